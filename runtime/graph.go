@@ -1,0 +1,121 @@
+package runtime
+
+import (
+	"math"
+	"strings"
+
+	"github.com/surmise-spe/surmise/internal/tuple"
+)
+
+// An ID is a relation's position in its [Graph].
+type ID int
+
+// A Kind says where a relation's tuples come from.
+type Kind uint8
+
+// The kinds of relation.
+const (
+	// Table is given to every step whole. It has no time column.
+	Table Kind = iota
+	// Readings is a stream's rows before they merge, given to the step period by
+	// period. Its schema is the stream's, then the prob column as a float.
+	Readings
+	// Raw is a stream as read, made by a [Merge]. Its name is "Raw(name)" if the
+	// clean stage works on the stream, and the stream's own name otherwise.
+	Raw
+	// Cleaned is an output of the clean stage.
+	Cleaned
+	// Derived is the output of an operator.
+	Derived
+)
+
+// A Relation is anything that has tuples: a table, a stream or a node's output.
+type Relation struct {
+	ID     ID
+	Name   string
+	Kind   Kind
+	Schema tuple.Schema
+	// Key lists the key columns of a table or of a declared stream.
+	Key []int
+	// MayEstimate means that its batches can have margins.
+	MayEstimate bool
+}
+
+// A Node is one operator and its place in a [Graph].
+type Node struct {
+	Name            string
+	Plan            Plan
+	Inputs, Outputs []ID
+}
+
+// NoStart is the Start of a graph with no history periods.
+const NoStart = math.MinInt64
+
+// A Graph is a compiled diagram. It is immutable.
+type Graph struct {
+	Clock Clock
+	// Start is the first period that is not history, or NoStart.
+	Start     int64
+	Relations []Relation
+	// Clean holds a Merge for each stream and then the clean stage, if there is
+	// one. Query holds the operators. Each node follows those that it reads.
+	Clean, Query []Node
+}
+
+// Find returns the relation with the given name, ignoring case.
+func (g *Graph) Find(name string) (Relation, bool) {
+	for _, r := range g.Relations {
+		if strings.EqualFold(r.Name, name) {
+			return r, true
+		}
+	}
+	return Relation{}, false
+}
+
+// OfKind returns the relations of one kind.
+func (g *Graph) OfKind(kind Kind) []Relation {
+	var found []Relation
+	for _, r := range g.Relations {
+		if r.Kind == kind {
+			found = append(found, r)
+		}
+	}
+	return found
+}
+
+// Add appends a relation to a graph that is being built, and returns its ID.
+func (g *Graph) Add(r Relation) ID {
+	r.ID = ID(len(g.Relations))
+	g.Relations = append(g.Relations, r)
+	return r.ID
+}
+
+func (g *Graph) relations(ids []ID) []Relation {
+	found := make([]Relation, len(ids))
+	for i, id := range ids {
+		found[i] = g.Relations[id]
+	}
+	return found
+}
+
+// A Period is the input of one step, and then its result.
+type Period struct {
+	Number int64
+	Phase  Phase
+	// Dict holds the strings of all the batches. When it differs from the last
+	// period's, the engine moves its state over, and the old one can be freed.
+	Dict *tuple.Dictionary
+	// Batches has a batch for each relation, by ID. The caller fills in every
+	// table and any readings, put in order by an [Arranger]; the step fills in the
+	// rest, so that none is nil.
+	Batches []*tuple.Batch
+	// Notes are appended by the step.
+	Notes []Note
+	// Trace, if set, asks the operators for their links.
+	Trace *Trace
+}
+
+// NewPeriod returns a period with no batches yet.
+func (g *Graph) NewPeriod(number int64, phase Phase, dict *tuple.Dictionary) *Period {
+	return &Period{Number: number, Phase: phase, Dict: dict, Batches: make([]*tuple.Batch, len(g.Relations))}
+}

@@ -1,0 +1,99 @@
+package runtime
+
+import (
+	"context"
+
+	"github.com/surmise-spe/surmise/internal/snapshot"
+	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/probops"
+)
+
+// A Plan is a checked operator with no state yet. It is immutable, so one graph
+// serves any number of engines.
+type Plan interface {
+	Spec() Spec
+	// Start returns the operator in its initial state.
+	Start(Env) Operator
+}
+
+// An Env is what an operator may rely on for its whole life.
+type Env struct {
+	Clock Clock
+	// Dict holds the strings of every batch that the operator will see or make.
+	Dict *tuple.Dictionary
+	// Name is the node's name, for messages.
+	Name string
+	// Inputs and Outputs are the relations that the operator reads and writes.
+	Inputs, Outputs []Relation
+}
+
+// NewBatch returns an empty batch for the operator's first output.
+func (e Env) NewBatch() *tuple.Batch { return tuple.NewBatch(e.Outputs[0].Schema, e.Dict) }
+
+// An Operator is the state of one node and the step that advances it.
+type Operator interface {
+	// Step takes a batch for each input and returns one for each output; none is
+	// nil. Period numbers rise but may skip. A table's batch is the same pointer
+	// until the table changes, so an index of it can be kept.
+	//
+	// The same state and inputs must give the same tuples in the same order.
+	Step(step *Step, in []*tuple.Batch) ([]*tuple.Batch, error)
+	// Snapshot writes all that the operator carries from one period to the next.
+	Snapshot(*snapshot.Encoder)
+	// Restore reads a snapshot into an operator that has just been started.
+	Restore(*snapshot.Decoder)
+}
+
+// Stateless gives Snapshot and Restore to an operator that carries nothing over.
+type Stateless struct{}
+
+// Snapshot writes nothing.
+func (Stateless) Snapshot(*snapshot.Encoder) {}
+
+// Restore reads nothing.
+func (Stateless) Restore(*snapshot.Decoder) {}
+
+// A Phase says what kind of period a step is for.
+type Phase uint8
+
+// The phases. Their numbers are part of the store's format.
+const (
+	// Running is an ordinary period.
+	Running Phase = iota
+	// History is a period before the diagram's start. Only the clean stage sees
+	// it, to remember its tuples at their priors.
+	History
+	// Draining is a period after the input has ended or before a long gap. The
+	// clean stage does not see it, and streams are empty. Windows that are still
+	// open close, and no other operator may make tuples out of nothing.
+	Draining
+)
+
+// A Step is one operator's view of the period in hand.
+type Step struct {
+	// Context ends when the run is cancelled. A long computation checks it.
+	Context context.Context
+	Period  int64
+	// Start is the period's first moment.
+	Start tuple.Value
+	Phase Phase
+	// Mint makes source events.
+	Mint *probops.Mint
+	// Trace is nil unless the period is being replayed for lineage.
+	Trace *Trace
+
+	node  *Node
+	notes *[]Note
+}
+
+// Note reports something about this period, beside its results. An empty
+// subject means the node itself. A count of zero is dropped.
+func (s *Step) Note(note Note) {
+	if note.Count == 0 || s.notes == nil {
+		return
+	}
+	if note.Subject == "" {
+		note.Subject = s.node.Name
+	}
+	*s.notes = append(*s.notes, note)
+}
