@@ -1,0 +1,99 @@
+package solver
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Sense says which way an equation bounds its sum.
+type Sense int8
+
+// The two senses. Their values are the sign with which a violated equation
+// moves the probabilities under it.
+const (
+	// AtMost is an exclusion. Its coefficients and its bound are never
+	// negative, so it can always be met, and it always is.
+	AtMost Sense = -1
+	// AtLeast is an inclusion. It falls short where exclusions leave no room.
+	AtLeast Sense = 1
+)
+
+// A System is a set of variables with priors, and linear equations over them.
+// Variables and equations are numbered from 0 in the order they are added.
+// The zero System is empty, and Reset keeps its memory for the next period.
+type System struct {
+	// Priors has an entry from 0 to 1 for each variable; append to add one.
+	// A variable whose prior is 0 stays at 0.
+	Priors []float64
+
+	equations    []equation
+	variables    []int32   // every equation's variables, end to end
+	coefficients []float64 // likewise, for the equations that have their own
+	terms        []term    // scratch for AddWeighted
+}
+
+type equation struct {
+	bound        float64
+	first, end   int32 // its stretch of variables
+	coefficients int32 // where its coefficients start, or allOnes
+	sense        Sense
+}
+
+const allOnes = -1
+
+type term struct {
+	variable    int32
+	coefficient float64
+}
+
+// Reset empties the system.
+func (s *System) Reset() {
+	s.Priors = s.Priors[:0]
+	s.equations = s.equations[:0]
+	s.variables = s.variables[:0]
+	s.coefficients = s.coefficients[:0]
+}
+
+// Add adds an equation that bounds the sum of some distinct variables, and
+// returns its number. It copies the slice, which may be empty.
+func (s *System) Add(sense Sense, bound float64, variables []int32) int {
+	first := len(s.variables)
+	s.variables = append(s.variables, variables...)
+	s.equations = append(s.equations, equation{bound, int32(first), int32(len(s.variables)), allOnes, sense})
+	return len(s.equations) - 1
+}
+
+// AddWeighted is Add with a coefficient for each variable. Here a variable may
+// be named more than once, and its coefficients add up.
+func (s *System) AddWeighted(sense Sense, bound float64, variables []int32, coefficients []float64) int {
+	s.terms = s.terms[:0]
+	for i, v := range variables {
+		s.terms = append(s.terms, term{v, coefficients[i]})
+	}
+	slices.SortStableFunc(s.terms, func(a, b term) int { return cmp.Compare(a.variable, b.variable) })
+
+	first, own := len(s.variables), len(s.coefficients)
+	sum := 0.0
+	for i, t := range s.terms {
+		sum += t.coefficient
+		if i+1 < len(s.terms) && s.terms[i+1].variable == t.variable {
+			continue
+		}
+		if sum != 0 {
+			s.variables = append(s.variables, t.variable)
+			s.coefficients = append(s.coefficients, sum)
+		}
+		sum = 0
+	}
+	s.equations = append(s.equations, equation{bound, int32(first), int32(len(s.variables)), int32(own), sense})
+	return len(s.equations) - 1
+}
+
+// Equations returns the number of equations.
+func (s *System) Equations() int { return len(s.equations) }
+
+// Variables returns the variables of an equation. The caller must not change them.
+func (s *System) Variables(equation int) []int32 {
+	e := &s.equations[equation]
+	return s.variables[e.first:e.end]
+}
