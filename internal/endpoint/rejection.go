@@ -1,0 +1,35 @@
+package endpoint
+
+import (
+	"fmt"
+	"strings"
+)
+
+// A Rejection is a row of input that could not be read. It is also the error
+// that stops a run which collects no rejected rows.
+type Rejection struct {
+	// File is the file's name, or a live source's redacted location.
+	File string
+	// Line counts from 1. In a Parquet file it is the row's number.
+	Line int
+	// Column is the declared column at fault, and Value its text. Both are empty
+	// if the fault is the whole row's.
+	Column, Value string
+	Reason        string
+	// Text is the row as it was read.
+	Text string
+}
+
+// longestShown is the most of a value that an error repeats, in bytes.
+const longestShown = 80
+
+func (r Rejection) Error() string {
+	if r.Column == "" {
+		return fmt.Sprintf("%s:%d: %s", r.File, r.Line, r.Reason)
+	}
+	value := r.Value
+	if len(value) > longestShown {
+		value = strings.ToValidUTF8(value[:longestShown], "") + "…"
+	}
+	return fmt.Sprintf("%s:%d: column %s: %q: %s", r.File, r.Line, r.Column, value, r.Reason)
+}
