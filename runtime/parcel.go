@@ -14,7 +14,7 @@ type Parcel struct {
 	State *State
 	// Done, if set, is called once the periods are stored and written out.
 	Done func()
-	// Err ends the run after these periods.
+	// Err ends the run after these periods. The other fields are then not to be trusted.
 	Err error
 }
 
