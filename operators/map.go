@@ -1,0 +1,33 @@
+package operators
+
+import (
+	"github.com/surmise-spe/surmise/internal/scalar"
+	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/runtime"
+)
+
+// Map computes new columns for each tuple.
+type Map struct {
+	Columns   []Computed
+	Arguments []runtime.Parameter
+}
+
+// A Computed is one column of a [Map].
+type Computed struct {
+	Name  string
+	Value *scalar.Expr
+}
+
+// Schema returns the time and then the computed columns.
+func (m Map) Schema(in tuple.Schema) tuple.Schema {
+	schema := tuple.Schema{in[0]}
+	for _, c := range m.Columns {
+		schema = append(schema, tuple.Column{Name: c.Name, Type: c.Value.Type})
+	}
+	return schema
+}
+
+// Spec implements [runtime.Plan].
+func (m Map) Spec() runtime.Spec {
+	return eachPeriod("Map", runtime.OneToOne, m.Arguments, runtime.OnePeriod())
+}
