@@ -1,38 +1,196 @@
 // Package track follows tags from place to place, and so gives the clean stage
 // its priors.
+//
+// Each tag has a forward filter over places. Its belief is sparse: a few
+// hypotheses, and a remainder that is spread evenly over every other place. A
+// period takes it through three stages:
+//
+//  1. Predict: the tag may have moved (motion.go).
+//  2. Weigh: each place is judged by which antennas read the tag, how strongly,
+//     and which did not (filter.go). Portals need less (portal.go).
+//  3. Learn: the result stands in for a label, and adds to the tallies behind
+//     every rate that the first two stages use (antenna.go, silence.go, gauge.go).
+//
+// Rates change only between periods, so no tag's result depends on its turn.
 package track
 
 import (
-	"errors"
+	"fmt"
+	"slices"
 
-	"github.com/surmise-spe/surmise/internal/snapshot"
 	"github.com/surmise-spe/surmise/internal/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
+// The periods of silence after which a tag has departed, unless the diagram
+// says. Between portals a long silence is ordinary.
+const (
+	defaultForget       = 1_000
+	defaultPortalForget = 100_000
+)
+
+// none stands for no place, antenna or row.
+const none = -1
+
+// A tag is all that is known of one tag, but for its hypotheses.
+type tag struct {
+	heardAt int64   // the period of its last read
+	rest    float64 // the chance that it is at a place with no hypothesis
+	// first and count locate its hypotheses in the tracker's list.
+	first, count int32
+	present      bool
+	lastAntenna  int32
+	habits
+	audibility
+}
+
 // A Tracker is the state of one track statement. Each period, history included,
 // takes one call of Step and then one of Settle.
 type Tracker struct {
-	config Config
-	env    Env
+	config       Config
+	env          Env
+	healthSchema tuple.Schema
+
+	names      *tuple.Keys // numbers the tags
+	tags       []tag
+	hypotheses []hypothesis
+	period     int64 // of the last step
+
+	site            site
+	motion          motion
+	silence         silence
+	regime          regime
+	signal, repeats gauge
+
+	// The rest describes the period in hand, and is kept only for its memory.
+	portal  bool
+	reads   readings
+	belief  belief
+	earlier earlier
+	out     output
+}
+
+// earlier holds the beliefs that the period in hand began with.
+type earlier struct {
+	period     int64
+	hypotheses []hypothesis
+	tags       []tag // only while tracing
 }
 
 // New returns a tracker that knows no tags.
-func New(config Config, env Env) *Tracker { return &Tracker{config: config, env: env} }
-
-// Step weighs one period's raw batch.
-func (t *Tracker) Step(_ *runtime.Step, _ *tuple.Batch, _ Tables) (Result, error) {
-	return Result{}, errors.New("tracking is not built yet")
+func New(config Config, env Env) *Tracker {
+	return &Tracker{
+		config: config, env: env, healthSchema: HealthSchema(env.Cleaned.Schema, config.At),
+		names: tuple.NewKeys(len(config.By)), site: newSite(),
+	}
 }
 
-// Settle takes the solved probability of each tuple of the last [Result], and
-// its row in the cleaned batch, or -1 if it was dropped. Rows is nil if each
-// kept its row, as in a history period. Under step.Trace, Settle adds the links
-// that explain the tuples and the health batch.
-func (t *Tracker) Settle(_ *runtime.Step, _ []float64, _ []int32) {}
+// Step weighs one period's raw batch.
+func (t *Tracker) Step(step *runtime.Step, raw *tuple.Batch, tables Tables) (Result, error) {
+	if err := t.site.adopt(tables); err != nil {
+		return Result{}, err
+	}
+	t.sweep()
+	t.gather(step, raw)
+	t.prepare(step)
+	for i := range t.tags {
+		t.follow(int32(i))
+	}
+	if n := len(t.out.hypotheses); n > runtime.MaxTuples {
+		return Result{}, fmt.Errorf("tracking gives %d tuples, over the limit of %d in one period; use a shorter forget", n, runtime.MaxTuples)
+	}
+	t.site.learn(t.portal)
+	result := t.result(step, raw)
+	result.Health = t.health(step)
+	return result, nil
+}
 
-// Snapshot writes the tracker's state, between periods.
-func (t *Tracker) Snapshot(*snapshot.Encoder) {}
+// prepare fixes the rates for this period, and turns the beliefs over.
+func (t *Tracker) prepare(step *runtime.Step) {
+	t.portal = t.config.Portal || t.regime.portal()
+	t.site.prepare(len(t.tags), t.portal)
+	t.motion.prepare(t.config.Move, &t.site)
+	t.silence.prepare()
+	t.out.reset()
 
-// Restore reads a snapshot into a new tracker.
-func (t *Tracker) Restore(*snapshot.Decoder) {}
+	t.earlier.period, t.period = t.period, step.Period
+	t.earlier.hypotheses, t.hypotheses = t.hypotheses, t.earlier.hypotheses[:0]
+	t.earlier.tags = nil
+	if step.Trace != nil {
+		t.earlier.tags = slices.Clone(t.tags)
+	}
+}
+
+// follow takes one tag through the period.
+func (t *Tracker) follow(number int32) {
+	g, reads := &t.tags[number], t.reads.of(number)
+	// Its unbroken silent periods, this one included.
+	silent := t.period - g.heardAt
+	if len(reads) > 0 {
+		silent--
+	}
+	if g.present && silent >= t.forget() {
+		*g = tag{}
+	}
+	switch {
+	case !g.present && len(reads) == 0:
+		return
+	case !g.present:
+		*g = tag{present: true, rest: 1, lastAntenna: none, habits: habits{settled: none, home: none}}
+		silent = 0
+	case len(reads) > 0:
+		t.regime.observe(g.lastAntenna, reads, silent)
+	}
+
+	b := &t.belief
+	b.load(t.earlier.hypotheses[g.first:g.first+g.count], g.rest, len(t.site.places))
+	if t.portal {
+		t.pass(g, reads, silent)
+	} else {
+		t.filter(g, reads, silent)
+	}
+	if len(reads) > 0 {
+		g.heardAt, g.lastAntenna = t.period, latest(reads).antenna
+	}
+	g.first, g.count, g.rest = int32(len(t.hypotheses)), int32(len(b.at)), b.rest
+	t.hypotheses = append(t.hypotheses, b.at...)
+	t.emit(number, reads)
+}
+
+func (t *Tracker) forget() int64 {
+	switch {
+	case t.config.Forget > 0:
+		return t.config.Forget
+	case t.portal:
+		return defaultPortalForget
+	default:
+		return defaultForget
+	}
+}
+
+// sweep frees the departed tags once they are a quarter of all, so that memory
+// follows the tags that are present.
+func (t *Tracker) sweep() {
+	present := 0
+	for i := range t.tags {
+		if t.tags[i].present {
+			present++
+		}
+	}
+	if 4*present >= 3*len(t.tags) {
+		return
+	}
+	kept := make([]int32, 0, present)
+	for i := range t.tags {
+		if t.tags[i].present {
+			kept = append(kept, int32(i))
+		}
+	}
+	names := slices.Clone(t.names.Columns())
+	for c := range names {
+		names[c] = tuple.Gather(names[c], kept)
+	}
+	t.tags = tuple.Gather(t.tags, kept)
+	t.names.Reset()
+	t.names.Add(kept, names, present)
+}

@@ -1,0 +1,201 @@
+package track
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/runtime"
+)
+
+// maxReads is the most antennas that count for one tag in a period. The
+// strongest are kept.
+const maxReads = 32
+
+// A read is all that one antenna heard of one tag in a period.
+type read struct {
+	antenna int32
+	row     int32 // in the raw batch; the last, if there are several
+	// readings counts them, and signals those that had a signal.
+	readings, signals int32
+	last              tuple.Value // the time of the last
+	weight            float64     // the chance that it is real
+	signal            float64     // the mean, or NaN
+	// strength is how much its signal and repeats favour the antenna's own place.
+	strength float64
+}
+
+// repeats measures how often the tag was read. The root evens out the noise of
+// a count.
+func (r *read) repeats() float64 { return math.Sqrt(float64(r.readings)) }
+
+func (r *read) merge(other read) {
+	if other.signals > 0 {
+		if r.signals == 0 {
+			r.signal = 0
+		}
+		r.signals += other.signals
+		r.signal += (other.signal - r.signal) * float64(other.signals) / float64(r.signals)
+	}
+	r.readings += other.readings
+	r.weight = max(r.weight, other.weight)
+	if other.last >= r.last {
+		r.last, r.row = other.last, other.row
+	}
+}
+
+// latest returns the read that ended last.
+func latest(reads []read) *read {
+	last := &reads[0]
+	for i := 1; i < len(reads); i++ {
+		if reads[i].last > last.last {
+			last = &reads[i]
+		}
+	}
+	return last
+}
+
+// readings holds a period's reads, tag by tag.
+type readings struct {
+	all    []read
+	starts []int32
+	// graded means that reads differ in strength, by their signals or repeats.
+	graded bool
+
+	rows           tuple.Groups // of the raw batch, by tag
+	tags, antennas []int32      // by row
+	slots          []int32      // by antenna: where its last read is in all
+}
+
+func (r *readings) of(tag int32) []read {
+	reads := r.all[r.starts[tag]:r.starts[tag+1]]
+	return reads[:min(len(reads), maxReads)]
+}
+
+// gather sorts the raw batch into reads, and counts each antenna's.
+func (t *Tracker) gather(step *runtime.Step, raw *tuple.Batch) {
+	r := &t.reads
+	t.identify(step, raw)
+	t.tags = append(t.tags, make([]tag, t.names.Len()-len(t.tags))...)
+	r.rows.Fill(r.tags, len(t.tags))
+	antennas := t.site.antennas
+	r.slots = slices.Grow(r.slots[:0], len(antennas))[:len(antennas)]
+	for i := range antennas {
+		antennas[i].reads, r.slots[i] = 0, none
+	}
+	r.all, r.starts = slices.Grow(r.all[:0], raw.Len), append(r.starts[:0], 0)
+	r.graded = t.config.Signal > 0
+	for tag := range int32(len(t.tags)) {
+		first := int32(len(r.all))
+		for _, row := range r.rows.Of(tag) {
+			one := t.readAt(raw, row)
+			switch slot := r.slots[one.antenna]; {
+			case one.weight == 0:
+			case slot >= first:
+				r.all[slot].merge(one)
+				r.graded = true
+			default:
+				r.slots[one.antenna] = int32(len(r.all))
+				r.all = append(r.all, one)
+				r.graded = r.graded || one.readings > 1
+				antennas[one.antenna].reads++
+			}
+		}
+		r.starts = append(r.starts, int32(len(r.all)))
+	}
+	if r.graded {
+		t.grade()
+	}
+}
+
+// identify numbers the tag and the antenna of each row. A row that lacks either
+// gets no tag.
+func (t *Tracker) identify(step *runtime.Step, raw *tuple.Batch) {
+	r := &t.reads
+	cols := append(raw.Select(t.config.By), raw.Cols[t.config.At])
+	at := len(cols) - 1
+	if !slices.ContainsFunc(cols, func(column []tuple.Value) bool { return slices.Contains(column, tuple.Null) }) {
+		r.tags = t.names.Add(r.tags, cols[:at], raw.Len)
+		r.antennas = t.site.number(r.antennas, cols[at][:raw.Len])
+		return
+	}
+	var whole []int32
+	for row := range int32(raw.Len) {
+		if !slices.ContainsFunc(cols, func(column []tuple.Value) bool { return isNull(column[row]) }) {
+			whole = append(whole, row)
+		}
+	}
+	for c := range cols {
+		cols[c] = tuple.Gather(cols[c], whole)
+	}
+	tags, antennas := t.names.Add(nil, cols[:at], len(whole)), t.site.number(nil, cols[at])
+	r.tags, r.antennas = slices.Repeat([]int32{none}, raw.Len), slices.Repeat([]int32{none}, raw.Len)
+	for i, row := range whole {
+		r.tags[row], r.antennas[row] = tags[i], antennas[i]
+	}
+	step.Note(runtime.Note{
+		Kind: runtime.Warning, Subject: t.env.Cleaned.Name, Count: raw.Len - len(whole),
+		Detail: fmt.Sprintf("tuples with no tag or no %s cannot be tracked, and were left out", raw.Schema[t.config.At].Name),
+	})
+}
+
+func (t *Tracker) readAt(raw *tuple.Batch, row int32) read {
+	readings, first, end := raw, int(row), int(row)+1
+	if raw.Origin != nil {
+		readings = raw.Origin.Readings
+		first, end = raw.Origin.Span(int(row))
+	}
+	r := read{
+		antenna: t.reads.antennas[row], row: row, readings: int32(end - first), last: readings.Cols[0][end-1],
+		weight: raw.Events.P(int(row)), signal: math.NaN(), strength: 1,
+	}
+	if c := t.config.Signal; c > 0 {
+		// maxSignal keeps the squares of absurd signals finite.
+		const maxSignal = 1e100
+		sum := 0.0
+		for _, v := range readings.Cols[c][first:end] {
+			if !isNull(v) {
+				sum += clamp(v.Number(readings.Schema[c].Type), -maxSignal, maxSignal)
+				r.signals++
+			}
+		}
+		r.signal = sum / float64(r.signals)
+	}
+	return r
+}
+
+// grade gives each read its strength.
+func (t *Tracker) grade() {
+	r := &t.reads
+	var signals, repeats moments
+	for i := range r.all {
+		repeats.add(r.all[i].repeats(), 1)
+		if r.all[i].signals > 0 {
+			signals.add(r.all[i].signal, 1)
+		}
+	}
+	t.signal.prepare(signals)
+	t.repeats.prepare(repeats)
+	for tag := range t.tags {
+		reads := r.all[r.starts[tag]:r.starts[tag+1]]
+		best := math.Inf(-1)
+		for i := range reads {
+			reads[i].strength = t.signal.evidence(reads[i].signal) + t.repeats.evidence(reads[i].repeats())
+			best = max(best, reads[i].strength)
+		}
+		// When several antennas all hear a tag faintly, the tag is muffled. That is
+		// no reason to put it where it was not heard at all.
+		shift := best - clamp(best, -maxEvidence, maxEvidence)
+		if len(reads) > 1 && best < 0 {
+			shift = best
+		}
+		for i := range reads {
+			reads[i].strength = math.Exp(max(reads[i].strength-shift, -maxEvidence))
+		}
+		if len(reads) > maxReads {
+			slices.SortStableFunc(reads, func(a, b read) int { return cmp.Compare(b.strength, a.strength) })
+		}
+	}
+}
