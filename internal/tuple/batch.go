@@ -72,6 +72,14 @@ func (b *Batch) AppendRow(values ...Value) {
 	b.Len++
 }
 
+// Reset empties a batch that was never handed on, to fill its memory again.
+func (b *Batch) Reset(dict *Dictionary) {
+	b.Dict, b.Len = dict, 0
+	for c := range b.Cols {
+		b.Cols[c] = b.Cols[c][:0]
+	}
+}
+
 // Gather returns the tuples at the given rows, with their events and margins.
 func (b *Batch) Gather(rows []int32) *Batch {
 	out := NewBatch(b.Schema, b.Dict)
