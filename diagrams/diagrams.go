@@ -1,0 +1,43 @@
+// Package diagrams compiles the text of a query diagram to a graph of operators.
+//
+// The work is done in phases, each an internal package: source decodes the text
+// and places faults in it, syntax parses and formats it, and check resolves
+// names, checks types and builds the plans. docs/language.md describes the language.
+package diagrams
+
+import (
+	"errors"
+
+	"github.com/surmise-spe/surmise/diagrams/internal/check"
+	"github.com/surmise-spe/surmise/diagrams/internal/source"
+)
+
+type (
+	// A Diagram is a checked and compiled query diagram: its Text, its Graph, its
+	// Inputs and Outputs, its settings and its Warnings. It is immutable.
+	Diagram = check.Diagram
+	// An Input is a declared stream or table.
+	Input = check.Input
+	// An Output is one output statement.
+	Output = check.Output
+
+	// Extensions adds a program's own Functions and Operators to the language.
+	Extensions = check.Extensions
+	// An Operator checks one use of a custom operator, and returns its plan and columns.
+	Operator = check.Operator
+	// An Argument is a named argument of a custom operator.
+	Argument = check.Argument
+	// A Literal is a constant in an [Argument].
+	Literal = check.Literal
+
+	// A Fault is an error or a warning at one place in a diagram.
+	Fault = source.Fault
+	// Faults is the error that lists all that is wrong with a diagram.
+	Faults = source.Faults
+)
+
+// Compile checks a diagram and builds its graph. It reads no data and no
+// environment. What is wrong with the text comes back as [Faults].
+func Compile(filename string, text []byte, extensions Extensions) (*Diagram, error) {
+	return nil, errors.ErrUnsupported
+}

@@ -1,0 +1,99 @@
+package source
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+)
+
+// A Fault is an error or a warning at one place in a diagram.
+type Fault struct {
+	Filename string `json:"filename"`
+	// Line and Column count from 1. Column and Length are in characters.
+	Line   int `json:"line"`
+	Column int `json:"column"`
+	Length int `json:"length"`
+	// Message says what is wrong, in one line.
+	Message string `json:"message"`
+	Warning bool   `json:"warning,omitempty"`
+	// Excerpt is the line at fault, and under it a line with a caret.
+	Excerpt string `json:"excerpt"`
+}
+
+// Summary returns the place and the message, without the excerpt.
+func (f Fault) Summary() string {
+	label := ""
+	if f.Warning {
+		label = "warning: "
+	}
+	return fmt.Sprintf("%s:%d:%d: %s%s", f.Filename, f.Line, f.Column, label, f.Message)
+}
+
+// String returns the summary and then the excerpt.
+func (f Fault) String() string {
+	if f.Excerpt == "" {
+		return f.Summary()
+	}
+	return f.Summary() + "\n" + f.Excerpt
+}
+
+// Faults is an error that lists faults in the order of their places.
+type Faults []Fault
+
+func (faults Faults) Error() string {
+	texts := make([]string, len(faults))
+	for i, f := range faults {
+		texts[i] = f.String()
+	}
+	return strings.Join(texts, "\n")
+}
+
+// excerptReach is how many characters of a long line show on each side of a fault.
+const excerptReach = 100
+
+// excerpt returns a line with the characters from start to end underlined.
+func excerpt(line []rune, start, end int) string {
+	first, last := max(0, start-excerptReach), min(len(line), start+excerptReach)
+	var text, marks strings.Builder
+	if first > 0 {
+		text.WriteString("...")
+		marks.WriteString("   ")
+	}
+	for i, r := range line[first:last] {
+		if r == '\t' {
+			r = ' '
+		} else if !unicode.IsGraphic(r) {
+			r = unicode.ReplacementChar // a control character could drive the terminal
+		}
+		text.WriteRune(r)
+		if at := first + i; at < start {
+			marks.WriteString(strings.Repeat(" ", Width(string(r))))
+		} else if at < end {
+			marks.WriteString(strings.Repeat("^", Width(string(r))))
+		}
+	}
+	if last < len(line) {
+		text.WriteString("...")
+	}
+	if !strings.HasSuffix(marks.String(), "^") {
+		marks.WriteString("^")
+	}
+	return strings.TrimRight("    "+text.String(), " ") + "\n    " + marks.String()
+}
+
+// Width returns how many cells of a terminal some text fills.
+func Width(text string) int {
+	cells := 0
+	for _, r := range text {
+		switch kind := width.LookupRune(r).Kind(); {
+		case unicode.Is(unicode.Mn, r):
+		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
+			cells += 2
+		default:
+			cells++
+		}
+	}
+	return cells
+}
