@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"github.com/surmise-spe/surmise/diagrams/internal/source"
+	"github.com/surmise-spe/surmise/internal/endpoint"
+	"github.com/surmise-spe/surmise/internal/inference"
 	"github.com/surmise-spe/surmise/internal/scalar"
 	"github.com/surmise-spe/surmise/internal/tuple"
 	"github.com/surmise-spe/surmise/runtime"
@@ -13,7 +15,8 @@ import (
 type Diagram struct {
 	// Filename is the name given to Compile. Locations are relative to its folder.
 	Filename string
-	// Text is the diagram as UTF-8 with plain line feeds. It compiles to the same Diagram.
+	// Text is the diagram as UTF-8 with plain line feeds and with its passwords
+	// hidden, so that it is fit to show and to store. It compiles to the same Graph.
 	Text  string
 	Graph *runtime.Graph
 	// Inputs has the streams and tables, and Outputs the output statements, as written.
@@ -28,6 +31,7 @@ type Diagram struct {
 	ByArrival bool
 	// Partition is the column named by "partition by", or is empty.
 	Partition string
+	Externals []External
 	Warnings  source.Faults
 }
 
@@ -36,11 +40,22 @@ type Input struct {
 	Name string
 	// Relation is the one that the caller fills in: a Table or a stream's Readings.
 	Relation runtime.ID
+	// Source has an empty Location if the declaration has no "from".
+	Source endpoint.Source
 }
 
 // An Output is one output statement.
 type Output struct {
 	Relation runtime.ID
+	Sink     endpoint.Sink
+}
+
+// An External is a step that another program ran between declared streams.
+type External struct {
+	// Output and Inputs are Raw relations.
+	Output runtime.ID
+	Inputs []runtime.ID
+	Spec   *inference.Spec
 }
 
 // Extensions adds a program's own functions and operators to the language.
