@@ -2,6 +2,7 @@ package solver
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -29,7 +30,7 @@ type System struct {
 	equations    []equation
 	variables    []int32   // every equation's variables, end to end
 	coefficients []float64 // likewise, for the equations that have their own
-	terms        []term    // scratch for AddWeighted
+	sorting      []term    // scratch for AddWeighted
 }
 
 type equation struct {
@@ -66,17 +67,17 @@ func (s *System) Add(sense Sense, bound float64, variables []int32) int {
 // AddWeighted is Add with a coefficient for each variable. Here a variable may
 // be named more than once, and its coefficients add up.
 func (s *System) AddWeighted(sense Sense, bound float64, variables []int32, coefficients []float64) int {
-	s.terms = s.terms[:0]
+	s.sorting = s.sorting[:0]
 	for i, v := range variables {
-		s.terms = append(s.terms, term{v, coefficients[i]})
+		s.sorting = append(s.sorting, term{v, coefficients[i]})
 	}
-	slices.SortStableFunc(s.terms, func(a, b term) int { return cmp.Compare(a.variable, b.variable) })
+	slices.SortStableFunc(s.sorting, func(a, b term) int { return cmp.Compare(a.variable, b.variable) })
 
 	first, own := len(s.variables), len(s.coefficients)
 	sum := 0.0
-	for i, t := range s.terms {
+	for i, t := range s.sorting {
 		sum += t.coefficient
-		if i+1 < len(s.terms) && s.terms[i+1].variable == t.variable {
+		if i+1 < len(s.sorting) && s.sorting[i+1].variable == t.variable {
 			continue
 		}
 		if sum != 0 {
@@ -96,4 +97,78 @@ func (s *System) Equations() int { return len(s.equations) }
 func (s *System) Variables(equation int) []int32 {
 	e := &s.equations[equation]
 	return s.variables[e.first:e.end]
+}
+
+// valid reports whether an equation's numbers are finite and, in an exclusion, not negative.
+func (s *System) valid(e *equation) bool {
+	invalid := func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) || x < 0 && e.sense == AtMost }
+	return !invalid(e.bound) && !slices.ContainsFunc(s.terms(e).coefficients, invalid)
+}
+
+// excess returns how far p is on the wrong side of an equation, in the measure of Tolerance.
+func (s *System) excess(e *equation, p []float64) float64 {
+	t := s.terms(e)
+	return float64(e.sense) * (e.bound - t.sum(p)) / max(math.Abs(e.bound), t.largest())
+}
+
+// terms is the left side of an equation. Nil coefficients are all 1.
+type terms struct {
+	variables    []int32
+	coefficients []float64
+}
+
+func (s *System) terms(e *equation) terms {
+	t := terms{variables: s.variables[e.first:e.end]}
+	if e.coefficients != allOnes && e.end > e.first {
+		t.coefficients = s.coefficients[e.coefficients:][:e.end-e.first]
+	}
+	return t
+}
+
+func (t terms) coefficient(k int) float64 {
+	if t.coefficients == nil {
+		return 1
+	}
+	return t.coefficients[k]
+}
+
+// largest returns the size of the largest coefficient.
+func (t terms) largest() float64 {
+	if t.coefficients == nil {
+		return 1
+	}
+	return max(slices.Max(t.coefficients), -slices.Min(t.coefficients))
+}
+
+// sum returns Σ coefficient·x.
+func (t terms) sum(x []float64) float64 {
+	if t.coefficients == nil {
+		return total(x, t.variables)
+	}
+	sum := 0.0
+	for k, v := range t.variables {
+		sum += t.coefficients[k] * x[v]
+	}
+	return sum
+}
+
+// spread adds coefficient·amount to each variable's x.
+func (t terms) spread(amount float64, x []float64) {
+	if t.coefficients == nil {
+		for _, v := range t.variables {
+			x[v] += amount
+		}
+		return
+	}
+	for k, v := range t.variables {
+		x[v] += t.coefficients[k] * amount
+	}
+}
+
+func total(x []float64, variables []int32) float64 {
+	sum := 0.0
+	for _, v := range variables {
+		sum += x[v]
+	}
+	return sum
 }
