@@ -20,7 +20,8 @@ const (
 	received = 0.8 // of the packets that are strong enough
 
 	// In decibels.
-	atOneMetre, perDecade, perWall, sensitivity = -55, 22, 5, -92
+	atOneMetre, perDecade, perWall = -55, 22, 5
+sensitivity, clearSignal = -92, -72 // no packet is strong enough, and all are
 	fadeSpread, jitterSpread, gainSpread        = 5, 4, 1.5
 	// fadeMemory is the share of a fade that lasts into the next period.
 	fadeMemory = 0.7
@@ -106,7 +107,7 @@ func (r *Rooms) Next(at Moment) []Relation {
 			w.fades[room] = fadeMemory*w.fades[room] + fadeSpread*math.Sqrt(1-fadeMemory*fadeMemory)*r.NormFloat64()
 			level := g.hears(w.at) + w.fades[room]
 			for range packets {
-				if rssi := level + jitterSpread*r.NormFloat64(); rssi > sensitivity && r.chance(received) {
+				if rssi := level + jitterSpread*r.NormFloat64(); r.chance((rssi-sensitivity)/(clearSignal-sensitivity)) && r.chance(received) {
 					r.sightings.AppendRow(at.Value, g.name, w.name, tuple.Value(math.Round(rssi)))
 				}
 			}

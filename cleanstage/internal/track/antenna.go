@@ -168,17 +168,21 @@ func (s *site) findRefuges() {
 	}
 }
 
-// credit counts a read of a tag that is at the hypothesis's place with
-// probability p.
-func (s *site) credit(r *read, h *hypothesis, p float64) {
-	a := &s.antennas[r.antenna]
+// credit counts a read, as far as the hypothesis is true.
+func (s *site) credit(r *read, h *hypothesis, contested bool) {
+	a, p := &s.antennas[r.antenna], h.p*r.weight
 	if a.place == h.place {
 		a.own.hits += p
 		s.own.hits += p
 		return
 	}
 	usual := s.outside(a, h.place)
-	h.heardBy(r.antenna, usual, r.weight)
+	if contested {
+		// A spot can single out one antenna only, which misleads where many read the tag.
+		h.others += float32(r.weight)
+	} else {
+		h.heardBy(r.antenna, usual, r.weight)
+	}
 	s.strays.hits += p * s.stray / usual
 	// A doubtful read would only churn the shortlist.
 	const doubtful = 0.05

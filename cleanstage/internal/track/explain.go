@@ -114,7 +114,7 @@ func (e explainer) describeReads(number int32, reads []read) string {
 			parts[i] += fmt.Sprintf(" %d times", r.readings)
 		}
 		if r.signals > 0 {
-			parts[i] += fmt.Sprintf(" at strength %.4g", r.signal)
+			parts[i] += fmt.Sprintf(" at strength %.4g", r.mean)
 		}
 	}
 	return fmt.Sprintf("%s was read by %s", e.tagName(number), strings.Join(parts, ", "))

@@ -5,6 +5,8 @@ package track
 // first factor is worked out once a period for each place, so a tag costs its
 // hypotheses times its reads, however large the site.
 
+import "math"
+
 // filter advances the belief of a tag whose antennas can read it at rest.
 func (t *Tracker) filter(g *tag, reads []read, silent int64) {
 	b := &t.belief
@@ -28,7 +30,7 @@ func (t *Tracker) filter(g *tag, reads []read, silent int64) {
 	t.count(open)
 	t.learnReads(reads)
 	if len(b.at) > 0 {
-		t.motion.observe(&g.habits, &b.at[0], &t.site)
+		t.motion.observe(&g.habits, b.at, &t.site)
 	}
 }
 
@@ -58,7 +60,8 @@ func (t *Tracker) weighSilence(open float64) {
 	}
 	b.rest *= 1 - open*s.elsewhere.audible
 	for i := range b.at {
-		b.at[i].p *= 1 - open*s.places[b.at[i].place].audible
+		h := &b.at[i]
+		h.p *= 1 - open + open*clamp((1-s.places[h.place].audible)*h.quiet(s), 0, 1)
 	}
 }
 
@@ -72,17 +75,39 @@ func (t *Tracker) weighReads(reads []read) {
 			}
 		}
 	}
+	if t.contested > 0 && len(reads) > 1 {
+		t.blur(reads)
+	}
 	b.rest *= s.elsewhere.quiet
 	for i := range b.at {
 		h := &b.at[i]
-		h.p *= s.places[h.place].quiet
-		if h.antenna != none {
-			live := 1 - s.antennas[h.antenna].dark
-			h.p *= (1 - live*h.rate()) / (1 - live*float64(h.usual))
-		}
+		h.p *= s.places[h.place].quiet * h.quiet(s)
 	}
 	for i := range reads {
 		t.weighRead(&reads[i])
+	}
+}
+
+// blur evens out the places whose antennas all read the tag. Only strength can
+// tell them apart, and its errors last: near a wall the wrong gateway stays a
+// little louder. So old strengths fade, where other evidence adds up, and they
+// fade faster where tags move more.
+func (t *Tracker) blur(reads []read) {
+	const perRootMove, maxBlur = 1.8, 0.65
+	b := &t.belief
+	memory := 1 - t.contested*min(maxBlur, perRootMove*math.Sqrt(t.motion.rate))
+	var before, after float64
+	for i := range b.at {
+		if h := &b.at[i]; t.source(reads, h.place) != none {
+			before += h.p
+			h.p = math.Pow(h.p, memory)
+			after += h.p
+		}
+	}
+	for i := range b.at {
+		if h := &b.at[i]; after > 0 && t.source(reads, h.place) != none {
+			h.p *= before / after
+		}
 	}
 }
 
@@ -119,7 +144,7 @@ func (s *site) readOdds(r *read, h *hypothesis) float64 {
 		return a.odds * r.strength
 	}
 	if r.antenna == h.antenna {
-		return odds(clamp(h.rate(), s.stray, 1))
+		return odds(h.rate(a, s.stray))
 	}
 	usual := s.outside(a, h.place)
 	if usual == s.stray {
@@ -146,13 +171,13 @@ func (t *Tracker) learnReads(reads []read) {
 		own := 0.0
 		for j := range b.at {
 			h := &b.at[j]
-			t.site.credit(r, h, h.p*r.weight)
+			t.site.credit(r, h, t.contested > 0.5)
 			if h.place == t.site.antennas[r.antenna].place {
 				own = h.p
 			}
 		}
 		if t.reads.graded {
-			t.signal.observe(r.signal, own)
+			t.signal.observe(r.signal(), own)
 			t.repeats.observe(r.repeats(), own)
 		}
 	}

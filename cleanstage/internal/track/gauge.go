@@ -22,7 +22,7 @@ const (
 	maxGap              = 4
 	// temper discounts the evidence, since a fade lasts longer than a period and
 	// so is seen more than once.
-	temper = 0.7
+	temper = 0.65
 	// maxEvidence bounds the log of the evidence of one read.
 	maxEvidence = 12
 	gaugeMemory = 5_000
@@ -59,7 +59,7 @@ func (g *gauge) observe(x, own float64) {
 }
 
 // prepare fixes the line. The period's own measures give it a scale at the start.
-func (g *gauge) prepare(period moments) {
+func (g *gauge) prepare(period moments, priorGap float64) {
 	g.own.limit(gaugeMemory)
 	g.outside.limit(gaugeMemory)
 	own, outside := g.own, g.outside

@@ -6,7 +6,9 @@ package track
 // moves that the filter has become sure of.
 
 const (
-	priorMove, priorMoveWeight     = 0.02, 30
+	// Tags that every antenna hears are usually beacons on people, who walk about.
+	priorMove, priorWalk, priorMoveWeight = 0.02, 0.2, 30
+
 	priorReturn, priorReturnWeight = 0.1, 10
 	minMove, maxMove               = 1e-5, 0.5
 	moveMemory, returnMemory       = 100_000, 500
@@ -15,8 +17,10 @@ const (
 	// due, and reaches back over restlessMemory.
 	restlessWeight, restlessMemory = 3, 30
 
-	// A tag has settled at a place that is this sure, after this many periods.
-	settledChance, settledPeriods = 0.8, 1.5
+	// A tag has settled at a place that is this likely, after this many periods,
+	// and this many times as likely as the next. Blurred beliefs seldom lead by much.
+	settledChance, settledPeriods = 0.4, 1.5
+	settledLead, contestedLead    = 9, 2.5
 
 	// offPath is the share of moves that no path explains: a map can be wrong, and
 	// a tag can take two steps in one period.
@@ -40,6 +44,7 @@ type motion struct {
 
 	// Fixed for the period in hand:
 	rate, homing float64
+	lead         float64
 	learned      bool
 }
 
@@ -52,13 +57,14 @@ type habits struct {
 	moves, movesDue float32
 }
 
-func (m *motion) prepare(given float64, s *site) {
+func (m *motion) prepare(given, contested float64, s *site) {
 	m.moves.limit(moveMemory)
 	m.returns.limit(returnMemory)
 	m.rate, m.learned = given, given == 0
 	if m.learned {
-		m.rate = clamp(m.moves.rate(priorMove, priorMoveWeight), minMove, maxMove)
+		m.rate = clamp(m.moves.rate(priorMove+contested*(priorWalk-priorMove), priorMoveWeight), minMove, maxMove)
 	}
+	m.lead = settledLead + contested*(contestedLead-settledLead)
 	m.homing = m.returns.rate(priorReturn, priorReturnWeight)
 	for i := range s.places {
 		s.places[i].findExits()
@@ -152,12 +158,16 @@ func (t *Tracker) predict(g *tag, move float64) {
 }
 
 // observe learns from a period that ended with the given likeliest place.
-func (m *motion) observe(h *habits, best *hypothesis, s *site) {
+func (m *motion) observe(h *habits, at []hypothesis, s *site) {
+	best, second := &at[0], 0.0
+	if len(at) > 1 {
+		second = at[1].p
+	}
 	m.moves.trials++
 	if h.movesDue += float32(m.rate); h.movesDue > restlessMemory {
 		h.moves, h.movesDue = h.moves/2, h.movesDue/2
 	}
-	if best.place != h.settled && best.p >= settledChance && best.periods >= settledPeriods {
+	if best.place != h.settled && best.p >= settledChance && best.p >= m.lead*second && best.periods >= settledPeriods {
 		m.settle(h, best.place, s)
 	}
 }

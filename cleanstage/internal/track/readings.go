@@ -22,7 +22,7 @@ type read struct {
 	readings, signals int32
 	last              tuple.Value // the time of the last
 	weight            float64     // the chance that it is real
-	signal            float64     // the mean, or NaN
+	mean, peak        float64     // of the signals
 	// strength is how much its signal and repeats favour the antenna's own place.
 	strength float64
 }
@@ -31,13 +31,32 @@ type read struct {
 // a count.
 func (r *read) repeats() float64 { return math.Sqrt(float64(r.readings)) }
 
+// signal measures how strongly, or is NaN. Reflections mostly weaken a signal,
+// so the peak is as telling as the mean.
+func (r *read) signal() float64 {
+	if r.signals == 0 {
+		return math.NaN()
+	}
+	return (r.mean + r.peak) / 2
+}
+
+func (r *read) hear(signal float64) {
+	if r.signals == 0 || signal > r.peak {
+		r.peak = signal
+	}
+	r.signals++
+	r.mean += (signal - r.mean) / float64(r.signals)
+}
+
+// merge takes in another tuple of the same tag and antenna, which a stream has
+// if its key is wider than those two, or if it has none.
 func (r *read) merge(other read) {
 	if other.signals > 0 {
-		if r.signals == 0 {
-			r.signal = 0
+		if r.signals == 0 || other.peak > r.peak {
+			r.peak = other.peak
 		}
 		r.signals += other.signals
-		r.signal += (other.signal - r.signal) * float64(other.signals) / float64(r.signals)
+		r.mean += (other.mean - r.mean) * float64(other.signals) / float64(r.signals)
 	}
 	r.readings += other.readings
 	r.weight = max(r.weight, other.weight)
@@ -104,6 +123,7 @@ func (t *Tracker) gather(step *runtime.Step, raw *tuple.Batch) {
 			}
 		}
 		r.starts = append(r.starts, int32(len(r.all)))
+		t.regime.count(r.all[first:], antennas)
 	}
 	if r.graded {
 		t.grade()
@@ -149,19 +169,16 @@ func (t *Tracker) readAt(raw *tuple.Batch, row int32) read {
 	}
 	r := read{
 		antenna: t.reads.antennas[row], row: row, readings: int32(end - first), last: readings.Cols[0][end-1],
-		weight: raw.Events.P(int(row)), signal: math.NaN(), strength: 1,
+		weight: raw.Events.P(int(row)), strength: 1,
 	}
 	if c := t.config.Signal; c > 0 {
 		// maxSignal keeps the squares of absurd signals finite.
 		const maxSignal = 1e100
-		sum := 0.0
 		for _, v := range readings.Cols[c][first:end] {
 			if !isNull(v) {
-				sum += clamp(v.Number(readings.Schema[c].Type), -maxSignal, maxSignal)
-				r.signals++
+				r.hear(clamp(v.Number(readings.Schema[c].Type), -maxSignal, maxSignal))
 			}
 		}
-		r.signal = sum / float64(r.signals)
 	}
 	return r
 }
@@ -173,16 +190,20 @@ func (t *Tracker) grade() {
 	for i := range r.all {
 		repeats.add(r.all[i].repeats(), 1)
 		if r.all[i].signals > 0 {
-			signals.add(r.all[i].signal, 1)
+			signals.add(r.all[i].signal(), 1)
 		}
 	}
-	t.signal.prepare(signals)
-	t.repeats.prepare(repeats)
+	t.signal.prepare(signals, priorGap)
+	if t.config.Signal > 0 {
+		t.repeats.prepare(repeats, 0) // they must prove that they add to the signal
+	} else {
+		t.repeats.prepare(repeats, priorGap)
+	}
 	for tag := range t.tags {
 		reads := r.all[r.starts[tag]:r.starts[tag+1]]
 		best := math.Inf(-1)
 		for i := range reads {
-			reads[i].strength = t.signal.evidence(reads[i].signal) + t.repeats.evidence(reads[i].repeats())
+			reads[i].strength = t.signal.evidence(reads[i].signal()) + t.repeats.evidence(reads[i].repeats())
 			best = max(best, reads[i].strength)
 		}
 		// When several antennas all hear a tag faintly, the tag is muffled. That is

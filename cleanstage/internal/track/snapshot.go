@@ -17,7 +17,7 @@ func (t *Tracker) Restore(d *snapshot.Decoder) { t.transfer(archive{in: d}) }
 func (t *Tracker) transfer(a archive) {
 	schema := t.env.Cleaned.Schema
 	t.site.transfer(a, schema[t.config.At].Type)
-	a.tallies(&t.motion.moves, &t.motion.returns, &t.regime.long, &t.regime.switches)
+	a.tallies(&t.motion.moves, &t.motion.returns, &t.regime.long, &t.regime.switches, &t.regime.contests)
 	for level := range t.silence.reads {
 		a.tallies(&t.silence.reads[level])
 	}

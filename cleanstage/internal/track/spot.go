@@ -15,18 +15,28 @@ type spot struct {
 
 const (
 	// spotWeight is how many periods of a stay count as much as the place's rate.
-	spotWeight = 8
+	spotWeight = 20
 	// spotMemory is the most periods of a stay that count: things get nudged.
 	spotMemory = 200
-	// spotCeiling bounds a spot's rate, unless the place's own rate is higher.
-	spotCeiling = 0.6
+	// spotCeiling bounds a spot's rate, as a share of the antenna's rate for its
+	// own place. Without it, a tag could as well be next door.
+	spotCeiling = 0.4
 )
 
 // rate returns the chance that the spot's antenna reads the tag.
-func (s *spot) rate() float64 {
+func (s *spot) rate(a *antenna, stray float64) float64 {
 	usual := float64(s.usual)
 	rate := (spotWeight*usual + float64(s.reads)) / (spotWeight + float64(s.periods))
-	return clamp(rate, 0, clamp(usual, spotCeiling, 1))
+	return clamp(rate, stray, clamp(usual, spotCeiling*a.rate, 1))
+}
+
+// quiet returns what the spot does to its place's chance of no read.
+func (s *spot) quiet(in *site) float64 {
+	if s.antenna == none {
+		return 1
+	}
+	a := &in.antennas[s.antenna]
+	return (1 - (1-a.dark)*s.rate(a, in.stray)) / (1 - (1-a.dark)*float64(s.usual))
 }
 
 // damping returns the share of a place's rate that is left for an antenna that

@@ -63,11 +63,12 @@ type Tracker struct {
 	signal, repeats gauge
 
 	// The rest describes the period in hand, and is kept only for its memory.
-	portal  bool
-	reads   readings
-	belief  belief
-	earlier earlier
-	out     output
+	portal    bool
+	contested float64
+	reads     readings
+	belief    belief
+	earlier   earlier
+	out       output
 }
 
 // earlier holds the beliefs that the period in hand began with.
@@ -107,9 +108,11 @@ func (t *Tracker) Step(step *runtime.Step, raw *tuple.Batch, tables Tables) (Res
 
 // prepare fixes the rates for this period, and turns the beliefs over.
 func (t *Tracker) prepare(step *runtime.Step) {
+	t.regime.prepare()
 	t.portal = t.config.Portal || t.regime.portal()
 	t.site.prepare(len(t.tags), t.portal)
-	t.motion.prepare(t.config.Move, &t.site)
+	t.contested = t.regime.contested()
+	t.motion.prepare(t.config.Move, t.contested, &t.site)
 	t.silence.prepare()
 	t.out.reset()
 
