@@ -92,3 +92,26 @@ func Everything(g *runtime.Graph) map[runtime.ID]Reach {
 	}
 	return Compose(g, all...)
 }
+
+// LongestWindow returns the most periods that any one node on the way to a
+// relation reads at once.
+func LongestWindow(g *runtime.Graph, result runtime.ID) int64 {
+	longest, reaches := int64(1), Compose(g, result)
+	for _, node := range g.Query {
+		if _, ok := reaches[node.Outputs[0]]; ok {
+			longest = max(longest, Window(node))
+		}
+	}
+	return longest
+}
+
+// Window returns the size of a node's longest time window, which is at least 1.
+func Window(node runtime.Node) int64 {
+	size := int64(1)
+	for _, window := range node.Plan.Spec().Windows {
+		if window.Unit == runtime.Periods {
+			size = max(size, window.Size)
+		}
+	}
+	return size
+}

@@ -73,12 +73,12 @@ func (c *Cursor) Table(number int64, id runtime.ID) (Table, error) {
 func (c *Cursor) Read(ctx context.Context, number int64, relations ...runtime.ID) (*runtime.Period, error) {
 	i, err := c.find(number)
 	if err != nil {
-		return nil, explain(c.r.dir, errors.Join(err, ctx.Err()))
+		return nil, explain(c.r.dir, err)
 	}
 	summary := c.parcel.periods[i]
 	p, err := c.period(i, relations)
 	if err == nil && slices.ContainsFunc(relations, func(id runtime.ID) bool { return p.Batches[id] == nil }) {
-		p, err = c.Replay(ctx, number, nil)
+		p, err = c.Replay(ctx, number)
 	}
 	if err != nil {
 		return nil, explain(c.r.dir, err)
@@ -87,23 +87,30 @@ func (c *Cursor) Read(ctx context.Context, number int64, relations ...runtime.ID
 	return p, ctx.Err()
 }
 
-// Replay runs a period again, from the nearest snapshot or from the cursor's last
-// replay, and returns every relation's batch. If trace is not nil it gets the
-// period's links.
-func (c *Cursor) Replay(ctx context.Context, number int64, trace *runtime.Trace) (*runtime.Period, error) {
+// Replay runs a period again and returns every relation's batch.
+func (c *Cursor) Replay(ctx context.Context, number int64) (*runtime.Period, error) {
 	if _, err := c.Summary(number); err != nil {
 		return nil, err
 	}
-	if err := c.advance(ctx, number); err != nil {
-		return nil, explain(c.r.dir, err)
+	if err := c.Seek(ctx, number); err != nil {
+		return nil, err
 	}
-	return c.Continue(ctx, number, trace)
+	return c.Step(ctx, nil)
 }
 
-// Continue is Replay that passes snapshots by, so that the engine's state is
-// recomputed too. The period must be the one after the last that was replayed.
-func (c *Cursor) Continue(ctx context.Context, number int64, trace *runtime.Trace) (*runtime.Period, error) {
-	i, err := c.find(number)
+// Seek brings the cursor's engine to where it has run every period before target.
+// It replays from the nearest snapshot, or from where it is if that is nearer.
+func (c *Cursor) Seek(ctx context.Context, target int64) error {
+	return explain(c.r.dir, c.advance(ctx, target))
+}
+
+// Step replays the next period after a Seek or a Step. If trace is not nil it
+// gets the period's links.
+func (c *Cursor) Step(ctx context.Context, trace *runtime.Trace) (*runtime.Period, error) {
+	i, err := c.seek(c.next)
+	if err == nil && i < 0 {
+		err = c.r.missing(c.next)
+	}
 	if err != nil {
 		return nil, explain(c.r.dir, err)
 	}
@@ -111,7 +118,6 @@ func (c *Cursor) Continue(ctx context.Context, number int64, trace *runtime.Trac
 	return p, explain(c.r.dir, err)
 }
 
-// advance brings the engine to where it has run every period before target.
 func (c *Cursor) advance(ctx context.Context, target int64) error {
 	if c.engine != nil && c.next == target {
 		return nil

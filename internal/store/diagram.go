@@ -9,12 +9,12 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/surmise-spe/surmise/internal/endpoint"
 	"github.com/surmise-spe/surmise/internal/specs"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
-// A Diagram is the source of a graph. A store keeps it without its passwords.
+// A Diagram is the source of a graph. Its text is the compiler's, in which
+// passwords are hidden.
 type Diagram struct {
 	Filename, Text string
 }
@@ -30,38 +30,13 @@ func (e *ChangedError) Error() string {
 		"give another directory to start a new run, or put back the diagram that `surmise specs --diagram` prints to resume this one", e.Line)
 }
 
-var (
-	// tokens finds a diagram's comments, strings, words and signs.
-	tokens = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`#.*|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[\pL\pN_]+|[^\s\x{feff}]`)
-	})
-	nonSpace = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\S+`) })
-)
+// tokens finds a diagram's comments, strings, words and signs.
+var tokens = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`#.*|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[\pL\pN_]+|\S`)
+})
 
 func isComment(token string) bool { return token[0] == '#' }
 func isString(token string) bool  { return len(token) > 1 && (token[0] == '"' || token[0] == '\'') }
-
-// redact hides the passwords in locations, options and comments. Strings in
-// expressions stay, since replays depend on them.
-func redact(text string) string {
-	var last, beforeLast string
-	inOptions := false
-	return tokens().ReplaceAllStringFunc(text, func(token string) string {
-		if isComment(token) {
-			return nonSpace().ReplaceAllStringFunc(token, endpoint.Redact)
-		}
-		if isString(token) && (inOptions || last == "from" || last == "to") {
-			quote, value := token[:1], endpoint.Redact(token[1:len(token)-1])
-			if last == ":" && endpoint.IsSecret(beforeLast) {
-				value = "xxxxx"
-			}
-			token = quote + value + quote
-		}
-		inOptions = token != ")" && (inOptions || token == "(" && last == "with")
-		beforeLast, last = last, strings.ToLower(token)
-		return token
-	})
-}
 
 // A word is a token that matters, in a standard spelling.
 type word struct {

@@ -70,7 +70,6 @@ func Create(dir string, config Config) (*Writer, error) {
 			w.kept = append(w.kept, r.ID)
 		}
 	}
-	config.Diagram.Text = redact(config.Diagram.Text)
 	if err := w.open(dir, config.Diagram); err != nil {
 		if w.db != nil {
 			_ = w.db.Close() // the first fault is the one to report
@@ -118,7 +117,9 @@ func (w *Writer) open(dir string, diagram Diagram) error {
 }
 
 func (w *Writer) reopen(diagram Diagram) error {
-	_, err := w.loadGraph(func(stored Diagram) (*runtime.Graph, error) { return w.Graph, compareDiagrams(stored.Text, diagram.Text) })
+	_, err := w.loadGraph(func(stored Diagram) (*runtime.Graph, error) {
+		return w.Graph, compareDiagrams(stored.Text, diagram.Text)
+	})
 	if err != nil {
 		return err
 	}
@@ -143,8 +144,8 @@ func (w *Writer) Resume(ctx context.Context) (Status, runtime.State, error) {
 		return status, runtime.State{}, err
 	}
 	cursor := w.NewCursor()
-	if err := cursor.advance(ctx, status.Next); err != nil {
-		return status, runtime.State{}, explain(w.dir, err)
+	if err := cursor.Seek(ctx, status.Next); err != nil {
+		return status, runtime.State{}, err
 	}
 	return status, cursor.engine.Snapshot(), nil
 }
