@@ -6,10 +6,9 @@
 package diagrams
 
 import (
-	"errors"
-
 	"github.com/surmise-spe/surmise/diagrams/internal/check"
 	"github.com/surmise-spe/surmise/diagrams/internal/source"
+	"github.com/surmise-spe/surmise/diagrams/internal/syntax"
 )
 
 type (
@@ -39,5 +38,6 @@ type (
 // Compile checks a diagram and builds its graph. It reads no data and no
 // environment. What is wrong with the text comes back as [Faults].
 func Compile(filename string, text []byte, extensions Extensions) (*Diagram, error) {
-	return nil, errors.ErrUnsupported
+	file := source.NewFile(filename, text)
+	return check.Check(file, syntax.Parse(file), extensions)
 }

@@ -6,8 +6,6 @@ import (
 	"github.com/surmise-spe/surmise/diagrams/internal/source"
 	"github.com/surmise-spe/surmise/internal/endpoint"
 	"github.com/surmise-spe/surmise/internal/inference"
-	"github.com/surmise-spe/surmise/internal/scalar"
-	"github.com/surmise-spe/surmise/internal/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -56,34 +54,4 @@ type External struct {
 	Output runtime.ID
 	Inputs []runtime.ID
 	Spec   *inference.Spec
-}
-
-// Extensions adds a program's own functions and operators to the language.
-// Names ignore letter case, and may not be those of built-in ones.
-type Extensions struct {
-	Functions []*scalar.Function
-	Operators map[string]Operator
-}
-
-// An Operator checks one use of a custom operator, and returns its plan and the
-// columns of its output, of which the first must be the time.
-type Operator func(inputs []tuple.Schema, arguments []Argument) (runtime.Plan, tuple.Schema, error)
-
-// An Argument is a named argument of a custom operator: a literal, a name or a
-// list of them.
-type Argument struct {
-	Name string
-	// Values has one element, unless the argument is a list.
-	Values []Literal
-	IsList bool
-}
-
-// A Literal is a constant as a diagram wrote it. A bare name is a String.
-type Literal struct {
-	// Type is Bool, Int, Float, String, Duration, or Unknown for null.
-	Type tuple.Type
-	// Value holds anything but a String.
-	Value tuple.Value
-	// Text is a String's content, or any other literal's spelling.
-	Text string
 }

@@ -62,11 +62,7 @@ func excerpt(line []rune, start, end int) string {
 		marks.WriteString("   ")
 	}
 	for i, r := range line[first:last] {
-		if r == '\t' {
-			r = ' '
-		} else if !unicode.IsGraphic(r) {
-			r = unicode.ReplacementChar // a control character could drive the terminal
-		}
+		r = printable(r)
 		text.WriteRune(r)
 		if at := first + i; at < start {
 			marks.WriteString(strings.Repeat(" ", Width(string(r))))
@@ -81,6 +77,19 @@ func excerpt(line []rune, start, end int) string {
 		marks.WriteString("^")
 	}
 	return strings.TrimRight("    "+text.String(), " ") + "\n    " + marks.String()
+}
+
+// Printable returns text without the control characters that could drive a terminal.
+func Printable(text string) string { return strings.Map(printable, text) }
+
+func printable(r rune) rune {
+	switch {
+	case unicode.IsSpace(r):
+		return ' '
+	case !unicode.IsGraphic(r):
+		return unicode.ReplacementChar
+	}
+	return r
 }
 
 // Width returns how many cells of a terminal some text fills.

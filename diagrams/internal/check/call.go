@@ -1,0 +1,155 @@
+package check
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/surmise-spe/surmise/diagrams/internal/source"
+	"github.com/surmise-spe/surmise/diagrams/internal/syntax"
+	"github.com/surmise-spe/surmise/runtime"
+)
+
+// An operator says what may be written in its brackets, and builds its plan.
+type operator struct {
+	name, usage string
+	// inputs is how many of the first arguments are relations, and values how many
+	// more have no name. Either may be several.
+	inputs, values int
+	options        []string
+	// open admits any other name, as that of a new column.
+	open bool
+	// tables says whether an input may be a table.
+	tables bool
+	// build returns nil if the columns of the result cannot be known.
+	build func(*call) *result
+}
+
+const several = -1
+
+func builtIns() []operator {
+	grouped := []string{"by", "window", "every"}
+	return []operator{
+		{name: "Read", usage: "Read(stream, table, on: [columns])", inputs: 2, tables: true, options: []string{"on"}, build: (*call).read},
+		{name: "Filter", usage: "Filter(input, condition)", inputs: 1, values: 1, build: (*call).filter},
+		{name: "Map", usage: "Map(input, name: expression, ...)", inputs: 1, values: several, open: true, build: (*call).mapping},
+		{name: "Union", usage: "Union(a, b, ...)", inputs: several, build: (*call).union},
+		{name: "Join", usage: "Join(a, b, on: [columns])", inputs: 2, tables: true, options: []string{"on", "within"}, build: (*call).join},
+		{name: "Distinct", usage: "Distinct(input, by: [columns])", inputs: 1, options: grouped, build: (*call).distinct},
+		{name: "Except", usage: "Except(a, b, by: [columns])", inputs: 2, tables: true, options: []string{"by"}, build: (*call).except},
+		{name: "Likeliest", usage: "Likeliest(input, by: [columns])", inputs: 1, options: []string{"by"}, build: (*call).likeliest},
+		{name: "Changes", usage: "Changes(input, by: [columns], of: column)", inputs: 1, options: []string{"by", "of", "threshold", "absence"}, build: (*call).changes},
+		{name: "CountDistinct", usage: "CountDistinct(input, column)", inputs: 1, values: 1, options: grouped, build: (*call).countDistinct},
+		{name: "Aggregate", usage: "Aggregate(input, name: count(), ...)", inputs: 1, options: grouped, open: true, build: (*call).aggregate},
+	}
+}
+
+func (c *checker) operator(name *syntax.Name) (operator, bool) {
+	all := builtIns()
+	for _, custom := range slices.Sorted(maps.Keys(c.extensions.Operators)) {
+		all = append(all, customOperator(custom, c.extensions.Operators[custom]))
+	}
+	var names []string
+	for _, op := range all {
+		if same(op.name, name.String()) {
+			return op, true
+		}
+		names = append(names, op.name)
+	}
+	c.Errorf(name.Span(), "unknown operator %s%s", name, hint(name.String(), append(names, "Raw", "Antennas"), "the operators are"))
+	return operator{}, false
+}
+
+// A call is one use of an operator, with its arguments sorted out.
+type call struct {
+	*checker
+	op operator
+	// at is the operator's name.
+	at     source.Span
+	inputs []*relation
+	// operands are the inputs as written, and values the other arguments that
+	// are not options, in order.
+	operands []*syntax.Expr
+	values   []syntax.Argument
+	options  map[string]syntax.Argument
+	// parameters has all but the inputs, for the operator's spec.
+	parameters []runtime.Parameter
+}
+
+func (c *checker) call(e *syntax.Expr, op operator) (*call, bool) {
+	k := &call{checker: c, op: op, at: e.Names[0].Span(), options: map[string]syntax.Argument{}}
+	ok, given := true, once{}
+	for i, a := range e.Arguments {
+		switch isSize := a.Name != nil && (same(a.Name.String(), "window") || same(a.Name.String(), "every")); {
+		case a.Rows && !isSize:
+			c.Errorf(a.Span, "only window and every take a number of rows")
+			ok = false
+		case a.Name == nil && i == len(k.operands) && (op.inputs == several || i < op.inputs):
+			k.operands = append(k.operands, a.Value)
+		case a.Name == nil:
+			ok = k.unnamed(a) && ok
+		default:
+			ok = c.first(given, a.Name.String(), a.Name.Span()) && k.namedArgument(a) && ok
+		}
+	}
+	if ok && (len(k.operands) < max(1, op.inputs) || len(k.values) < op.values) {
+		c.Errorf(k.at, "%s is missing an argument; write %s", op.name, op.usage)
+		ok = false
+	}
+	return k, k.resolveInputs() && ok
+}
+
+func (k *call) unnamed(a syntax.Argument) bool {
+	if k.op.values != several && (k.op.open || len(k.values) >= k.op.values) {
+		k.Errorf(a.Span, "%s does not take this argument without a name; write %s", k.op.name, k.op.usage)
+		return false
+	}
+	name := "column"
+	if k.op.name == "Filter" {
+		name = "condition"
+	}
+	k.values, k.parameters = append(k.values, a), append(k.parameters, runtime.Parameter{Name: name, Value: k.written(a.Span)})
+	return true
+}
+
+func (k *call) namedArgument(a syntax.Argument) bool {
+	name := a.Name.String()
+	switch {
+	case slices.Contains(k.op.options, source.Fold(name)):
+		name = source.Fold(name)
+		k.options[name] = a
+	case k.op.open:
+		k.values = append(k.values, a)
+	case k.op.options == nil:
+		k.Errorf(a.Name.Span(), "%s takes no argument named %s; write %s", k.op.name, name, k.op.usage)
+		return false
+	default:
+		k.Errorf(a.Name.Span(), "%s takes no argument named %s%s", k.op.name, name, hint(name, k.op.options, "it takes"))
+		return false
+	}
+	k.parameters = append(k.parameters, runtime.Parameter{Name: name, Value: k.written(a.Value.To(a.Span))})
+	return true
+}
+
+func (k *call) resolveInputs() bool {
+	ok := true
+	for _, e := range k.operands {
+		in := k.operand(e)
+		if in != nil && in.isTable() && !k.op.tables {
+			k.Errorf(e.Span, "%s is a table, but %s needs a stream; bring a table in with Read or Join", in.Name, k.op.name)
+			in = nil
+		}
+		k.inputs, ok = append(k.inputs, in), ok && in != nil
+	}
+	return ok
+}
+
+// required returns an option that the operator cannot do without, or nil.
+func (k *call) required(name string) *syntax.Expr {
+	if k.options[name].Value == nil {
+		k.Errorf(k.at, "%s needs %s; write %s", k.op.name, name, k.op.usage)
+	}
+	return k.options[name].Value
+}
+
+// written returns a piece of the diagram on one line.
+func (c *checker) written(span source.Span) string { return syntax.OneLine(c.Shown(span)) }

@@ -1,0 +1,98 @@
+package check
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/surmise-spe/surmise/diagrams/internal/source"
+	"github.com/surmise-spe/surmise/diagrams/internal/syntax"
+	"github.com/surmise-spe/surmise/internal/endpoint"
+)
+
+func (c *checker) outputs() {
+	given := once{}
+	for _, s := range c.tree.Statements {
+		if s.Output == nil || c.Full() {
+			continue
+		}
+		out, sink := s.Output, endpoint.Sink{Base: c.base()}
+		sink.Options = c.options(out.With, endpoint.OnSink, endpoint.OnSink.Check)
+		if out.To != nil {
+			sink.Location = c.location(out.To)
+		}
+		r := c.operand(out.Relation.Expr())
+		switch {
+		case r == nil:
+			continue
+		case sink.Location == "" || sink.Location == endpoint.Standard:
+			c.first(given, "output "+r.Name, out.Relation.Span())
+		case endpoint.Scheme(sink.Location) == "":
+			c.checkOutputFile(out.To, given)
+		}
+		c.diagram.Outputs = append(c.diagram.Outputs, Output{Relation: r.ID, Sink: sink})
+	}
+}
+
+// checkOutputFile refuses what would overwrite an input or another output.
+func (c *checker) checkOutputFile(to *syntax.Location, given once) {
+	path := filepath.Clean(to.String())
+	for _, in := range c.diagram.Inputs {
+		if in.Source.Location != "" && filepath.Clean(in.Source.Location) == path {
+			c.Errorf(to.Span(), "this output would overwrite the input of %s", in.Name)
+		}
+	}
+	c.first(given, "the output file "+filepath.ToSlash(path), to.Span())
+}
+
+func (c *checker) location(l *syntax.Location) string {
+	location := l.String()
+	switch last := strings.LastIndex(location, "${"); {
+	case strings.TrimSpace(location) == "":
+		c.Errorf(l.Span(), "a location cannot be empty")
+	case last >= 0 && !strings.Contains(location[last:], "}"):
+		c.Errorf(l.Span(), "a ${ in this location has no closing }")
+	case endpoint.Redact(location) != location:
+		c.Warnf(l.Span(), "this location holds a password; write ${NAME} to take it from the environment")
+	}
+	return location
+}
+
+// options checks a "with" list, which may be nil, for a source, a column or a sink.
+func (c *checker) options(with *syntax.Options, scope endpoint.Scope, check func(string, endpoint.Literal) error) endpoint.Options {
+	if with == nil {
+		return nil
+	}
+	options, given, names := endpoint.Options{}, once{}, scope.Names()
+	for _, option := range with.List {
+		name := source.Fold(option.Name.String())
+		if !slices.Contains(names, name) {
+			c.Errorf(option.Name.Span(), "unknown option %s%s", option.Name, hint(name, names, "the options here are"))
+			continue
+		}
+		value, ok := c.optionValue(option)
+		if c.first(given, name, option.Name.Span()) && ok && !c.failed(option.Value.Span(), check(name, value)) {
+			options[name] = value
+		}
+	}
+	return options
+}
+
+func (c *checker) optionValue(option *syntax.Option) (endpoint.Literal, bool) {
+	switch e := option.Value.Expr(); {
+	case option.Rows:
+		c.Errorf(option.Span(), "%s takes no number of rows", option.Name)
+	case e.Kind == syntax.Text:
+		return endpoint.Literal{Kind: endpoint.Text, Text: e.Text}, true
+	case e.Kind == syntax.Bool:
+		return endpoint.Literal{Kind: endpoint.Bool, Bool: e.Text == "true"}, true
+	case e.Kind == syntax.Duration:
+		return endpoint.Literal{Kind: endpoint.Duration, Duration: durationOf(e)}, true
+	case e.Kind == syntax.Number:
+		n, ok := c.number(e, option.Name.String())
+		return endpoint.Literal{Kind: endpoint.Number, Number: n}, ok
+	default:
+		c.Errorf(e.Span, "an option cannot be null; leave it out")
+	}
+	return endpoint.Literal{}, false
+}

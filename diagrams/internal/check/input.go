@@ -1,0 +1,241 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/surmise-spe/surmise/diagrams/internal/source"
+	"github.com/surmise-spe/surmise/diagrams/internal/syntax"
+	"github.com/surmise-spe/surmise/internal/endpoint"
+	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/runtime"
+)
+
+// maxPosition is the last column of a source that "as" can name by its number.
+const maxPosition = 10_000
+
+// A field is a checked column of a declaration.
+type field struct {
+	endpoint.Field
+	syntax *syntax.Column
+	key    bool
+	fold   runtime.Fold
+}
+
+// input compiles the declaration of a stream or a table.
+func (c *checker) input(d *declaration) {
+	in := d.statement.Input
+	src := endpoint.Source{Name: d.name.String(), Base: c.base(), Table: in.Table}
+	exclusive := c.inputClauses(d, &src)
+	fields := c.fields(in)
+	if fields == nil {
+		return
+	}
+	declared := runtime.Relation{Name: src.Name, Kind: runtime.Table}
+	var merge runtime.Merge
+	for i, f := range fields {
+		src.Fields, merge.Folds = append(src.Fields, f.Field), append(merge.Folds, f.fold)
+		if f.key {
+			declared.Key = append(declared.Key, i)
+		}
+	}
+	declared.Schema = src.Schema()
+	if in.Table {
+		d.relation = c.relation(declared)
+		c.diagram.Inputs = append(c.diagram.Inputs, Input{Name: src.Name, Relation: d.relation.ID, Source: src})
+		return
+	}
+	readings := c.stream(d, declared, fields[len(fields)-1].Prob)
+	if exclusive != nil {
+		merge.Exclusive = c.exclusive(d.raw, exclusive)
+		d.cleaning.Exclusive = merge.Exclusive
+	}
+	c.graph.Clean = append(c.graph.Clean, runtime.Node{Name: d.raw.Name, Plan: merge, Inputs: []runtime.ID{readings}, Outputs: []runtime.ID{d.raw.ID}})
+	c.diagram.Inputs = append(c.diagram.Inputs, Input{Name: src.Name, Relation: readings, Source: src})
+}
+
+// stream adds a stream's relations, and returns that of its readings.
+func (c *checker) stream(d *declaration, r runtime.Relation, hasProb bool) runtime.ID {
+	name, prob := r.Name, ""
+	r.Name, r.Kind = "Readings("+name+")", runtime.Readings
+	readings := c.graph.Add(r)
+	if last := len(r.Schema) - 1; hasProb {
+		prob, r.Schema = r.Schema[last].Name, r.Schema[:last:last]
+	}
+	add := func(relationName string, kind runtime.Kind) *relation {
+		r.Name, r.Kind = relationName, kind
+		added := c.relation(r)
+		added.qualifier, added.prob, added.aligned = name, prob, len(r.Key) > 0
+		return added
+	}
+	if d.cleaned {
+		d.raw, d.relation = add("Raw("+name+")", runtime.Raw), add(name, runtime.Cleaned)
+	} else {
+		d.raw = add(name, runtime.Raw)
+		d.relation = d.raw
+	}
+	return readings
+}
+
+// inputClauses applies all but "exclusive", which has to wait for the columns.
+func (c *checker) inputClauses(d *declaration, src *endpoint.Source) (exclusive *syntax.InputClause) {
+	given := once{}
+	for _, clause := range d.statement.Input.Clauses {
+		switch keyword := clause.Keyword(); {
+		case !c.first(given, keyword, clause.Head()):
+		case clause.From != nil:
+			src.Location = c.location(clause.From)
+		case clause.With != nil:
+			src.Options = c.options(clause.With, endpoint.OnSource, endpoint.OnSource.Check)
+		case src.Table:
+			c.Errorf(clause.Head(), "%s is for streams, and %s is a table", keyword, d.name)
+		case clause.Keep != nil:
+			d.cleaning.Keep = c.periodsCovering(clause.Keep.Expr(), "keep")
+		default:
+			exclusive = clause
+		}
+	}
+	return exclusive
+}
+
+func (c *checker) exclusive(stream *relation, clause *syntax.InputClause) []int {
+	cols, _ := c.groupColumns(stream, namesAsExprs(clause.Exclusive), "exclusive")
+	return append([]int{}, cols...) // nil would mean that the tuples are independent
+}
+
+// fields returns a declaration's columns in the order of its schema, or nil if
+// they do not make one.
+func (c *checker) fields(in *syntax.Input) []field {
+	if len(in.Columns) > maxColumns {
+		c.tooManyColumns(in.Name.Span())
+		return nil
+	}
+	var times, plain, probs []field
+	given := once{}
+	for _, column := range in.Columns {
+		f := c.field(column, in.Table)
+		switch {
+		case !c.first(given, "column "+f.Name, column.Name.Span()):
+		case f.Prob:
+			probs = append(probs, f)
+		case f.Type.IsTime() && !in.Table:
+			times = append(times, f)
+		default:
+			plain = append(plain, f)
+		}
+	}
+	if in.Table {
+		return plain
+	}
+	if !c.fitStream(in, times, plain, probs) {
+		return nil
+	}
+	return slices.Concat(times, plain, probs)
+}
+
+func (c *checker) fitStream(in *syntax.Input, times, plain, probs []field) bool {
+	keyed := slices.ContainsFunc(plain, func(f field) bool { return f.key })
+	for _, f := range slices.Concat(plain, probs) {
+		if f.fold != runtime.FoldLast && !keyed {
+			c.Errorf(f.syntax.Name.Span(), "%s says how readings merge, but they merge only in a stream with a key column", f.Name)
+		}
+	}
+	switch {
+	case len(times) > 1:
+		c.Errorf(times[1].syntax.Type.Span(), "a stream has one time column, and here that is %s; declare %s as a string", times[0].Name, times[1].Name)
+	case len(probs) > 1:
+		c.Errorf(probs[1].syntax.Type.Span(), "a stream has at most one prob column, and here that is %s", probs[0].Name)
+	case len(times) == 1:
+		return true
+	case !slices.ContainsFunc(plain, func(f field) bool { return f.Type == tuple.Unknown }):
+		c.Errorf(in.Name.Span(), "stream %s needs a column of type time", in.Name)
+	}
+	return false
+}
+
+func (c *checker) field(column *syntax.Column, inTable bool) field {
+	f := field{Field: endpoint.Field{Name: column.Name.String()}, syntax: column}
+	f.Type, f.Prob = c.columnType(column.Type)
+	if !f.Prob {
+		c.checkColumnName(f.Name, column.Name.Span())
+	} else if inTable {
+		c.Errorf(column.Type.Span(), "a table's rows are certain, so it has no prob column; declare %s as a float", f.Name)
+		f.Prob = false
+	}
+	var with *syntax.Options
+	given := once{}
+	for _, clause := range column.Clauses {
+		switch {
+		case !c.first(given, clause.Keyword(), clause.Head()):
+		case clause.As != nil:
+			f.From = c.selectors(clause.As)
+		case clause.With != nil:
+			with = clause.With
+		default:
+			c.role(&f, clause, inTable)
+		}
+	}
+	if f.fold == runtime.FoldMean && f.Type == tuple.Int {
+		f.Type = tuple.Float
+	}
+	if f.Type != tuple.Unknown && (c.clockKnown || !f.Type.IsTime()) {
+		f.Options = c.options(with, endpoint.OnField, f.CheckOption)
+	}
+	return f
+}
+
+func (c *checker) columnType(name *syntax.Name) (t tuple.Type, prob bool) {
+	for _, t := range []tuple.Type{c.graph.Clock.Type, tuple.String, tuple.Int, tuple.Float, tuple.Bool} {
+		if same(name.String(), t.String()) {
+			return t, false
+		}
+	}
+	if same(name.String(), "prob") {
+		return tuple.Float, true
+	}
+	meant, known := map[string]string{
+		"timestamp": "time", "datetime": "time", "date": "time", "text": "string", "varchar": "string", "str": "string",
+		"integer": "int", "bigint": "int", "long": "int", "double": "float", "real": "float", "number": "float",
+		"boolean": "bool", "probability": "prob",
+	}[source.Fold(name.String())]
+	if !known {
+		meant = name.String()
+	}
+	c.Errorf(name.Span(), "unknown type %s%s", name, hint(meant, []string{"time", "string", "int", "float", "bool", "prob"}, "the types are"))
+	return tuple.Unknown, false
+}
+
+// role applies "key", or a word that says how the column's readings merge.
+func (c *checker) role(f *field, clause *syntax.ColumnClause, inTable bool) {
+	word := clause.Keyword()
+	fold := map[string]runtime.Fold{"mean": runtime.FoldMean, "min": runtime.FoldMin, "max": runtime.FoldMax, "sum": runtime.FoldSum}[word]
+	switch {
+	case f.key || f.fold != runtime.FoldLast:
+		c.Errorf(clause.Span(), "a column takes only one of key, mean, min, max and sum")
+	case inTable && word != "key":
+		c.Errorf(clause.Span(), "%s is for streams: a table's rows do not merge", word)
+	case !inTable && f.Type.IsTime():
+		c.Errorf(clause.Span(), "the time column takes no %s: readings merge by period already", word)
+	case f.Prob && (word == "key" || word == "sum"):
+		c.Errorf(clause.Span(), "a prob column takes mean, min or max, but not %s", word)
+	case (word == "mean" || word == "sum") && !f.Type.IsNumber() && f.Type != tuple.Unknown:
+		c.Errorf(clause.Span(), "%s needs a number, and %s is a %s", word, f.Name, f.Type)
+	default:
+		f.key, f.fold = word == "key", fold
+	}
+}
+
+func (c *checker) selectors(constants []*syntax.Constant) []endpoint.Selector {
+	var selectors []endpoint.Selector
+	for _, constant := range constants {
+		switch e := constant.Expr(); {
+		case e.Kind == syntax.Number:
+			position, _ := c.whole(e, "a column's position", maxPosition)
+			selectors = append(selectors, endpoint.Selector{Position: int(position)})
+		case e.Kind == syntax.Text && e.Text != "":
+			selectors = append(selectors, endpoint.Selector{Name: e.Text})
+		default:
+			c.Errorf(e.Span, "as takes the source's name for the column, in quotes, or its position")
+		}
+	}
+	return selectors
+}

@@ -1,0 +1,179 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/surmise-spe/surmise/diagrams/internal/source"
+	"github.com/surmise-spe/surmise/diagrams/internal/syntax"
+	"github.com/surmise-spe/surmise/internal/scalar"
+	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/operators"
+	"github.com/surmise-spe/surmise/runtime"
+)
+
+// A result is what an operator makes of its arguments.
+type result struct {
+	plan   runtime.Plan
+	schema tuple.Schema
+	// origins may be nil, if each column is known only by its name.
+	origins         []origin
+	single, aligned bool
+}
+
+// like returns the result of a plan that passes on some of a relation's tuples.
+func like(in *relation, plan runtime.Plan) *result {
+	return &result{plan: plan, schema: in.Schema, origins: in.origins, single: in.single, aligned: in.aligned}
+}
+
+// node returns what a declaration stands for. Statements come in any order, so a
+// node is compiled when it is first needed, and so after its inputs.
+func (c *checker) node(d *declaration) *relation {
+	if d.statement.Node == nil || d.compiled {
+		return d.relation
+	}
+	d.compiled, c.compiling = true, append(c.compiling, d)
+	defer func() { c.compiling = c.compiling[:len(c.compiling)-1] }()
+	e := d.statement.Node.Value.Expr()
+	switch {
+	case e.Name() != nil || isView(e):
+		d.relation = c.alias(d.name, e)
+	case e.Kind == syntax.Call:
+		d.relation = c.apply(e, d.name.String())
+	default:
+		c.Errorf(e.Span, "a node is the result of an operator, as in: %s = Filter(input, condition)", d.name)
+	}
+	return d.relation
+}
+
+// alias compiles "a = b", which passes every tuple on under a new name.
+func (c *checker) alias(name *syntax.Name, e *syntax.Expr) *relation {
+	in := c.operand(e)
+	if in == nil {
+		return nil
+	}
+	if in.isTable() {
+		c.Errorf(e.Span, "%s is a table, which cannot be given another name", in.Name)
+		return nil
+	}
+	return c.addNode(name.String(), name.Span(), []*relation{in}, like(in, operators.Filter{Condition: scalar.NewBool(true)}))
+}
+
+// isView reports whether e is another side of a declared stream, as Raw(s) is.
+func isView(e *syntax.Expr) bool { return e.Calls("Raw") || e.Calls("Antennas") }
+
+// operand returns the relation that an operator or an output reads.
+func (c *checker) operand(e *syntax.Expr) *relation {
+	switch {
+	case e.Name() != nil:
+		return c.named(e.Name())
+	case isView(e):
+		return c.view(e)
+	case e.Kind == syntax.Call && len(c.compiling) > 0:
+		return c.apply(e, "")
+	case e.Kind == syntax.Call:
+		c.Errorf(e.Span, "an output is a name, Raw(stream) or Antennas(stream)%s", hint(e.Names[0].String(), []string{"Raw", "Antennas"}, ""))
+	default:
+		c.Errorf(e.Span, "expected the name of a stream, a table or a node")
+	}
+	return nil
+}
+
+func (c *checker) named(name *syntax.Name) *relation {
+	d := c.lookUp(name)
+	if d == nil {
+		return nil
+	}
+	if first := slices.Index(c.compiling, d); first >= 0 {
+		var cycle []string
+		for _, member := range c.compiling[first:] {
+			cycle = append(cycle, member.name.String())
+		}
+		c.Errorf(name.Span(), "a diagram cannot have a cycle, but %s reads %s", cycle[0], strings.Join(append(cycle[1:], cycle[0]), ", which reads "))
+		return nil
+	}
+	return c.node(d)
+}
+
+func (c *checker) view(e *syntax.Expr) *relation {
+	view := e.Names[0].String()
+	if len(e.Arguments) != 1 || e.Arguments[0].Value.Name() == nil || e.Arguments[0].Name != nil || e.Arguments[0].Rows {
+		c.Errorf(e.Span, "%s takes the name of one stream", view)
+		return nil
+	}
+	d := c.lookUpInput(e.Arguments[0].Value.Name(), view, "stream")
+	switch {
+	case d == nil:
+		return nil
+	case e.Calls("Raw"):
+		return d.raw
+	case d.antennas == nil && !c.Failed():
+		c.Errorf(e.Span, "Antennas tells what a tracker has learned, but the clean block does not track %s", d.name)
+	}
+	return d.antennas
+}
+
+// apply compiles the use of an operator. One with no name is nested in another,
+// and is named after the node that holds it: result.1, result.2 and so on.
+func (c *checker) apply(e *syntax.Expr, name string) *relation {
+	op, ok := c.operator(e.Names[0])
+	if !ok {
+		return nil
+	}
+	call, ok := c.call(e, op)
+	if !ok {
+		return nil
+	}
+	made := op.build(call)
+	if made == nil {
+		return nil
+	}
+	if name != "" {
+		return c.addNode(name, e.Names[0].Span(), call.inputs, made)
+	}
+	holder := c.compiling[len(c.compiling)-1]
+	holder.nested++
+	r := c.addNode(fmt.Sprintf("%s.%d", holder.name, holder.nested), e.Names[0].Span(), call.inputs, made)
+	if r != nil {
+		r.qualifier = ""
+	}
+	return r
+}
+
+func (c *checker) addNode(name string, at source.Span, inputs []*relation, made *result) *relation {
+	if len(c.graph.Query)+len(c.diagram.Inputs) >= maxRelations {
+		c.tooManyRelations(at)
+		return nil
+	}
+	if !c.checkSchema(made.schema, at) {
+		return nil
+	}
+	r := c.relation(runtime.Relation{Name: name, Kind: runtime.Derived, Schema: made.schema})
+	r.single, r.aligned = made.single, made.aligned
+	if made.origins != nil {
+		r.origins = made.origins
+	}
+	node := runtime.Node{Name: name, Plan: made.plan, Outputs: []runtime.ID{r.ID}}
+	for _, in := range inputs {
+		node.Inputs = append(node.Inputs, in.ID)
+	}
+	c.graph.Query = append(c.graph.Query, node)
+	return r
+}
+
+func (c *checker) checkSchema(schema tuple.Schema, at source.Span) bool {
+	if len(schema) > maxColumns {
+		c.tooManyColumns(at)
+		return false
+	}
+	seen := once{}
+	for _, column := range schema {
+		if seen[source.Fold(column.Name)] {
+			c.Errorf(at, "the result would have two columns named %s; rename one, with Map if need be", column.Name)
+			return false
+		}
+		seen[source.Fold(column.Name)] = true
+	}
+	return true
+}

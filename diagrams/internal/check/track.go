@@ -1,0 +1,101 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/surmise-spe/surmise/cleanstage"
+	"github.com/surmise-spe/surmise/diagrams/internal/syntax"
+	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/runtime"
+)
+
+// trackClauses holds a track statement's clauses by keyword.
+type trackClauses map[string]*syntax.TrackClause
+
+func (b *cleanBlock) track(t *syntax.Track) {
+	clauses, given := trackClauses{}, once{}
+	for _, clause := range t.Clauses {
+		if b.first(given, clause.Keyword(), clause.Head()) {
+			clauses[clause.Keyword()] = clause
+		}
+	}
+	track := &cleanstage.Track{TrackOptions: b.trackNumbers(clauses)}
+	d := b.lookUpInput(t.Stream, "track", "stream")
+	if d == nil || !b.first(b.given, "track "+d.relation.Name, t.Stream.Span()) {
+		return
+	}
+	if clauses["by"] == nil || clauses["at"] == nil {
+		b.Errorf(t.Stream.Span(), "track needs the column that names a tag and the one that names a place, as in: track %s by tag at antenna", t.Stream)
+		return
+	}
+	if !b.trackColumns(&track.TrackOptions, d.relation, clauses) {
+		return
+	}
+	place := d.relation.Schema[track.At]
+	track.Paths = b.siteTable(clauses["paths"], place, "the two places that a path joins")
+	track.Covers = b.siteTable(clauses["covers"], place, "an antenna and its place")
+	d.antennas = b.relation(runtime.Relation{
+		Name: "Antennas(" + d.relation.Name + ")", Kind: runtime.Cleaned, Schema: cleanstage.AntennasSchema(d.relation.Schema, track.At),
+	})
+	d.antennas.qualifier, d.antennas.aligned = "antennas", true
+	track.Antennas, d.cleaning.Track = d.antennas.ID, track
+}
+
+func (b *cleanBlock) trackNumbers(clauses trackClauses) cleanstage.TrackOptions {
+	options := cleanstage.TrackOptions{Portal: clauses["portal"] != nil}
+	if move := clauses["move"]; move != nil {
+		var ok bool
+		if options.Move, ok = b.number(move.Amount.Expr(), "move"); ok && (options.Move <= 0 || options.Move >= 1) {
+			b.Errorf(move.Amount.Span(), "move is the chance of moving in one period, so it must be more than 0 and less than 1")
+		}
+	}
+	if forget := clauses["forget"]; forget != nil {
+		options.Forget = b.periodsCovering(forget.Amount.Expr(), "forget")
+	}
+	return options
+}
+
+func (b *cleanBlock) trackColumns(options *cleanstage.TrackOptions, stream *relation, clauses trackClauses) bool {
+	names := append(slices.Clone(clauses["by"].By), clauses["at"].Name)
+	at := len(names) - 1
+	if signal := clauses["signal"]; signal != nil {
+		names = append(names, signal.Name)
+	}
+	cols, ok := b.groupColumns(stream, namesAsExprs(names), "track")
+	if !ok {
+		return false
+	}
+	for i, col := range cols {
+		switch column := stream.Schema[col]; {
+		case i <= at && column.Type == tuple.Float:
+			b.Errorf(names[i].Span(), "a float cannot name a tag or a place; declare %s as a string or an int", column.Name)
+		case i > at && !column.Type.IsNumber() && column.Type != tuple.Unknown:
+			b.Errorf(names[i].Span(), "signal needs a number, and %s is a %s", column.Name, column.Type)
+		case i <= at && len(stream.Key) > 0 && !slices.Contains(stream.Key, col):
+			b.Errorf(names[i].Span(), "%s must be a key column of %s, or readings that differ in it would merge", column.Name, stream.Name)
+		}
+	}
+	if options.By, options.At = cols[:at], cols[at]; len(cols) > at+1 {
+		options.Signal = cols[at+1]
+	}
+	return true
+}
+
+// siteTable returns the table of a paths or covers clause, which may be nil.
+func (b *cleanBlock) siteTable(clause *syntax.TrackClause, place tuple.Column, columns string) *runtime.Relation {
+	if clause == nil {
+		return nil
+	}
+	table := b.table(clause.Name, clause.Keyword())
+	if table == nil {
+		return nil
+	}
+	if len(table.Schema) < 2 {
+		b.Errorf(clause.Name.Span(), "%s needs a table whose first two columns are %s", clause.Keyword(), columns)
+		return nil
+	}
+	if !b.sameType(place, table, 0, clause.Name.Span()) || !b.sameType(place, table, 1, clause.Name.Span()) {
+		return nil
+	}
+	return &table.Relation
+}

@@ -1,0 +1,53 @@
+package source
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Fold returns the spelling that a name shares with those that differ only in case.
+func Fold(name string) string { return strings.ToLower(strings.ToUpper(name)) }
+
+// Nearest returns the first candidate that is closest to a misspelt name, or ""
+// if none is close.
+func Nearest(name string, candidates []string) string {
+	name = Fold(name)
+	length := utf8.RuneCountInString(name)
+	// One slip in three letters is close, but nothing is close to a single letter.
+	nearest, least := "", min(length, max(1, length/3)+1)
+	for _, candidate := range candidates {
+		if d := distance(name, Fold(candidate)); d < least {
+			nearest, least = candidate, d
+		}
+	}
+	return nearest
+}
+
+// distance counts edits, of which swapping two neighbouring letters is one.
+func distance(a, b string) int {
+	for i := 0; len(a) == len(b) && i+1 < len(a); i++ {
+		if a[i] != b[i] {
+			if a[i] == b[i+1] && a[i+1] == b[i] && a[i+2:] == b[i+2:] {
+				return 1
+			}
+			break
+		}
+	}
+	return levenshtein.ComputeDistance(a, b)
+}
+
+// longestList is the most words that a message lists.
+const longestList = 16
+
+// List joins words as a sentence does: "a, b or c".
+func List(words []string, conjunction string) string {
+	switch n := len(words); {
+	case n > longestList:
+		return strings.Join(words[:longestList], ", ") + ", ..."
+	case n > 1:
+		return strings.Join(words[:n-1], ", ") + " " + conjunction + " " + words[n-1]
+	}
+	return strings.Join(words, "")
+}

@@ -1,0 +1,210 @@
+// Package syntax parses a diagram into statements, and formats it.
+//
+// The struct tags are the grammar, in participle's notation. No word is
+// reserved outside expressions, so a choice that a word alone cannot settle
+// looks ahead with (?= ) or (?! ). Beyond that the parser never backtracks, and
+// its time is linear.
+package syntax
+
+import (
+	"github.com/alecthomas/participle/v2/lexer"
+
+	"github.com/surmise-spe/surmise/diagrams/internal/source"
+)
+
+// A Place holds the tokens of one piece of syntax.
+type Place struct {
+	Tokens []lexer.Token
+}
+
+// Span returns where the piece stands.
+func (p Place) Span() source.Span { return spanOf(p.Tokens[0]).To(spanOf(p.Tokens[len(p.Tokens)-1])) }
+
+// Head returns where its first token stands.
+func (p Place) Head() source.Span { return spanOf(p.Tokens[0]) }
+
+// Keyword returns its first token in lower case.
+func (p Place) Keyword() string { return source.Fold(p.Tokens[0].Value) }
+
+// A Name is a word, or anything in backticks.
+type Name struct {
+	Place
+	Spelling string `parser:"@(Word | QuotedName)"`
+}
+
+func (n *Name) String() string {
+	if n.Tokens[0].Type == quotedName {
+		return verbatim(n.Spelling)
+	}
+	return n.Spelling
+}
+
+// A Location is a path or a URL in quotes.
+type Location struct {
+	Place
+	Spelling string `parser:"@Text"`
+}
+
+func (l *Location) String() string { return verbatim(l.Spelling) }
+
+// A Statement has exactly one of its fields set. The rules of a clean block are
+// statements too, between an Open and a Close.
+type Statement struct {
+	Place
+	Node       *Node       `parser:"  (?= (Word | QuotedName) '=') @@"`
+	Period     *Period     `parser:"| 'period' @@"`
+	Start      *Constant   `parser:"| 'start' @@"`
+	Timezone   *Constant   `parser:"| 'timezone' @@"`
+	Lateness   *Constant   `parser:"| 'lateness' @@"`
+	Partition  *Name       `parser:"| 'partition' 'by' @@"`
+	Input      *Input      `parser:"| @@"`
+	Output     *Output     `parser:"| 'output' @@"`
+	External   *External   `parser:"| 'external' @@"`
+	Open       bool        `parser:"| @'clean' '{'"`
+	Domain     *Domain     `parser:"| 'domain' @@"`
+	Track      *Track      `parser:"| 'track' @@"`
+	Constraint *Constraint `parser:"| 'constraint' @@"`
+	Close      bool        `parser:"| @'}'"`
+}
+
+// IsRule reports whether the statement belongs in a clean block.
+func (s *Statement) IsRule() bool { return s.Domain != nil || s.Track != nil || s.Constraint != nil }
+
+// A Node gives a name to an operator's result.
+type Node struct {
+	Name  *Name   `parser:"@@ '='"`
+	Value *Phrase `parser:"@@"`
+}
+
+// A Period sets the clock.
+type Period struct {
+	Length    *Constant `parser:"@@"`
+	ByArrival bool      `parser:"((?! 'by' '=') 'by' @'arrival')?"`
+}
+
+// An Input declares a stream or a table.
+type Input struct {
+	Place
+	Table   bool           `parser:"('stream' | @'table')"`
+	Name    *Name          `parser:"@@"`
+	Columns []*Column      `parser:"'(' @@ (',' @@?)* ')'"`
+	Clauses []*InputClause `parser:"((?! Word '=') @@)*"`
+}
+
+// An InputClause follows the columns of an [Input].
+type InputClause struct {
+	Place
+	From      *Location `parser:"  'from' @@"`
+	Exclusive []*Name   `parser:"| 'exclusive' '[' (@@ (',' @@?)*)? ']'"`
+	Keep      *Constant `parser:"| 'keep' @@"`
+	With      *Options  `parser:"| @@"`
+}
+
+// A Column is declared in an [Input].
+type Column struct {
+	Name    *Name           `parser:"@@"`
+	Type    *Name           `parser:"@@"`
+	Clauses []*ColumnClause `parser:"@@*"`
+}
+
+// A ColumnClause follows the type of a [Column].
+type ColumnClause struct {
+	Place
+	Word string      `parser:"  @('key' | 'mean' | 'min' | 'max' | 'sum')"`
+	As   []*Constant `parser:"| 'as' @@ ('+' @@)*"`
+	With *Options    `parser:"| @@"`
+}
+
+// Options is a "with" list.
+type Options struct {
+	Place
+	List []*Option `parser:"'with' '(' (@@ (',' @@?)*)? ')'"`
+}
+
+// An Option is one entry of [Options].
+type Option struct {
+	Place
+	Name  *Name     `parser:"@@ ':'"`
+	Value *Constant `parser:"@@"`
+	Rows  bool      `parser:"@('rows' | 'row')?"`
+}
+
+// An Output sends a relation somewhere.
+type Output struct {
+	Relation *Reference `parser:"@@"`
+	To       *Location  `parser:"((?! Word '=') 'to' @@)?"`
+	With     *Options   `parser:"((?! Word '=') @@)?"`
+}
+
+// A Reference names a relation: Name, or Name(Of) as in Raw(sightings).
+type Reference struct {
+	Place
+	Name *Name `parser:"@@"`
+	Of   *Name `parser:"('(' @@ ')')?"`
+}
+
+// An External declares another program's step.
+type External struct {
+	Output *Name    `parser:"@@"`
+	Inputs []*Name  `parser:"'from' @@ (',' @@)*"`
+	With   *Options `parser:"((?! Word '=') @@)?"`
+}
+
+// A Domain lists the values that a stream's column can take.
+type Domain struct {
+	Stream      *Name `parser:"@@ '.'"`
+	Column      *Name `parser:"@@ 'in'"`
+	Table       *Name `parser:"@@ '.'"`
+	TableColumn *Name `parser:"@@"`
+}
+
+// A Track asks for a stream's tags to be tracked.
+type Track struct {
+	Stream  *Name          `parser:"@@"`
+	Clauses []*TrackClause `parser:"((?! Word '=') @@)*"`
+}
+
+// A TrackClause is one setting of a [Track].
+type TrackClause struct {
+	Place
+	By     []*Name   `parser:"  'by' ('[' @@ (',' @@)* ']' | @@ (',' @@)*)"`
+	Name   *Name     `parser:"| ('at' | 'signal' | 'paths' | 'covers') @@"`
+	Amount *Constant `parser:"| ('move' | 'forget') @@"`
+	Portal bool      `parser:"| @'portal'"`
+}
+
+// A Constraint bounds a count for each binding of its premise.
+type Constraint struct {
+	Name    *Name               `parser:"@@ ':'"`
+	Premise *From               `parser:"('forall' @@)?"`
+	Check   *Check              `parser:"@@"`
+	Clauses []*ConstraintClause `parser:"((?! Word '=') @@)*"`
+}
+
+// A Check is the bound of a [Constraint].
+type Check struct {
+	Place
+	Count      *From  `parser:"'check' 'count' '(' 'select' '*' 'from' @@ ')'"`
+	Comparison string `parser:"@('<' | '<=' | '>' | '>=' | '=' | '==')"`
+	Bound      *Sum   `parser:"@@"`
+}
+
+// A ConstraintClause follows a [Check].
+type ConstraintClause struct {
+	Place
+	Confidence *Constant `parser:"  'confidence' @@"`
+	Insert     bool      `parser:"| 'else' @'insert'"`
+}
+
+// A From ranges over relations, in a FORALL or a SELECT.
+type From struct {
+	Place
+	Ranges []*Range `parser:"@@ (',' @@)*"`
+	Where  *Phrase  `parser:"('where' @@)?"`
+}
+
+// A Range is one relation of a [From].
+type Range struct {
+	Relation *Name `parser:"@@"`
+	Alias    *Name `parser:"('as' @@ | (?! 'where' | 'check') @@)?"`
+}
