@@ -3,7 +3,6 @@ package runtime
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/surmise-spe/surmise/internal/tuple"
 )
@@ -193,11 +192,8 @@ func (m *merger) mint(step *Step, out *tuple.Batch, prob [][]tuple.Value) error 
 }
 
 func (m *merger) overfull(out *tuple.Batch, row int, sum float64) error {
-	var with strings.Builder
-	for _, c := range m.plan.Exclusive {
-		fmt.Fprintf(&with, " %s=%q", out.Schema[c].Name, out.Text(row, c, m.env.Clock.Zone))
-	}
-	return fmt.Errorf("the exclusive tuples%s have probabilities that sum to %.6g, more than 1; to share 1 among them, use an at-most-one constraint instead", with.String(), sum)
+	with := m.env.Clock.describe(out, row, m.plan.Exclusive)
+	return fmt.Errorf("the exclusive tuples%s have probabilities that sum to %.6g, more than 1; to share 1 among them, use an at-most-one constraint instead", with, sum)
 }
 
 func (m *merger) trace(step *Step, out *tuple.Batch) {
