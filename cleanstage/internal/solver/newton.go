@@ -30,6 +30,7 @@ const (
 type newton struct {
 	damping   float64
 	curvature []float64 // by variable
+	headroom  []float64 // by variable: how far u falls before that curvature starts
 	free      []int32   // the rows being solved for
 	// By row: the damping, the matrix's diagonal, and the vectors of conjugate gradients.
 	ridge, diagonal, remainder, direction, product []float64
@@ -40,7 +41,7 @@ func (d *dual) newtonStep(ctx context.Context, residual float64) {
 	clear(d.step)
 	for range refits {
 		d.conjugateGradients(ctx)
-		if !d.holdAtLimits() {
+		if released, held := d.release(), d.holdAtLimits(); !released && !held {
 			break
 		}
 	}
@@ -51,10 +52,10 @@ func (d *dual) newtonStep(ctx context.Context, residual float64) {
 	}
 }
 
-// linearise finds the curvatures, the free rows and the diagonal.
+// linearise finds the curvatures, the free rows and their damping.
 func (d *dual) linearise(residual float64) {
 	m := len(d.rows)
-	d.curvature = resize(d.curvature, len(d.u))
+	d.curvature, d.headroom = resize(d.curvature, len(d.u)), zeroed(d.headroom, len(d.u))
 	d.ridge, d.diagonal = resize(d.ridge, m), resize(d.diagonal, m)
 	for v, u := range d.u {
 		// A probability held at 1 has no curvature, unless it is about to leave.
@@ -70,11 +71,19 @@ func (d *dual) linearise(residual float64) {
 		r := &d.rows[i]
 		d.free = append(d.free, int32(i))
 		d.ridge[i] = max(d.damping*residual, dampingFloor) * r.largest() * r.size
-		d.diagonal[i] = d.ridge[i]
-		for k, v := range r.variables {
-			d.diagonal[i] += r.coefficient(k) * r.coefficient(k) * d.curvature[v]
+	}
+}
+
+// release gives curvature to the variables that the step takes down from 1, and
+// reports whether there were any.
+func (d *dual) release() (released bool) {
+	d.spread(d.step, d.shift)
+	for v, u := range d.u {
+		if d.curvature[v] == 0 && u > 0 && u+d.shift[v] < 0 {
+			d.curvature[v], d.headroom[v], released = 1, u, true
 		}
 	}
+	return released
 }
 
 // holdAtLimits cuts the step back to the rows' limits, and reports whether any
@@ -99,8 +108,13 @@ func (d *dual) conjugateGradients(ctx context.Context) {
 	d.multiplyByMatrix(d.step)
 	goal := 0.0
 	for _, i := range d.free {
-		d.remainder[i] = -d.gradient[i] - d.product[i]
-		goal = max(goal, forcing*math.Abs(d.gradient[i])/d.rows[i].size)
+		r := &d.rows[i]
+		d.remainder[i] = -d.gradient[i] - r.sum(d.headroom) - d.product[i]
+		goal = max(goal, forcing*math.Abs(d.gradient[i])/r.size)
+		d.diagonal[i] = d.ridge[i]
+		for k, v := range r.variables {
+			d.diagonal[i] += r.coefficient(k) * r.coefficient(k) * d.curvature[v]
+		}
 	}
 	goal = max(goal, Tolerance/10)
 

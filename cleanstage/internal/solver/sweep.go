@@ -17,7 +17,7 @@ const (
 	// Sweeps go on while each patience of them cuts the residual to headway of
 	// what it was. Slower than that, Newton steps are cheaper.
 	patience = 8
-	headway  = 0.8
+	headway  = 0.3
 )
 
 type sweeper struct {
