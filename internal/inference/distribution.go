@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 
@@ -116,3 +118,34 @@ func normalise(weights []float64) Distribution {
 
 // Max returns the largest possible value.
 func (d Distribution) Max() int { return len(d) - 1 }
+
+// atLeast returns, for each x from 0 to Max()+1, the probability of x or more.
+func (d Distribution) atLeast() tail {
+	t := make(tail, len(d)+1)
+	for x := len(d) - 1; x >= 0; x-- {
+		t[x] = t[x+1] + d[x]
+	}
+	return t
+}
+
+// A tail holds the probabilities of being at least 0, 1, 2...
+type tail []float64
+
+func (t tail) at(x int) float64 { return t[min(x, len(t)-1)] }
+
+// draw returns a random value with these probabilities.
+func (t tail) draw(r *rand.Rand) int64 {
+	u := r.Float64() * t[0]
+	return int64(sort.Search(len(t), func(x int) bool { return t[x] <= u }) - 1)
+}
+
+// MarshalJSON writes an object from each possible value to its probability.
+func (d Distribution) MarshalJSON() ([]byte, error) {
+	var pairs []string
+	for value, p := range d {
+		if p > 0 {
+			pairs = append(pairs, fmt.Sprintf(`"%d":%.9g`, value, p))
+		}
+	}
+	return []byte("{" + strings.Join(pairs, ",") + "}"), nil
+}
