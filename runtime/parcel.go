@@ -1,19 +1,21 @@
 package runtime
 
+import "time"
+
 // A Parcel is the message of a pipeline: one or more periods in order, with the
 // progress and the errors for which go-streams has no path of its own.
 type Parcel struct {
 	Periods []*Period
 	// Progress is where the run stands once these periods are done.
 	Progress Progress
-	// Positions says, by stream name, how far each live source had been consumed.
+	// Positions says, by stream name, how far each source had been consumed.
 	// Only the source can read its own.
 	Positions map[string][]byte
 	// State, if set by the source, asks each stage to fill in its snapshot after
 	// the last period.
 	State *State
-	// Done, if set, is called once the periods are stored and written out.
-	Done func()
+	// Closed is when the source began to close the periods. It is for metrics only.
+	Closed time.Time
 	// Err ends the run after these periods. The other fields are then not to be trusted.
 	Err error
 }

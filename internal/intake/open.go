@@ -1,0 +1,186 @@
+package intake
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/surmise-spe/surmise/diagrams"
+	"github.com/surmise-spe/surmise/internal/endpoint"
+	"github.com/surmise-spe/surmise/internal/store"
+	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/runtime"
+)
+
+// maxHeld is the most readings that a live stream may have in open periods.
+const maxHeld = runtime.MaxTuples
+
+type listenFunc func(context.Context, endpoint.Source, endpoint.Receiver) error
+
+// A liveStream holds the open periods of a live source.
+type liveStream struct {
+	input    diagrams.Input
+	readings runtime.Relation
+	listen   listenFunc
+	mark     watermark
+	ended    bool
+
+	open    map[int64]*tuple.Batch
+	numbers []int64 // of the open periods, in order
+	held    int
+}
+
+func (in *Intake) addLive(input diagrams.Input, listen listenFunc) {
+	s := &liveStream{input: input, readings: in.graph.Relations[input.Relation], listen: listen, open: map[int64]*tuple.Batch{}}
+	s.mark = newWatermark(in.graph.Clock, in.Diagram.Lateness, input.Source.Options.Duration("idle", defaultPatience))
+	if progress := in.Resumed.Progress; progress.Started {
+		s.mark.frontier, s.mark.committed = int64(in.graph.Clock.Start(progress.LastTuple)), true
+	}
+	in.live, in.supplies = append(in.live, s), append(in.supplies, s)
+}
+
+func (s *liveStream) relation() runtime.Relation { return s.readings }
+
+func (s *liveStream) next() (int64, bool) {
+	if len(s.numbers) == 0 {
+		return 0, false
+	}
+	return s.numbers[0], true
+}
+
+func (s *liveStream) take(period int64, dict *tuple.Dictionary) (*tuple.Batch, error) {
+	batch := s.open[period]
+	delete(s.open, period)
+	s.numbers, s.held = s.numbers[1:], s.held-batch.Len
+	return batch.In(dict), nil
+}
+
+// hold copies one reading into its period.
+func (s *liveStream) hold(period int64, from *tuple.Batch, row int) {
+	batch := s.open[period]
+	if batch == nil {
+		batch = tuple.NewBatch(from.Schema, from.Dict)
+		at, _ := slices.BinarySearch(s.numbers, period)
+		s.open[period], s.numbers = batch, slices.Insert(s.numbers, at, period)
+	} else if batch.Dict != from.Dict {
+		batch = batch.In(from.Dict)
+		s.open[period] = batch
+	}
+	for c, column := range from.Cols {
+		batch.Cols[c] = append(batch.Cols[c], column[row])
+	}
+	batch.Len++
+	s.held++
+}
+
+// admit puts a delivery's readings in their periods, reports those that it cannot
+// take, and returns the rest for the store.
+func (in *Intake) admit(s *liveStream, delivery endpoint.Delivery, now time.Time) (store.Arrival, error) {
+	arrival := store.Arrival{Stream: s.readings.ID, Last: never, Position: delivery.Position}
+	var late []endpoint.Rejection
+	rejected := delivery.Rejected
+	if delivery.Readings != nil {
+		readings, clock := delivery.Readings.In(in.strings.current()), in.graph.Clock
+		var admitted []int32
+		for row, t := range readings.Cols[0] {
+			period := in.arrivalPeriod(now)
+			if !in.Diagram.ByArrival {
+				period = clock.Period(t)
+				s.mark.observe(int64(t), now)
+			}
+			switch {
+			case in.sequencer.Passed(period):
+				late = append(late, in.refusal(s, readings, row, "late: the periods before "+clock.Text(in.sequencer.Progress().Next)+" had closed; see `lateness`"))
+			case !in.Diagram.ByArrival && s.mark.isWild(int64(t), now):
+				rejected = append(rejected, in.refusal(s, readings, row, futureDated))
+			case s.held >= maxHeld:
+				rejected = append(rejected, in.refusal(s, readings, row, fmt.Sprintf("the open periods hold their limit of %d readings", maxHeld)))
+			default:
+				s.hold(period, readings, row)
+				admitted, arrival.Last = append(admitted, int32(row)), max(arrival.Last, period)
+			}
+		}
+		if in.Store != nil {
+			arrival.Readings = readings.Gather(admitted)
+		}
+	}
+	if err := in.Listener.Refused(s.input.Name, runtime.Late, late); err != nil {
+		return arrival, err
+	}
+	return arrival, in.Listener.Refused(s.input.Name, runtime.Rejected, rejected)
+}
+
+const futureDated = "dated more than an hour into the future"
+
+// arrivalPeriod is the period of what arrives now, even if the wall clock has
+// been set back.
+func (in *Intake) arrivalPeriod(now time.Time) int64 {
+	period := in.graph.Clock.Period(tuple.Value(now.UnixNano()))
+	if in.sequencer.Passed(period) {
+		return in.sequencer.Progress().Next
+	}
+	return period
+}
+
+func (in *Intake) refusal(s *liveStream, readings *tuple.Batch, row int, reason string) endpoint.Rejection {
+	values := make([]string, len(readings.Schema))
+	for c := range values {
+		values[c] = readings.Text(row, c, in.graph.Clock.Zone)
+	}
+	return endpoint.Rejection{
+		File: endpoint.Redact(s.input.Source.Location), Column: readings.Schema[0].Name, Value: values[0],
+		Reason: reason, Text: strings.Join(values, ","),
+	}
+}
+
+// restoreOpen takes back the open periods of a run that is resuming.
+func (in *Intake) restoreOpen(now time.Time) error {
+	if in.Store == nil {
+		return nil
+	}
+	pending, err := in.Store.Pending(in.strings.current())
+	if err != nil {
+		return err
+	}
+	for _, arrival := range pending {
+		i := slices.IndexFunc(in.live, func(s *liveStream) bool { return s.readings.ID == arrival.Stream })
+		if i < 0 {
+			return fmt.Errorf("the store holds unfinished live readings of %s; resume it with the same source", in.graph.Relations[arrival.Stream].Name)
+		}
+		for row, t := range arrival.Readings.Cols[0] {
+			period := arrival.Last
+			if !in.Diagram.ByArrival {
+				period = in.graph.Clock.Period(t)
+				in.live[i].mark.observe(int64(t), now)
+			}
+			if !in.sequencer.Passed(period) {
+				in.live[i].hold(period, arrival.Readings, row)
+			}
+		}
+	}
+	return nil
+}
+
+// refuseWild rejects the wild readings that were taken before the stream's time
+// was known. Draining them would leave the run, and its store, in the future.
+func (in *Intake) refuseWild(s *liveStream, now time.Time) error {
+	for len(s.numbers) > 0 {
+		period := s.numbers[len(s.numbers)-1]
+		if !s.mark.isWild(int64(in.graph.Clock.Start(period)), now) {
+			break
+		}
+		batch := s.open[period]
+		delete(s.open, period)
+		s.numbers, s.held = s.numbers[:len(s.numbers)-1], s.held-batch.Len
+		rows := make([]endpoint.Rejection, batch.Len)
+		for row := range rows {
+			rows[row] = in.refusal(s, batch, row, futureDated)
+		}
+		if err := in.Listener.Refused(s.input.Name, runtime.Rejected, rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
