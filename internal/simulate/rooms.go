@@ -20,9 +20,9 @@ const (
 	received = 0.8 // of the packets that are strong enough
 
 	// In decibels.
-	atOneMetre, perDecade, perWall = -55, 22, 5
-sensitivity, clearSignal = -92, -72 // no packet is strong enough, and all are
-	fadeSpread, jitterSpread, gainSpread        = 5, 4, 1.5
+	atOneMetre, perDecade, perWall       = -55, 22, 5
+	sensitivity, clearSignal             = -92, -72 // no packet is strong enough, and all are
+	fadeSpread, jitterSpread, gainSpread = 5, 4, 1.5
 	// fadeMemory is the share of a fade that lasts into the next period.
 	fadeMemory = 0.7
 
