@@ -96,7 +96,7 @@ func (t Trial) Cleaned(cleaned []Sighting) Score {
 // the last seen, and a vote with whichever decay does best on this truth.
 func (t Trial) Baselines(readings []Sighting) (raw, lastSeen, vote Score) {
 	for i, decay := range []float64{0.5, 0.7, 0.8, 0.85, 0.9, 0.95} {
-		s := t.run(fmt.Sprint("vote, decay ", decay), readings, voting(decay))
+		s := t.run(fmt.Sprintf("vote (decay %v)", decay), readings, voting(decay))
 		if i == 0 || s.Wrong < vote.Wrong {
 			vote = s
 		}

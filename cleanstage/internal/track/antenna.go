@@ -7,7 +7,8 @@ package track
 // Learning from one's own conclusions can lock on to a wrong answer: a place
 // that has learned its overlaps explains any reads better than one that has not.
 // So every rate starts from the site's, an overlap must stand well clear of the
-// stray rate, and overlaps count only as far as many tags vouch for them.
+// stray rate, and overlaps count only as far as many tags vouch for them, and not at
+// all where each tag is read by many antennas.
 
 import "math"
 
@@ -21,6 +22,7 @@ type antenna struct {
 	// Fixed for the period in hand:
 	reads      int // the tags that it read
 	rate, odds float64
+	strayShare float64 // the odds of a stray read, over those of its own
 	overlaps   []chance
 }
 
@@ -47,13 +49,9 @@ const (
 	maxOutside = 0.9
 )
 
-const (
-	// An overlap needs overlapFactor times the reads that strays explain, and
-	// overlapDiscount more.
-	overlapFactor, overlapDiscount = 3, 1.5
-	// crowd is the number of other tags at which overlaps count by half.
-	crowd = 4
-)
+// An overlap needs overlapFactor times the reads that strays explain, and
+// overlapDiscount more.
+const overlapFactor, overlapDiscount = 3, 1.5
 
 // The chances that an antenna goes dark in a period, and that it comes back.
 const failure, recovery = 0.002, 0.1
@@ -65,8 +63,9 @@ const (
 	maxRefuges = 4
 )
 
-// prepare fixes the period's rates, once its reads have been counted.
-func (s *site) prepare(tags int, portal bool) {
+// prepare fixes the period's rates, once its reads have been counted. Trust is
+// how far overlaps count.
+func (s *site) prepare(trust float64, portal bool) {
 	own := clamp(s.own.rate(priorOwn, priorOwnWeight), minOwn, maxOwn)
 	strays := max(minStrays, s.strays.rate(priorStrays, priorStraysWeight))
 	s.stray = min(strays/float64(max(1, len(s.antennas)-1)), maxOutside*own)
@@ -75,12 +74,12 @@ func (s *site) prepare(tags int, portal bool) {
 		p := &s.places[i]
 		p.quiet, p.tags, p.open, p.missed = 1, 0, 0, 0
 	}
-	trust := 1 - crowd/float64(max(0, tags-1)+crowd)
 	noStrays := 1.0
 	for i := range s.antennas {
 		a := &s.antennas[i]
 		a.rate = clamp(a.own.rate(own, antennaWeight), max(minOwn, s.stray), maxOwn)
 		a.odds = odds(a.rate)
+		a.strayShare = s.strayOdds / a.odds
 		s.findOverlaps(a, trust)
 		switch {
 		case a.reads > 0:

@@ -27,11 +27,7 @@ type belief struct {
 }
 
 func (b *belief) load(at []hypothesis, rest float64, places int) {
-	b.at, b.rest, b.places = b.at[:0], rest, places
-	for i := range at {
-		b.at = append(b.at, at[i])
-		b.at[i].row = none
-	}
+	b.at, b.rest, b.places = append(b.at[:0], at...), rest, places
 }
 
 // share returns the probability of each place that has no hypothesis.
@@ -52,7 +48,7 @@ func (b *belief) consider(place int32) *hypothesis {
 	}
 	p := b.share()
 	b.rest -= p
-	b.at = append(b.at, hypothesis{p: p, place: place, row: none, spot: spot{antenna: none}})
+	b.at = append(b.at, hypothesis{p: p, place: place, spot: spot{antenna: none}})
 	return &b.at[len(b.at)-1]
 }
 

@@ -47,7 +47,7 @@ type Tables struct {
 // A Result is one period of a tracked stream, before any constraint.
 type Result struct {
 	// Batch has a tuple for each plausible place of each tag, and no events. The
-	// caller may keep it, and so Priors.
+	// caller may keep it, and so Priors, but may change neither.
 	Batch  *tuple.Batch
 	Priors []float64
 	// Groups numbers each tuple's tag, from 0 and rising. The tuples of a tag are

@@ -2,6 +2,7 @@ package track
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/surmise-spe/surmise/internal/tuple"
@@ -9,8 +10,8 @@ import (
 )
 
 // explain adds the links of the period's tuples, while they have their priors.
-func (t *Tracker) explain(step *runtime.Step) {
-	e := explainer{Tracker: t, trace: step.Trace, antennasAt: make([][]int32, len(t.site.places))}
+func (t *Tracker) explain(step *runtime.Step, rows []int32) {
+	e := explainer{Tracker: t, rows: rows, trace: step.Trace, antennasAt: make([][]int32, len(t.site.places))}
 	for i, a := range t.site.antennas {
 		e.antennasAt[a.place] = append(e.antennasAt[a.place], int32(i))
 	}
@@ -23,6 +24,7 @@ func (t *Tracker) explain(step *runtime.Step) {
 type explainer struct {
 	*Tracker
 	trace      *runtime.Trace
+	rows       []int32 // as given to Settle
 	antennasAt [][]int32
 }
 
@@ -32,7 +34,10 @@ func (e explainer) link(outputs []runtime.Ref, role runtime.Role, inputs []runti
 
 func (e explainer) tag(number int32) {
 	g, before := &e.tags[number], &e.earlier.tags[number]
-	at, reads := e.hypotheses[g.first:g.first+g.count], e.reads.of(number)
+	at, reads := slices.Clone(e.hypotheses[g.first:g.first+g.count]), e.reads.of(number)
+	for i := range at {
+		at[i].row = finalRow(at[i].row, e.rows)
+	}
 	tuples := e.refs(at, e.period)
 	if len(tuples) == 0 {
 		return
@@ -47,7 +52,7 @@ func (e explainer) tag(number int32) {
 		e.link(tuples, runtime.Input, rows, e.describeReads(number, reads))
 	}
 	// A tag that had departed starts afresh.
-	if before.present && e.period-before.heardAt <= e.forget() {
+	if before.present && e.period-before.heardAt <= e.forget {
 		was := e.earlier.hypotheses[before.first : before.first+before.count]
 		if refs := e.refs(was, e.earlier.period); len(refs) > 0 {
 			e.link(tuples, runtime.Earlier, refs, e.describeBelief(number, was))

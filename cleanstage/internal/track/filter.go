@@ -11,9 +11,10 @@ import "math"
 func (t *Tracker) filter(g *tag, reads []read, silent int64) {
 	b := &t.belief
 	t.predict(g, t.motion.chance(&g.habits, len(reads) > 0, silent))
-	open := clamp(t.silence.open[g.level()]*g.quality(), 0, 1)
-	if g.lastAntenna != none {
-		t.listen(g, reads)
+	// A tag is known only because it was read, so its first period is no fair trial.
+	first, open := g.lastAntenna == none, 0.0
+	if !first {
+		open = t.listen(g, reads)
 	}
 	if len(reads) == 0 {
 		t.weighSilence(open)
@@ -22,20 +23,21 @@ func (t *Tracker) filter(g *tag, reads []read, silent int64) {
 	}
 	b.conclude()
 
-	if g.lastAntenna == none {
-		// A tag is known only because it was read, so this period is no fair trial.
-		t.count(0)
+	for i := range b.at {
+		t.site.count(&b.at[i], open)
+	}
+	if first {
 		return
 	}
-	t.count(open)
 	t.learnReads(reads)
 	if len(b.at) > 0 {
 		t.motion.observe(&g.habits, b.at, &t.site)
 	}
 }
 
-// listen compares whether a tag was read with what the prediction expects.
-func (t *Tracker) listen(g *tag, reads []read) {
+// listen compares whether a tag was read with what the prediction expects, and
+// returns the chance that it could be.
+func (t *Tracker) listen(g *tag, reads []read) float64 {
 	b := &t.belief
 	audible, surprise := b.rest*t.site.elsewhere.audible, 0.0
 	for i := range b.at {
@@ -48,7 +50,7 @@ func (t *Tracker) listen(g *tag, reads []read) {
 	for i := range reads {
 		unheard *= 1 - reads[i].weight
 	}
-	t.silence.observe(&g.audibility, 1-unheard, audible, surprise)
+	return t.silence.observe(&g.audibility, 1-unheard, audible, surprise)
 }
 
 func (t *Tracker) weighSilence(open float64) {
@@ -60,9 +62,13 @@ func (t *Tracker) weighSilence(open float64) {
 	}
 	b.rest *= 1 - open*s.elsewhere.audible
 	for i := range b.at {
-		h := &b.at[i]
-		h.p *= 1 - open + open*clamp((1-s.places[h.place].audible)*h.quiet(s), 0, 1)
+		b.at[i].p *= s.silent(&b.at[i], open)
 	}
+}
+
+// silent returns the chance that nobody reads a tag, if the hypothesis is true.
+func (s *site) silent(h *hypothesis, open float64) float64 {
+	return 1 - open + open*clamp((1-s.places[h.place].audible)*h.quiet(s), 0, 1)
 }
 
 func (t *Tracker) weighReads(reads []read) {
@@ -93,14 +99,21 @@ func (t *Tracker) weighReads(reads []read) {
 // little louder. So old strengths fade, where other evidence adds up, and they
 // fade faster where tags move more.
 func (t *Tracker) blur(reads []read) {
-	const perRootMove, maxBlur = 1.8, 0.65
+	const (
+		perRootMove, maxBlur = 1.8, 0.65
+		// Counts of reads are mostly noise that does not last, so they fade less.
+		withoutSignal = 0.3
+	)
 	b := &t.belief
-	memory := 1 - t.contested*min(maxBlur, perRootMove*math.Sqrt(t.motion.rate))
+	fade := t.contested * min(maxBlur, perRootMove*math.Sqrt(t.motion.rate))
+	if t.config.Signal == 0 {
+		fade *= withoutSignal
+	}
 	var before, after float64
 	for i := range b.at {
 		if h := &b.at[i]; t.source(reads, h.place) != none {
 			before += h.p
-			h.p = math.Pow(h.p, memory)
+			h.p = math.Pow(h.p, 1-fade)
 			after += h.p
 		}
 	}
@@ -153,15 +166,12 @@ func (s *site) readOdds(r *read, h *hypothesis) float64 {
 	return odds(s.stray + (usual-s.stray)*h.damping(usual))
 }
 
-// count adds the tag to the places where it may be.
-func (t *Tracker) count(open float64) {
-	for i := range t.belief.at {
-		h := &t.belief.at[i]
-		p := &t.site.places[h.place]
-		p.tags += h.p
-		p.open += h.p * open
-		h.age(open)
-	}
+// count adds a tag to a place where it may be.
+func (s *site) count(h *hypothesis, open float64) {
+	p := &s.places[h.place]
+	p.tags += h.p
+	p.open += h.p * open
+	h.age(open)
 }
 
 func (t *Tracker) learnReads(reads []read) {
@@ -177,8 +187,14 @@ func (t *Tracker) learnReads(reads []read) {
 			}
 		}
 		if t.reads.graded {
-			t.signal.observe(r.signal(), own)
-			t.repeats.observe(r.repeats(), own)
+			t.gauge(r, own)
 		}
 	}
+}
+
+// gauge learns from the strength of a read that is an antenna's own with
+// probability own.
+func (t *Tracker) gauge(r *read, own float64) {
+	t.signal.observe(r.signal(), own)
+	t.repeats.observe(r.repeats(), own)
 }

@@ -157,16 +157,21 @@ func (t *Tracker) predict(g *tag, move float64) {
 	}
 }
 
-// observe learns from a period that ended with the given likeliest place.
+// elapse counts a period in which a tag could have moved.
+func (m *motion) elapse(h *habits) {
+	m.moves.trials++
+	if h.movesDue += float32(m.rate); h.movesDue > restlessMemory {
+		h.moves, h.movesDue = h.moves/2, h.movesDue/2
+	}
+}
+
+// observe learns from a period that ended with the given hypotheses.
 func (m *motion) observe(h *habits, at []hypothesis, s *site) {
 	best, second := &at[0], 0.0
 	if len(at) > 1 {
 		second = at[1].p
 	}
-	m.moves.trials++
-	if h.movesDue += float32(m.rate); h.movesDue > restlessMemory {
-		h.moves, h.movesDue = h.moves/2, h.movesDue/2
-	}
+	m.elapse(h)
 	if best.place != h.settled && best.p >= settledChance && best.p >= m.lead*second && best.periods >= settledPeriods {
 		m.settle(h, best.place, s)
 	}

@@ -15,32 +15,43 @@ const plausible, plausibleIfRead = 0.005, 0.0005
 
 // output lists the period's tuples.
 type output struct {
-	hypotheses []int32 // positions in the tracker's list
-	tags       []int32
-	groups     []int32
-	sources    []int32
-	present    int32 // the tags with a tuple so far
+	// These two are handed on, so each period has its own.
+	priors []float64
+	places []tuple.Value
+
+	tags, groups, sources []int32
+	present               int32 // the tags with a tuple so far
 }
 
-func (o *output) reset() {
-	*o = output{hypotheses: o.hypotheses[:0], tags: o.tags[:0], groups: o.groups[:0], sources: o.sources[:0]}
+func (o *output) reset(tags int) {
+	// A little room to spare saves copying the columns as they grow.
+	room := max(tags, len(o.priors))
+	room += room/16 + 4
+	*o = output{
+		priors: make([]float64, 0, room), places: make([]tuple.Value, 0, room),
+		tags: o.tags[:0], groups: o.groups[:0], sources: o.sources[:0],
+	}
 }
 
 // emit lists the tuples of a tag whose hypotheses have been stored.
 func (t *Tracker) emit(number int32, reads []read) {
 	g, o := &t.tags[number], &t.out
-	for i := g.first; i < g.first+g.count; i++ {
-		h := &t.hypotheses[i]
+	at := t.hypotheses[g.first : g.first+g.count]
+	for i := range at {
+		h := &at[i]
 		source := t.source(reads, h.place)
-		if i > g.first && (h.p < plausibleIfRead || h.p < plausible && source == none) {
+		if i > 0 && (h.p < plausibleIfRead || h.p < plausible && source == none) {
+			h.row = none
 			continue
 		}
-		o.hypotheses = append(o.hypotheses, i)
+		h.row = int32(len(o.priors))
+		o.priors = append(o.priors, clamp(h.p, 0, 1))
+		o.places = append(o.places, t.site.placeNames.Columns()[0][h.place])
 		o.tags = append(o.tags, number)
 		o.groups = append(o.groups, o.present)
 		o.sources = append(o.sources, source)
 	}
-	if g.count > 0 {
+	if len(at) > 0 {
 		o.present++
 	}
 }
@@ -59,19 +70,13 @@ func (t *Tracker) source(reads []read, place int32) int32 {
 func (t *Tracker) result(step *runtime.Step, raw *tuple.Batch) Result {
 	o := &t.out
 	out := tuple.NewBatch(t.env.Cleaned.Schema, t.env.Dict)
-	out.Len = len(o.hypotheses)
-	priors, places := make([]float64, out.Len), make([]tuple.Value, out.Len)
-	names := t.site.placeNames.Columns()[0]
-	for row, i := range o.hypotheses {
-		h := &t.hypotheses[i]
-		priors[row], places[row] = min(h.p, 1), names[h.place]
-	}
+	out.Len = len(o.priors)
 	for c := range out.Cols {
 		switch by := slices.Index(t.config.By, c); {
 		case c == 0:
 			out.Cols[c] = tuple.Repeat(step.Start, out.Len)
 		case c == t.config.At:
-			out.Cols[c] = places
+			out.Cols[c] = slices.Clip(o.places)
 		case by >= 0:
 			out.Cols[c] = tuple.Gather(t.names.Columns()[by], o.tags)
 		default:
@@ -83,65 +88,7 @@ func (t *Tracker) result(step *runtime.Step, raw *tuple.Batch) Result {
 			}
 		}
 	}
-	return Result{Batch: out, Priors: priors, Groups: o.groups, Sources: o.sources}
-}
-
-// Settle takes the solved probability of each tuple of the last [Result], and
-// its row in the cleaned batch, or -1 if it was dropped. Rows is nil if each
-// kept its row, as in a history period. Under step.Trace, Settle adds the links
-// that explain the tuples and the health batch.
-func (t *Tracker) Settle(step *runtime.Step, solved []float64, rows []int32) {
-	o := &t.out
-	if step.Phase != runtime.History {
-		for row, i := range o.hypotheses {
-			t.hypotheses[i].row = int32(row)
-			if rows != nil {
-				t.hypotheses[i].row = rows[row]
-			}
-		}
-		if step.Trace != nil {
-			t.explain(step)
-		}
-	}
-	for first, end := 0, 0; first < len(o.tags); first = end {
-		changed := false
-		for end = first; end < len(o.tags) && o.tags[end] == o.tags[first]; end++ {
-			changed = changed || solved[end] != t.hypotheses[o.hypotheses[end]].p
-		}
-		if changed {
-			t.correct(&t.tags[o.tags[first]], o.hypotheses[first:end], solved[first:end])
-		}
-	}
-}
-
-// correct gives a tag's hypotheses their solved probabilities. Those that no
-// constraint changed, and the remainder, share what is left in proportion.
-func (t *Tracker) correct(g *tag, tuples []int32, solved []float64) {
-	// rounding is the most that the solver moves a tuple that it leaves alone.
-	const rounding = 1e-9
-	var fixed [maxHypotheses]bool
-	left := 1.0
-	for n, i := range tuples {
-		if h := &t.hypotheses[i]; solved[n] < h.p-rounding || solved[n] > h.p+rounding {
-			h.p, fixed[i-g.first] = solved[n], true
-			left -= h.p
-		}
-	}
-	at := t.hypotheses[g.first : g.first+g.count]
-	g.rest = max(g.rest, rounding)
-	free := g.rest
-	for i := range at {
-		if !fixed[i] {
-			free += at[i].p
-		}
-	}
-	scale := max(0, left) / free
-	g.rest *= scale
-	for i := range at {
-		if !fixed[i] {
-			at[i].p *= scale
-		}
-	}
+	return Result{Batch: out, Priors: slices.Clip(o.priors), Groups: o.groups, Sources: o.sources}
 }
 
 // health returns a row for each antenna.

@@ -37,7 +37,9 @@ func (t *Tracker) pass(g *tag, reads []read, silent int64) {
 		reads = reads[n:]
 	}
 	t.belief.conclude()
-	t.count(0)
+	for i := range t.belief.at {
+		t.site.count(&t.belief.at[i], 0)
+	}
 }
 
 // passOneOf takes in reads made at one moment, which compete.

@@ -48,20 +48,31 @@ func (r *read) hear(signal float64) {
 	r.mean += (signal - r.mean) / float64(r.signals)
 }
 
-// merge takes in another tuple of the same tag and antenna, which a stream has
-// if its key is wider than those two, or if it has none.
-func (r *read) merge(other read) {
-	if other.signals > 0 {
-		if r.signals == 0 || other.peak > r.peak {
-			r.peak = other.peak
-		}
-		r.signals += other.signals
-		r.mean += (other.mean - r.mean) * float64(other.signals) / float64(r.signals)
+func (r *read) begin(antenna int32) {
+	r.antenna, r.readings, r.signals, r.last, r.weight, r.mean, r.strength = antenna, 0, 0, math.MinInt64, 0, 0, 1
+}
+
+// add takes in the readings of one raw tuple.
+func (r *read) add(raw *tuple.Batch, row int32, weight float64, signal int) {
+	readings, first, end := raw, int(row), int(row)+1
+	if raw.Origin != nil {
+		readings = raw.Origin.Readings
+		first, end = raw.Origin.Span(int(row))
 	}
-	r.readings += other.readings
-	r.weight = max(r.weight, other.weight)
-	if other.last >= r.last {
-		r.last, r.row = other.last, other.row
+	r.readings += int32(end - first)
+	r.weight = clamp(r.weight, weight, 1)
+	if last := readings.Cols[0][end-1]; last >= r.last {
+		r.last, r.row = last, row
+	}
+	if signal == 0 {
+		return
+	}
+	// maxSignal keeps the squares of absurd signals finite.
+	const maxSignal = 1e100
+	for _, v := range readings.Cols[signal][first:end] {
+		if !isNull(v) {
+			r.hear(clamp(v.Number(readings.Schema[signal].Type), -maxSignal, maxSignal))
+		}
 	}
 }
 
@@ -109,18 +120,20 @@ func (t *Tracker) gather(step *runtime.Step, raw *tuple.Batch) {
 	for tag := range int32(len(t.tags)) {
 		first := int32(len(r.all))
 		for _, row := range r.rows.Of(tag) {
-			one := t.readAt(raw, row)
-			switch slot := r.slots[one.antenna]; {
-			case one.weight == 0:
-			case slot >= first:
-				r.all[slot].merge(one)
-				r.graded = true
-			default:
-				r.slots[one.antenna] = int32(len(r.all))
-				r.all = append(r.all, one)
-				r.graded = r.graded || one.readings > 1
-				antennas[one.antenna].reads++
+			antenna, weight := r.antennas[row], raw.Events.P(int(row))
+			if weight == 0 {
+				continue
 			}
+			// A stream with a wider key, or none, can have several tuples for one read.
+			if r.slots[antenna] < first {
+				r.slots[antenna] = int32(len(r.all))
+				r.all = r.all[:len(r.all)+1]
+				r.all[len(r.all)-1].begin(antenna)
+				antennas[antenna].reads++
+			}
+			one := &r.all[r.slots[antenna]]
+			one.add(raw, row, weight, t.config.Signal)
+			r.graded = r.graded || one.readings > 1
 		}
 		r.starts = append(r.starts, int32(len(r.all)))
 		t.regime.count(r.all[first:], antennas)
@@ -159,28 +172,6 @@ func (t *Tracker) identify(step *runtime.Step, raw *tuple.Batch) {
 		Kind: runtime.Warning, Subject: t.env.Cleaned.Name, Count: raw.Len - len(whole),
 		Detail: fmt.Sprintf("tuples with no tag or no %s cannot be tracked, and were left out", raw.Schema[t.config.At].Name),
 	})
-}
-
-func (t *Tracker) readAt(raw *tuple.Batch, row int32) read {
-	readings, first, end := raw, int(row), int(row)+1
-	if raw.Origin != nil {
-		readings = raw.Origin.Readings
-		first, end = raw.Origin.Span(int(row))
-	}
-	r := read{
-		antenna: t.reads.antennas[row], row: row, readings: int32(end - first), last: readings.Cols[0][end-1],
-		weight: raw.Events.P(int(row)), strength: 1,
-	}
-	if c := t.config.Signal; c > 0 {
-		// maxSignal keeps the squares of absurd signals finite.
-		const maxSignal = 1e100
-		for _, v := range readings.Cols[c][first:end] {
-			if !isNull(v) {
-				r.hear(clamp(v.Number(readings.Schema[c].Type), -maxSignal, maxSignal))
-			}
-		}
-	}
-	return r
 }
 
 // grade gives each read its strength.

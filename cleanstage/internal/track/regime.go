@@ -6,9 +6,10 @@ package track
 // heard next by another antenna. Among radio gateways, the antennas of several
 // places contest most reads. On shelves, neither holds.
 type regime struct {
-	long     tally // periods in long silences, per period
-	switches tally // per time that a tag is heard again
-	contests tally // per time that a tag is heard
+	long      tally // periods in long silences, per period
+	switches  tally // per time that a tag is heard again
+	contests  tally // per time that a tag is heard
+	outsiders tally // reads from places but the first, likewise
 }
 
 const (
@@ -26,6 +27,7 @@ func (r *regime) prepare() {
 	r.long.limit(regimeMemory * longestSilence)
 	r.switches.limit(regimeMemory)
 	r.contests.limit(regimeMemory)
+	r.outsiders.limit(regimeMemory)
 }
 
 func (r *regime) portal() bool {
@@ -42,13 +44,21 @@ func (r *regime) count(reads []read, antennas []antenna) {
 	if len(reads) == 0 {
 		return
 	}
-	r.contests.trials++
+	outsiders := 0
 	for i := 1; i < len(reads); i++ {
 		if antennas[reads[i].antenna].place != antennas[reads[0].antenna].place {
-			r.contests.hits++
-			return
+			outsiders++
 		}
 	}
+	r.contests.add(float64(min(outsiders, 1)), 1)
+	r.outsiders.add(float64(outsiders), 1)
+}
+
+// trust returns how far learned overlaps should count, from 0 to 1. It falls to
+// 0 as a tag's outside reads go from one a period to two.
+func (r *regime) trust(tags int) float64 {
+	const crowd = 4 // the other tags at which overlaps count by half
+	return clamp(2-r.outsiders.rate(0, 1), 0, 1) * (1 - crowd/float64(max(0, tags-1)+crowd))
 }
 
 // observe notes that a tag was heard again after some silent periods.

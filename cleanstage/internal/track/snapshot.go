@@ -17,7 +17,7 @@ func (t *Tracker) Restore(d *snapshot.Decoder) { t.transfer(archive{in: d}) }
 func (t *Tracker) transfer(a archive) {
 	schema := t.env.Cleaned.Schema
 	t.site.transfer(a, schema[t.config.At].Type)
-	a.tallies(&t.motion.moves, &t.motion.returns, &t.regime.long, &t.regime.switches, &t.regime.contests)
+	a.tallies(&t.motion.moves, &t.motion.returns, &t.regime.long, &t.regime.switches, &t.regime.contests, &t.regime.outsiders)
 	for level := range t.silence.reads {
 		a.tallies(&t.silence.reads[level])
 	}
@@ -32,7 +32,7 @@ func (t *Tracker) transfer(a archive) {
 	}
 	a.keys(t.names, types...)
 	sized(a, &t.tags)
-	first := int32(0)
+	first, present := int32(0), 0
 	for i := range t.tags {
 		g := &t.tags[i]
 		if a.flag(&g.present); !g.present {
@@ -42,8 +42,9 @@ func (t *Tracker) transfer(a archive) {
 		whole(a, &g.count, &g.lastAntenna, &g.settled, &g.home, &g.loyalty)
 		a.floats(&g.rest)
 		a.singles(&g.moves, &g.movesDue, &g.surprise, &g.reads, &g.due)
-		g.first, first = first, first+g.count
+		g.first, first, present = first, first+g.count, present+1
 	}
+	t.present = present
 	sized(a, &t.hypotheses)
 	for i := range t.hypotheses {
 		h := &t.hypotheses[i]

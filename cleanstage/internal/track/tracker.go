@@ -53,6 +53,7 @@ type Tracker struct {
 
 	names      *tuple.Keys // numbers the tags
 	tags       []tag
+	present    int // of the tags
 	hypotheses []hypothesis
 	period     int64 // of the last step
 
@@ -63,12 +64,13 @@ type Tracker struct {
 	signal, repeats gauge
 
 	// The rest describes the period in hand, and is kept only for its memory.
-	portal    bool
-	contested float64
-	reads     readings
-	belief    belief
-	earlier   earlier
-	out       output
+	portal, steady bool
+	contested      float64
+	forget         int64
+	reads          readings
+	belief         belief
+	earlier        earlier
+	out            output
 }
 
 // earlier holds the beliefs that the period in hand began with.
@@ -97,7 +99,7 @@ func (t *Tracker) Step(step *runtime.Step, raw *tuple.Batch, tables Tables) (Res
 	for i := range t.tags {
 		t.follow(int32(i))
 	}
-	if n := len(t.out.hypotheses); n > runtime.MaxTuples {
+	if n := len(t.out.priors); n > runtime.MaxTuples {
 		return Result{}, fmt.Errorf("tracking gives %d tuples, over the limit of %d in one period; use a shorter forget", n, runtime.MaxTuples)
 	}
 	t.site.learn(t.portal)
@@ -110,11 +112,13 @@ func (t *Tracker) Step(step *runtime.Step, raw *tuple.Batch, tables Tables) (Res
 func (t *Tracker) prepare(step *runtime.Step) {
 	t.regime.prepare()
 	t.portal = t.config.Portal || t.regime.portal()
-	t.site.prepare(len(t.tags), t.portal)
+	t.forget = t.patience()
 	t.contested = t.regime.contested()
+	t.site.prepare(t.regime.trust(len(t.tags)), t.portal)
 	t.motion.prepare(t.config.Move, t.contested, &t.site)
 	t.silence.prepare()
-	t.out.reset()
+	t.steady = t.isSteady()
+	t.out.reset(len(t.tags))
 
 	t.earlier.period, t.period = t.period, step.Period
 	t.earlier.hypotheses, t.hypotheses = t.hypotheses, t.earlier.hypotheses[:0]
@@ -132,35 +136,41 @@ func (t *Tracker) follow(number int32) {
 	if len(reads) > 0 {
 		silent--
 	}
-	if g.present && silent >= t.forget() {
+	if g.present && silent >= t.forget {
 		*g = tag{}
+		t.present--
 	}
 	switch {
 	case !g.present && len(reads) == 0:
 		return
 	case !g.present:
 		*g = tag{present: true, rest: 1, lastAntenna: none, habits: habits{settled: none, home: none}}
+		t.present++
 		silent = 0
 	case len(reads) > 0:
 		t.regime.observe(g.lastAntenna, reads, silent)
 	}
 
-	b := &t.belief
-	b.load(t.earlier.hypotheses[g.first:g.first+g.count], g.rest, len(t.site.places))
-	if t.portal {
-		t.pass(g, reads, silent)
-	} else {
-		t.filter(g, reads, silent)
+	was := t.earlier.hypotheses[g.first : g.first+g.count]
+	g.first = int32(len(t.hypotheses))
+	if !t.shortcut(g, was, reads, silent) {
+		b := &t.belief
+		b.load(was, g.rest, len(t.site.places))
+		if t.portal {
+			t.pass(g, reads, silent)
+		} else {
+			t.filter(g, reads, silent)
+		}
+		g.rest, t.hypotheses = b.rest, append(t.hypotheses, b.at...)
 	}
+	g.count = int32(len(t.hypotheses)) - g.first
+	t.emit(number, reads)
 	if len(reads) > 0 {
 		g.heardAt, g.lastAntenna = t.period, latest(reads).antenna
 	}
-	g.first, g.count, g.rest = int32(len(t.hypotheses)), int32(len(b.at)), b.rest
-	t.hypotheses = append(t.hypotheses, b.at...)
-	t.emit(number, reads)
 }
 
-func (t *Tracker) forget() int64 {
+func (t *Tracker) patience() int64 {
 	switch {
 	case t.config.Forget > 0:
 		return t.config.Forget
@@ -174,16 +184,10 @@ func (t *Tracker) forget() int64 {
 // sweep frees the departed tags once they are a quarter of all, so that memory
 // follows the tags that are present.
 func (t *Tracker) sweep() {
-	present := 0
-	for i := range t.tags {
-		if t.tags[i].present {
-			present++
-		}
-	}
-	if 4*present >= 3*len(t.tags) {
+	if 4*t.present >= 3*len(t.tags) {
 		return
 	}
-	kept := make([]int32, 0, present)
+	kept := make([]int32, 0, t.present)
 	for i := range t.tags {
 		if t.tags[i].present {
 			kept = append(kept, int32(i))
@@ -195,5 +199,5 @@ func (t *Tracker) sweep() {
 	}
 	t.tags = tuple.Gather(t.tags, kept)
 	t.names.Reset()
-	t.names.Add(kept, names, present)
+	t.names.Add(kept, names, len(kept))
 }
