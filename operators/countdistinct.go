@@ -2,6 +2,7 @@ package operators
 
 import (
 	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/probops"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -20,3 +21,74 @@ func (c CountDistinct) Schema(in tuple.Schema) tuple.Schema {
 
 // Spec implements [runtime.Plan].
 func (c CountDistinct) Spec() runtime.Spec { return c.spec("CountDistinct", c.Arguments) }
+
+// Start implements [runtime.Plan].
+func (c CountDistinct) Start(env runtime.Env) runtime.Operator {
+	return startGrouping(c.Grouping, env, &counter{col: c.Column, column: env.Inputs[0].Schema[c.Column], keys: tuple.NewKeys(1)})
+}
+
+// A figure is a number with a bound on its error.
+type figure struct{ value, margin float64 }
+
+// A counter adds up, over the values, the probability that each occurs.
+type counter struct {
+	col    int
+	column tuple.Column
+
+	keys    *tuple.Keys
+	numbers []int32
+	groups  tuple.Groups
+	tallies probops.Tallies
+}
+
+func (c *counter) operands() tuple.Schema { return tuple.Schema{c.column} }
+
+func (c *counter) evaluate(t *turn) ([][]tuple.Value, error) {
+	return t.inputs[0].Cols[c.col : c.col+1], nil
+}
+
+// occurrences returns the different values, null too, with the probability that
+// each occurs. The margins are nil if all are exact.
+func (c *counter) occurrences(s *probops.Solver, b *tuple.Batch, rows []int32) (values []tuple.Value, p, margins []float64) {
+	cols := b.Cols
+	if len(rows) < b.Len {
+		cols = [][]tuple.Value{tuple.Gather(cols[0], rows)}
+	}
+	c.keys.Reset()
+	c.numbers = c.keys.Add(c.numbers, cols, len(rows))
+	values = c.keys.Columns()[0]
+	if p, ok := c.tallies.Or(b.Events, rows, c.numbers, len(values)); ok && b.Margins == nil {
+		return values, p, nil
+	}
+	c.groups.Fill(c.numbers, len(values))
+	for i, position := range c.groups.Rows {
+		c.groups.Rows[i] = rows[position]
+	}
+	p, margins = make([]float64, len(values)), make([]float64, len(values))
+	for i := range values {
+		x := existenceOf(s, b, c.groups.Of(int32(i)))
+		p[i], margins[i] = x.event.P(), max(x.margin, x.event.Margin())
+	}
+	return values, p, margins
+}
+
+func (c *counter) summarise(s *probops.Solver, b *tuple.Batch, rows []int32) (count figure) {
+	values, p, margins := c.occurrences(s, b, rows)
+	for i, v := range values {
+		if v == tuple.Null {
+			continue
+		}
+		if count.value += p[i]; margins != nil {
+			count.margin += margins[i]
+		}
+	}
+	return count
+}
+
+func (*counter) result(dst []tuple.Value, count figure) ([]tuple.Value, probops.Event, float64) {
+	return append(dst, tuple.FloatValue(count.value)), probops.Certain(), count.margin
+}
+
+func (c *counter) newHistory() history[figure] {
+	return &valueHistory{counter: c, values: make(map[tuple.Value]*stacks[presence])}
+}

@@ -1,7 +1,9 @@
 package operators
 
 import (
+	"github.com/surmise-spe/surmise/internal/snapshot"
 	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/probops"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -17,3 +19,46 @@ func (d Distinct) Schema(in tuple.Schema) tuple.Schema { return d.schema(in) }
 
 // Spec implements [runtime.Plan].
 func (d Distinct) Spec() runtime.Spec { return d.spec("Distinct", d.Arguments) }
+
+// Start implements [runtime.Plan].
+func (d Distinct) Start(env runtime.Env) runtime.Operator {
+	return startGrouping(d.Grouping, env, disjoiner{})
+}
+
+// An existence is the event that a group has a tuple.
+type existence struct {
+	event  probops.Event
+	margin float64 // the widest among its tuples
+}
+
+func (x existence) merge(later existence) existence {
+	return existence{probops.OrIndependent(x.event, later.event), max(x.margin, later.margin)}
+}
+
+func (x existence) encode(e *snapshot.Encoder) {
+	e.Event(x.event)
+	e.Float(x.margin)
+}
+
+func (existence) decode(d *snapshot.Decoder) existence { return existence{d.Event(), d.Float()} }
+
+// existenceOf returns the existence of the tuples at the given rows.
+func existenceOf(s *probops.Solver, b *tuple.Batch, rows []int32) existence {
+	return existence{s.Or(b.Events, rows), widestMargin(b, rows...)}
+}
+
+type disjoiner struct{}
+
+func (disjoiner) operands() tuple.Schema { return nil }
+
+func (disjoiner) evaluate(*turn) ([][]tuple.Value, error) { return nil, nil }
+
+func (disjoiner) summarise(s *probops.Solver, b *tuple.Batch, rows []int32) existence {
+	return existenceOf(s, b, rows)
+}
+
+func (disjoiner) result(dst []tuple.Value, x existence) ([]tuple.Value, probops.Event, float64) {
+	return dst, x.event, x.margin
+}
+
+func (d disjoiner) newHistory() history[existence] { return &summaryHistory[existence]{reducer: d} }

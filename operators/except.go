@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/probops"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -37,4 +38,59 @@ func (e Except) Spec() runtime.Spec {
 		}
 	}
 	return eachPeriod("Except", runtime.ManyToMany, e.Arguments, windows...)
+}
+
+// Start implements [runtime.Plan].
+func (e Except) Start(env runtime.Env) runtime.Operator {
+	return start(env, &excepter{plan: e, second: newIndex(e.By[1])})
+}
+
+type excepter struct {
+	runtime.Stateless
+	plan   Except
+	second *index
+}
+
+func (e *excepter) work(t *turn) (*tuple.Batch, error) {
+	first, second := t.inputs[0], t.inputs[1]
+	if first.table && t.Phase == runtime.Draining && second.Len == 0 {
+		return t.env.NewBatch(), nil
+	}
+	e.second.update(second.Batch)
+	groups := e.second.find(first.Batch, e.plan.By[0])
+	absences := make(map[int32]existence) // that a group of the second input has no tuple
+	out := newBuilder(t.env.Outputs[0].Schema, t.env.Dict)
+	var kept []int32
+	for row, group := range groups {
+		none, ok := absences[group]
+		if !ok {
+			none = existenceOf(t.solver, second.Batch, e.second.rows(group))
+			none.event = probops.Not(none.event)
+			absences[group] = none
+		}
+		if event := t.solver.And(first.Events.At(row), none.event); event.Possible() {
+			kept = append(kept, int32(row))
+			out.addEvent(event, max(none.margin, widestMargin(first.Batch, int32(row))))
+		}
+	}
+	out.Cols = out.Cols[:0]
+	if first.table {
+		out.Cols = append(out.Cols, tuple.Repeat(t.Start, out.Len))
+	}
+	for _, column := range first.Cols {
+		out.Cols = append(out.Cols, tuple.Gather(column, kept))
+	}
+	if t.Trace != nil {
+		e.trace(t, kept, tuple.Gather(groups, kept))
+	}
+	return out.Batch, nil
+}
+
+func (e *excepter) trace(t *turn, kept, groups []int32) {
+	t.linkEach(t.inputs[0], kept)
+	var results tuple.Groups
+	results.Fill(groups, e.second.Len())
+	for group := range int32(results.Len()) {
+		t.link(runtime.Absent, t.inputs[1].refs(e.second.rows(group)...), results.Of(group)...)
+	}
 }

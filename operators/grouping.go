@@ -1,7 +1,10 @@
 package operators
 
 import (
+	"math"
+
 	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/probops"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -49,4 +52,97 @@ func (g Grouping) spec(operator string, arguments []runtime.Parameter) runtime.S
 		spec.Windows[0] = runtime.Extent{Unit: runtime.Carried}
 	}
 	return spec
+}
+
+// A reducer is what is particular to a grouping operator: how it boils a group's
+// tuples down to a summary S, and a summary to a result.
+type reducer[S any] interface {
+	// operands describes the columns that it needs, and evaluate computes them.
+	operands() tuple.Schema
+	evaluate(*turn) ([][]tuple.Value, error)
+	// summarise takes rows, in ascending order, of a batch of its operands.
+	summarise(s *probops.Solver, b *tuple.Batch, rows []int32) S
+	// result appends the result's own values, and gives its event and margin.
+	result(dst []tuple.Value, summary S) ([]tuple.Value, probops.Event, float64)
+	// newHistory returns a history for panes that are independent of each other.
+	newHistory() history[S]
+}
+
+func startGrouping[S any](g Grouping, env runtime.Env, r reducer[S]) runtime.Operator {
+	base := reduction[S]{reducer: r, groups: newGrouper(g.By), none: tuple.NewBatch(r.operands(), env.Dict)}
+	switch g.Window.Unit {
+	case runtime.Periods:
+		return start(env, &timeWindow[S]{window: newWindow(base, g, env), lastRunning: math.MinInt64})
+	case runtime.Rows:
+		return start(env, &rowWindow[S]{window: newWindow(base, g, env)})
+	default:
+		return start(env, &periodic[S]{reduction: base})
+	}
+}
+
+// A reduction is what every grouping operator does, with a window or without.
+type reduction[S any] struct {
+	reducer[S]
+	groups *grouper
+	none   *tuple.Batch // of no operands
+	out    *builder
+	values []tuple.Value
+}
+
+// begin groups the period's tuples, and returns their operands.
+func (r *reduction[S]) begin(t *turn) (*tuple.Batch, error) {
+	in := t.inputs[0]
+	r.groups.group(in.Batch)
+	r.out = newBuilder(t.env.Outputs[0].Schema, t.env.Dict)
+	cols, err := r.evaluate(t)
+	return &tuple.Batch{Schema: r.none.Schema, Dict: in.Dict, Len: in.Len, Cols: cols, Events: in.Events, Margins: in.Margins}, err
+}
+
+// emit adds a group's result, if it can exist. Its first values are the times.
+func (r *reduction[S]) emit(t *turn, times []tuple.Value, keys *tuple.Keys, group int, summary S, refs []runtime.Ref) {
+	values, event, margin := r.result(appendKey(append(r.values[:0], times...), keys.Columns(), group), summary)
+	if r.values = values; !event.Possible() {
+		return
+	}
+	if t.Trace != nil {
+		link := runtime.Link{Outputs: runtime.Refs(t.env.Outputs[0].ID, t.Period, int32(r.out.Len)), Inputs: refs, Role: runtime.Input}
+		if len(refs) == 0 {
+			link.Detail = "there were no tuples"
+		}
+		t.Trace.Add(link)
+	}
+	r.out.add(values, event, margin)
+}
+
+// emitNothing adds the result for no tuples, unless there is a By.
+func (r *reduction[S]) emitNothing(t *turn, times []tuple.Value) {
+	if len(r.groups.by) == 0 {
+		r.emit(t, times, r.groups.keys, 0, r.summarise(t.solver, r.none, nil), nil)
+	}
+}
+
+// A periodic operator has no window.
+type periodic[S any] struct {
+	runtime.Stateless
+	reduction[S]
+}
+
+func (p *periodic[S]) work(t *turn) (*tuple.Batch, error) {
+	operands, err := p.begin(t)
+	if err != nil {
+		return nil, err
+	}
+	times := []tuple.Value{t.Start}
+	for group := range p.groups.Len() {
+		rows := p.groups.Of(int32(group))
+		var refs []runtime.Ref
+		if t.Trace != nil {
+			refs = t.inputs[0].refs(rows...)
+		}
+		p.emit(t, times, p.groups.keys, group, p.summarise(t.solver, operands, rows), refs)
+	}
+	if operands.Len == 0 && t.Phase == runtime.Running {
+		p.emitNothing(t, times)
+	}
+	return p.out.Batch, nil
 }

@@ -1,7 +1,11 @@
 package operators
 
 import (
+	"cmp"
+	"fmt"
+
 	"github.com/surmise-spe/surmise/internal/scalar"
+	"github.com/surmise-spe/surmise/internal/snapshot"
 	"github.com/surmise-spe/surmise/internal/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
@@ -55,4 +59,221 @@ func (j Join) Spec() runtime.Spec {
 		}
 	}
 	return eachPeriod("Join", runtime.ManyToMany, j.Arguments, windows...)
+}
+
+// Start implements [runtime.Plan].
+func (j Join) Start(env runtime.Env) runtime.Operator {
+	w := &joiner{plan: j, clock: env.Clock}
+	keys, rest := j.split(env.Inputs)
+	for side := range w.sides {
+		// Without a span, one side is searched: the table, or else the second.
+		searched := j.Within > 0 || j.Table[0] == (side == 0)
+		w.sides[side] = newJoinSide(env, side, keys[side], searched, j.Within)
+	}
+	if rest != nil {
+		w.rest = newExpression(rest)
+	}
+	return start(env, w)
+}
+
+// split returns the values that must be equal between the sides, and what else
+// a pair must satisfy.
+func (j Join) split(inputs []runtime.Relation) (keys [2][]*scalar.Expr, rest *scalar.Expr) {
+	for side, cols := range j.On {
+		for _, c := range cols {
+			column := inputs[side].Schema[c]
+			keys[side] = append(keys[side], scalar.NewColumn(side, c, column.Name, column.Type))
+		}
+	}
+	var others []*scalar.Expr
+	for _, conjunct := range j.Condition.Conjuncts() {
+		// A key outlives its period, so it cannot depend on now().
+		if x, y, ok := conjunct.Equality(); ok && !conjunct.Uses(scalar.Now) {
+			if xs, ys := x.Sources(), y.Sources(); len(xs) == 1 && len(ys) == 1 && xs[0] != ys[0] {
+				keys[xs[0]], keys[ys[0]] = append(keys[xs[0]], x), append(keys[ys[0]], y)
+				continue
+			}
+		}
+		others = append(others, conjunct)
+	}
+	return keys, scalar.Conjoin(others...)
+}
+
+const (
+	// maxCandidates is the most pairs that a condition is tried on in one period.
+	maxCandidates = 100 * runtime.MaxTuples
+	// candidateChunk is how many it is tried on at a time.
+	candidateChunk = 1 << 14
+
+	joinAdvice = "join on more columns, or over a shorter time"
+)
+
+// pairs holds, for each side, the row of each pair's tuple.
+type pairs [2][]int32
+
+func (p *pairs) len() int { return len(p[0]) }
+
+func (p *pairs) add(rows [2]int32) { p[0], p[1] = append(p[0], rows[0]), append(p[1], rows[1]) }
+
+func (p *pairs) at(i int) [2]int32 { return [2]int32{p[0][i], p[1][i]} }
+
+func (p *pairs) clear() { p[0], p[1] = p[0][:0], p[1][:0] }
+
+type joiner struct {
+	plan  Join
+	clock runtime.Clock
+	sides [2]*joinSide
+	rest  expression // has no Evaluator if the keys are the whole condition
+
+	candidates, found pairs
+	selected          []int32
+}
+
+func (j *joiner) work(t *turn) (*tuple.Batch, error) {
+	for side, s := range j.sides {
+		if err := s.advance(t.inputs[side]); err != nil {
+			return nil, err
+		}
+	}
+	if err := j.search(t); err != nil {
+		return nil, err
+	}
+	return j.result(t), nil
+}
+
+// search finds the pairs that have a tuple of this period.
+func (j *joiner) search(t *turn) error {
+	var groups [2][]int32 // for each side's new tuples, where to look in the other
+	candidates := 0
+	for side, s := range j.sides {
+		if other := j.sides[1-side]; other.searched {
+			groups[side] = other.find(s)
+			candidates += other.count(groups[side], j.onlyOld(side))
+		}
+	}
+	if j.rest.Evaluator == nil {
+		if err := checkSize(candidates, joinAdvice); err != nil {
+			return err
+		}
+	} else if candidates > maxCandidates {
+		return fmt.Errorf("the condition would be tried on %d pairs, over the limit of %d in one period; add an equality to it", candidates, maxCandidates)
+	}
+	j.found.clear()
+	for side := range j.sides {
+		if err := j.probe(t, side, groups[side]); err != nil {
+			return err
+		}
+	}
+	return j.sift(t)
+}
+
+// onlyOld reports whether a side's new tuples are to meet only the other's old
+// ones, because the other's search pairs the new with the new.
+func (j *joiner) onlyOld(side int) bool { return side == 1 && j.plan.Within > 0 }
+
+// probe pairs one side's new tuples with those of the other side's groups.
+func (j *joiner) probe(t *turn, side int, groups []int32) error {
+	own, other := j.sides[side], j.sides[1-side]
+	end := int32(other.Len)
+	if j.onlyOld(side) {
+		end = other.fresh
+	}
+	var rows [2]int32
+	for i, group := range groups {
+		rows[side] = own.fresh + int32(i)
+		for row := other.first(group); row >= 0 && row < end; row = other.next[row] {
+			if rows[1-side] = row; j.plan.Within > 0 && !j.inSpan(own, rows[side], other, row) {
+				continue
+			}
+			if j.candidates.add(rows); j.candidates.len() < candidateChunk {
+				continue
+			}
+			if err := j.sift(t); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// inSpan reports whether a tuple is no more than Within after one that is still
+// held. Only a whole span of periods apart do their places in the period matter.
+func (j *joiner) inSpan(later *joinSide, row int32, earlier *joinSide, earlierRow int32) bool {
+	from, to := earlier.refs[earlierRow].Period, later.refs[row].Period
+	return to-from < j.plan.Within || later.Cols[0][row]-j.clock.Start(to) <= earlier.Cols[0][earlierRow]-j.clock.Start(from)
+}
+
+// sift moves the candidates that satisfy the condition to the found pairs.
+func (j *joiner) sift(t *turn) (err error) {
+	defer j.candidates.clear()
+	if j.rest.Evaluator == nil || j.candidates.len() == 0 {
+		j.found = pairs{append(j.found[0], j.candidates[0]...), append(j.found[1], j.candidates[1]...)}
+		return nil
+	}
+	in := scalar.Input{Len: j.candidates.len(), Now: t.Period, Dict: t.env.Dict}
+	for side, s := range j.sides {
+		in.Sources = append(in.Sources, j.rest.source(s.Batch, j.candidates[side]))
+	}
+	if j.selected, err = j.rest.Select(j.selected, in); err != nil {
+		return err
+	}
+	for _, i := range j.selected {
+		j.found.add(j.candidates.at(int(i)))
+	}
+	return cmp.Or(checkSize(j.found.len(), joinAdvice), t.Context.Err())
+}
+
+func (j *joiner) result(t *turn) *tuple.Batch {
+	left, right := j.sides[0], j.sides[1]
+	if order := timeOrder(j.times(j.found)); order != nil {
+		j.found = pairs{tuple.Gather(j.found[0], order), tuple.Gather(j.found[1], order)}
+	}
+	out := newBuilder(t.env.Outputs[0].Schema, t.env.Dict)
+	kept := pairs{j.found[0][:0], j.found[1][:0]}
+	for i := range j.found.len() {
+		rows := j.found.at(i)
+		both := t.solver.And(left.Events.At(int(rows[0])), right.Events.At(int(rows[1])))
+		if !both.Possible() {
+			continue
+		}
+		if t.Trace != nil {
+			for side, s := range j.sides {
+				t.link(t.inputs[side].role(), []runtime.Ref{s.ref(t.inputs[side], rows[side])}, int32(out.Len))
+			}
+		}
+		kept.add(rows)
+		out.addEvent(both, max(widestMargin(left.Batch, rows[0]), widestMargin(right.Batch, rows[1])))
+	}
+	out.Cols[0] = j.times(kept)
+	for i, c := range j.plan.Columns {
+		out.Cols[1+i] = tuple.Gather(j.sides[c.Side].Cols[c.Col], kept[c.Side])
+	}
+	return out.Batch
+}
+
+// times returns the later time of each pair.
+func (j *joiner) times(p pairs) []tuple.Value {
+	times := tuple.Repeat(tuple.Null, p.len())
+	for side, s := range j.sides {
+		if !j.plan.Table[side] {
+			for i, row := range p[side] {
+				times[i] = max(times[i], s.Cols[0][row])
+			}
+		}
+	}
+	return times
+}
+
+func (j *joiner) Snapshot(e *snapshot.Encoder) {
+	if j.plan.Within > 0 {
+		j.sides[0].snapshot(e)
+		j.sides[1].snapshot(e)
+	}
+}
+
+func (j *joiner) Restore(d *snapshot.Decoder) {
+	if j.plan.Within > 0 {
+		j.sides[0].restore(d)
+		j.sides[1].restore(d)
+	}
 }

@@ -31,3 +31,31 @@ func (m Map) Schema(in tuple.Schema) tuple.Schema {
 func (m Map) Spec() runtime.Spec {
 	return eachPeriod("Map", runtime.OneToOne, m.Arguments, runtime.OnePeriod())
 }
+
+// Start implements [runtime.Plan].
+func (m Map) Start(env runtime.Env) runtime.Operator {
+	w := &mapper{}
+	for _, c := range m.Columns {
+		w.values = append(w.values, newExpression(c.Value))
+	}
+	return start(env, w)
+}
+
+type mapper struct {
+	runtime.Stateless
+	values []expression
+}
+
+func (m *mapper) work(t *turn) (*tuple.Batch, error) {
+	in := t.inputs[0]
+	out := t.share(in)
+	out.Cols = [][]tuple.Value{in.Cols[0]}
+	for _, value := range m.values {
+		column, err := value.Eval(value.over(in.Batch, 0, t.Period))
+		if err != nil {
+			return nil, err
+		}
+		out.Cols = append(out.Cols, column)
+	}
+	return out, nil
+}

@@ -2,9 +2,12 @@ package operators
 
 import (
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/surmise-spe/surmise/internal/scalar"
 	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/probops"
 )
 
 // A Measure is one column of an [Aggregate].
@@ -38,7 +41,7 @@ const (
 // Type returns the type of the measure's column, or an error if its argument is
 // of a type that it cannot take. A truth value counts as 0 or 1.
 func (m Measure) Type() (tuple.Type, error) {
-	if m.Function == Count || m.Function == CountVariance || m.Function == Chance {
+	if m.onlyCounts() {
 		return tuple.Float, nil
 	}
 	switch t := m.Value.Type; {
@@ -51,6 +54,161 @@ func (m Measure) Type() (tuple.Type, error) {
 	}
 }
 
+func (m Measure) onlyCounts() bool {
+	return m.Function == Count || m.Function == CountVariance || m.Function == Chance
+}
+
 // needsDistribution reports whether the measure depends on how tuples depend on
 // each other, as the linear ones do not.
 func (m Measure) needsDistribution() bool { return m.Function >= Min }
+
+// An operand is the tuples of one group that a measure takes in.
+type operand struct {
+	rows    []int32
+	numbers []float64 // their values, or 1 for each if they are only counted
+	keys    []int64   // for Min and Max: their values, ordered so that the best is least
+}
+
+// load takes the rows at which the measure's column, if any, is not null.
+func (o *operand) load(m Measure, column []tuple.Value, rows []int32) {
+	o.rows, o.numbers, o.keys = o.rows[:0], o.numbers[:0], o.keys[:0]
+	counted, ordered := m.onlyCounts(), m.Function == Min || m.Function == Max
+	for _, row := range rows {
+		if column != nil && column[row] == tuple.Null {
+			continue
+		}
+		number := 1.0
+		if !counted {
+			number = column[row].Number(m.Value.Type)
+		}
+		if o.rows, o.numbers = append(o.rows, row), append(o.numbers, number); ordered {
+			o.keys = append(o.keys, m.key(column[row]))
+		}
+	}
+}
+
+func (m Measure) key(v tuple.Value) int64 {
+	if m.Function == Max {
+		return ^m.unfold(int64(v))
+	}
+	return m.unfold(int64(v))
+}
+
+func (m Measure) valueOf(key int64) tuple.Value {
+	if m.Function == Max {
+		key = ^key
+	}
+	return tuple.Value(m.unfold(key))
+}
+
+// unfold makes words order as their values do, and is its own inverse. Only
+// negative floats need it: theirs run backwards.
+func (m Measure) unfold(word int64) int64 {
+	if m.Value.Type == tuple.Float && word < 0 {
+		return word ^ math.MaxInt64
+	}
+	return word
+}
+
+func (m Measure) summarise(s *probops.Solver, b *tuple.Batch, o *operand) partial {
+	p := partial{tuples: int64(len(o.rows)), low: math.Inf(+1), high: math.Inf(-1)}
+	for i, row := range o.rows {
+		chance, number := b.Events.P(int(row)), o.numbers[i]
+		p.count, p.sum = p.count+chance, p.sum+chance*number
+		p.inherited += widestMargin(b, row)
+	}
+	if len(o.rows) > 0 {
+		p.low, p.high = slices.Min(o.numbers), slices.Max(o.numbers)
+	}
+	switch m.Function {
+	case Min, Max:
+		p.least = s.Least(b.Events, o.rows, o.keys)
+	case CountVariance, SumVariance:
+		p.variance = s.Variance(b.Events, o.rows, o.numbers)
+	case Chance:
+		p.counts = s.Counts(b.Events, o.rows)
+	}
+	return p
+}
+
+// result returns the measure's value, and a bound on its error.
+func (m Measure) result(p *partial) (tuple.Value, float64) {
+	switch {
+	case m.Function == Count:
+		return tuple.FloatValue(p.count), p.inherited
+	case m.Function == Chance:
+		return tuple.FloatValue(p.counts.Chance(m.passes)), min(1, p.counts.Margin+p.inherited)
+	case p.tuples == 0 && m.Function != CountVariance:
+		return tuple.Null, 0
+	case m.Function == CountVariance || m.Function == SumVariance:
+		return tuple.FloatValue(p.variance.Value), p.variance.Margin + p.inherited
+	case m.Function == Sum:
+		return m.typed(p.sum), p.inherited * max(1, -p.low, p.high)
+	case m.Function == Avg:
+		return m.typed(p.sum / p.count), min(1+p.high-p.low, math.MaxFloat64) * share(p.inherited, p.count)
+	}
+	return m.extreme(p)
+}
+
+// share returns part over whole, but at most 1.
+func share(part, whole float64) float64 {
+	if part == 0 {
+		return 0
+	}
+	return min(1, part/whole)
+}
+
+func (m Measure) typed(number float64) tuple.Value {
+	switch {
+	case m.Value.Type != tuple.Duration:
+		return tuple.FloatValue(number)
+	case math.Abs(number) < math.MaxInt64:
+		return tuple.Value(math.Round(number))
+	}
+	return tuple.Null
+}
+
+// extreme averages the distances from the best value, so that a certain one
+// comes through unrounded, even if it is a time in nanoseconds.
+func (m Measure) extreme(p *partial) (tuple.Value, float64) {
+	if len(p.least.Keys) == 0 {
+		return tuple.Null, p.least.Margin
+	}
+	t, best := m.Value.Type, m.valueOf(p.least.Keys[0].Value)
+	var some, distance float64
+	for _, key := range p.least.Keys {
+		apart := float64(m.valueOf(key.Value)) - float64(best)
+		if t == tuple.Float {
+			apart = m.valueOf(key.Value).Float() - best.Float()
+		} else if math.Abs(apart) < math.MaxInt64/2 {
+			apart = float64(m.valueOf(key.Value) - best)
+		}
+		some, distance = some+key.P, distance+key.P*apart
+	}
+	margin := p.inherited
+	if p.least.Margin > 0 {
+		margin += (p.high - p.low) * share(2*p.least.Margin, some)
+	}
+	if t.IsTime() || t == tuple.Duration {
+		return best + tuple.Value(math.Round(distance/some)), margin
+	}
+	return tuple.FloatValue(best.Number(t) + distance/some), margin
+}
+
+// passes reports whether a count compares with the bound as a Chance asks.
+func (m Measure) passes(count int) bool {
+	switch n := float64(count); m.Compare {
+	case scalar.Eq:
+		return n == m.Bound
+	case scalar.Ne:
+		return n != m.Bound
+	case scalar.Lt:
+		return n < m.Bound
+	case scalar.Le:
+		return n <= m.Bound
+	case scalar.Gt:
+		return n > m.Bound
+	default:
+		return n >= m.Bound
+	}
+}

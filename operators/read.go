@@ -1,6 +1,7 @@
 package operators
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/surmise-spe/surmise/internal/tuple"
@@ -34,4 +35,99 @@ func (r Read) added(table tuple.Schema) []int {
 // Spec implements [runtime.Plan].
 func (r Read) Spec() runtime.Spec {
 	return eachPeriod("Read", runtime.ManyToMany, r.Arguments, runtime.OnePeriod(), wholeTable())
+}
+
+// Start implements [runtime.Plan].
+func (r Read) Start(env runtime.Env) runtime.Operator {
+	return start(env, &reader{plan: r, table: newIndex(r.TableOn)})
+}
+
+type reader struct {
+	runtime.Stateless
+	plan  Read
+	table *index
+	// added holds the table's columns, each with a null before it for row -1.
+	added [][]tuple.Value
+	// unique means that every row has a key of its own, whose number is the row's.
+	unique bool
+}
+
+func (r *reader) work(t *turn) (*tuple.Batch, error) {
+	stream, table := t.inputs[0], t.inputs[1]
+	if r.table.update(table.Batch) {
+		r.load(table.Batch)
+	}
+	matches := r.table.find(stream.Batch, r.plan.On)
+	var out *tuple.Batch
+	if r.unique {
+		out = t.share(stream)
+	} else {
+		var rows []int32
+		var err error
+		if rows, matches, err = r.expand(matches); err != nil {
+			return nil, err
+		}
+		out = t.gather(stream, rows)
+	}
+	for _, column := range r.added {
+		values := make([]tuple.Value, len(matches))
+		for i, row := range matches {
+			values[i] = column[row+1]
+		}
+		out.Cols = append(out.Cols, values)
+	}
+	r.report(t, out, matches)
+	return out, nil
+}
+
+func (r *reader) load(table *tuple.Batch) {
+	r.unique = r.table.Len() == table.Len && len(r.table.Rows) == table.Len
+	r.added = table.Select(r.plan.added(table.Schema))
+	for c, column := range r.added {
+		r.added[c] = append([]tuple.Value{tuple.Null}, column...)
+	}
+}
+
+// expand returns each result's row in the stream, and its row in the table or -1.
+func (r *reader) expand(groups []int32) (rows, matches []int32, err error) {
+	n := 0
+	for _, group := range groups {
+		n += max(1, len(r.table.rows(group)))
+	}
+	if err := checkSize(n, "too many of the table's rows have the same values in the columns to match"); err != nil {
+		return nil, nil, err
+	}
+	rows, matches = make([]int32, 0, n), make([]int32, 0, n)
+	for row, group := range groups {
+		if matches = append(matches, r.table.rows(group)...); len(matches) == len(rows) {
+			matches = append(matches, -1)
+		}
+		for len(rows) < len(matches) {
+			rows = append(rows, int32(row))
+		}
+	}
+	return rows, matches, nil
+}
+
+// report notes the tuples that had no match, and traces those that had.
+func (r *reader) report(t *turn, out *tuple.Batch, matches []int32) {
+	unmatched := 0
+	for _, row := range matches {
+		unmatched += int(uint32(row) >> 31) // 1 if it is negative
+	}
+	if unmatched > 0 {
+		detail, first := t.env.Inputs[1].Name+" has no row with", slices.Index(matches, -1)
+		for _, c := range r.plan.On {
+			detail += fmt.Sprintf(" %s=%q", out.Schema[c].Name, out.Text(first, c, t.env.Clock.Zone))
+		}
+		t.Note(runtime.Note{Kind: runtime.Unmatched, Count: unmatched, Detail: detail})
+	}
+	if t.Trace == nil {
+		return
+	}
+	for i, row := range matches {
+		if row >= 0 {
+			t.link(runtime.Lookup, t.inputs[1].refs(row), int32(i))
+		}
+	}
 }

@@ -36,3 +36,59 @@ func (u Union) Spec() runtime.Spec {
 	windows := slices.Repeat([]runtime.Extent{runtime.OnePeriod()}, len(u.Columns))
 	return eachPeriod("Union", runtime.OneToOne, u.Arguments, windows...)
 }
+
+// Start implements [runtime.Plan].
+func (u Union) Start(env runtime.Env) runtime.Operator { return start(env, &uniter{plan: u}) }
+
+type uniter struct {
+	runtime.Stateless
+	plan Union
+	all  sequence
+}
+
+func (u *uniter) work(t *turn) (*tuple.Batch, error) {
+	size := 0
+	for _, in := range t.inputs {
+		size += in.Len
+	}
+	if err := checkSize(size, "use a shorter period"); err != nil {
+		return nil, err
+	}
+	out := newBuilder(t.env.Outputs[0].Schema, t.env.Dict)
+	var refs []runtime.Ref
+	for i, in := range t.inputs {
+		rows := u.all.upTo(in.Len)
+		out.addRows(conform(in.Batch, u.plan.Columns[i], out.Schema), rows)
+		if t.Trace != nil {
+			refs = append(refs, in.refs(rows...)...)
+		}
+	}
+	if order := timeOrder(out.Cols[0]); order != nil {
+		out.Batch = out.Gather(order)
+		if refs != nil {
+			refs = tuple.Gather(refs, order)
+		}
+	}
+	for row, ref := range refs {
+		t.link(runtime.Input, []runtime.Ref{ref}, int32(row))
+	}
+	return out.Batch, nil
+}
+
+// conform returns the given columns of a batch, with the types of a schema.
+func conform(b *tuple.Batch, cols []int, schema tuple.Schema) *tuple.Batch {
+	out := *b
+	out.Schema, out.Cols = schema, b.Select(cols)
+	for c, col := range cols {
+		if b.Schema[col].Type != tuple.Int || schema[c].Type != tuple.Float {
+			continue
+		}
+		out.Cols[c] = slices.Clone(out.Cols[c])
+		for row, v := range out.Cols[c] {
+			if v != tuple.Null {
+				out.Cols[c][row] = tuple.FloatValue(float64(v))
+			}
+		}
+	}
+	return &out
+}

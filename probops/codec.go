@@ -31,7 +31,7 @@ type Encoder struct {
 
 // Encode writes one event.
 func (enc *Encoder) Encode(w NumberWriter, e Event) {
-	if e == Certain() {
+	if e.isCertain() {
 		w.Uint(tagCertain)
 		return
 	}
@@ -47,6 +47,7 @@ func (enc *Encoder) Encode(w NumberWriter, e Event) {
 	}
 	w.Uint(tagFormula)
 	w.Float(e.p)
+	w.Float(e.formula.margin)
 	w.Uint(uint64(e.formula.op))
 	w.Uint(uint64(len(e.formula.args)))
 	for _, arg := range e.formula.args {
@@ -84,11 +85,11 @@ func (dec *Decoder) Decode(r NumberReader) (Event, error) {
 }
 
 func (dec *Decoder) formula(r NumberReader) (Event, error) {
-	p, op, n := r.Float(), r.Uint(), r.Uint()
-	if op > uint64(opNot) || n == 0 || n > maxArguments {
+	p, margin, op, n := r.Float(), r.Float(), r.Uint(), r.Uint()
+	if op > uint64(opNot) || n == 0 || n > maxArguments || op == uint64(opAnd) && n != 2 {
 		return Event{}, errDamaged
 	}
-	f := &formula{op: connective(op)}
+	f := &formula{op: connective(op), margin: margin}
 	for range n {
 		arg, err := dec.Decode(r)
 		if err != nil {

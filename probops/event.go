@@ -2,6 +2,8 @@
 // gives their possible-worlds probabilities. It knows nothing of streams.
 package probops
 
+import "github.com/surmise-spe/surmise/probops/internal/circuit"
+
 // An atom names one source event: a block of alternatives in its high bits and
 // one of those alternatives in its low bits. Different blocks are independent;
 // different atoms of one block exclude each other. The numbers are identities
@@ -19,6 +21,8 @@ func (a atom) block() uint64 { return uint64(a) >> alternativeBits }
 type formula struct {
 	op   connective
 	args []Event
+	// margin bounds the error of the event's probability, if that was sampled.
+	margin float64
 }
 
 type connective uint8
@@ -30,7 +34,7 @@ const (
 )
 
 // An Event is the condition under which a tuple exists: a constant, one source
-// event, or a formula over source events.
+// event, or a formula over source events. The zero Event never holds.
 type Event struct {
 	p       float64
 	atom    atom
@@ -42,3 +46,50 @@ func Certain() Event { return Event{p: 1} }
 
 // P returns the event's probability.
 func (e Event) P() float64 { return e.p }
+
+// Margin returns a bound on the error of P that holds with [Confidence]. It is
+// 0 if P is exact.
+func (e Event) Margin() float64 {
+	if e.formula == nil {
+		return 0
+	}
+	return e.formula.margin
+}
+
+// Confidence is the least probability that a sampled figure is within its margin.
+const Confidence = 1 - circuit.Risk
+
+// Possible reports whether the event can hold, as one estimated at 0 still may.
+func (e Event) Possible() bool { return e.p > 0 || e.Margin() > 0 }
+
+func (e Event) isCertain() bool { return e.formula == nil && e.p >= 1 }
+
+func (e Event) is(op connective) bool { return e.formula != nil && e.formula.op == op }
+
+// combined returns the event that applies op to the arguments, and keeps the slice.
+func combined(op connective, p, margin float64, args ...Event) Event {
+	if p == 0 && margin == 0 {
+		return Event{}
+	}
+	return Event{p: p, formula: &formula{op: op, args: args, margin: margin}}
+}
+
+// Not returns the event that e does not hold.
+func Not(e Event) Event {
+	if !e.Possible() {
+		return Certain()
+	}
+	return combined(opNot, circuit.Complement(e.p), e.Margin(), e)
+}
+
+// OrIndependent is [Solver.Or] for two events that are known to be independent.
+// It takes constant time, however large they are.
+func OrIndependent(a, b Event) Event {
+	switch {
+	case a.isCertain() || !b.Possible():
+		return a
+	case b.isCertain() || !a.Possible():
+		return b
+	}
+	return combined(opOr, circuit.Either(a.p, b.p), min(1, a.Margin()+b.Margin()), a, b)
+}

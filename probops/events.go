@@ -36,6 +36,30 @@ func (es Events) At(i int) Event {
 	return e
 }
 
+// AllPossible reports whether every event can hold.
+func (es Events) AllPossible() bool {
+	for i, p := range es.p {
+		if p == 0 && !es.At(i).Possible() {
+			return false
+		}
+	}
+	return true
+}
+
+// Margins returns the margin of each event, or nil if all are exact.
+func (es Events) Margins() (margins []float64) {
+	for i, f := range es.formulas {
+		if f == nil || f.margin == 0 {
+			continue
+		}
+		if margins == nil {
+			margins = make([]float64, len(es.formulas))
+		}
+		margins[i] = f.margin
+	}
+	return margins
+}
+
 // Gather returns the events at the given rows.
 func (es Events) Gather(rows []int32) Events {
 	return Events{gather(es.p, rows), gather(es.atoms, rows), gather(es.formulas, rows)}

@@ -1,0 +1,179 @@
+package operators
+
+import (
+	"slices"
+
+	"github.com/surmise-spe/surmise/internal/snapshot"
+	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/runtime"
+)
+
+// Time, or a group's count of rows, is cut into panes: the longest pieces of
+// which every window is a whole number (Li and others, "No pane, no gain", 2005).
+// Each group keeps a history of its panes.
+
+// A window is what time windows and row windows have in common.
+type window[S any] struct {
+	reduction[S]
+	size, every, paneSize int64
+	relation              runtime.ID
+	open                  *registry[*windowGroup[S]]
+}
+
+// A windowGroup is one group's part of the windows that are still open.
+type windowGroup[S any] struct {
+	history[S]
+	// last is the last period that had a tuple, or the number of rows so far.
+	last int64
+	// refs names the tuples, and panes says where each is.
+	refs  []runtime.Ref
+	panes []int64
+}
+
+func newWindow[S any](base reduction[S], g Grouping, env runtime.Env) window[S] {
+	w := window[S]{reduction: base, size: g.Window.Size, every: g.Window.Every, relation: env.Inputs[0].ID}
+	w.paneSize = w.size
+	for rest := w.every; rest > 0; {
+		w.paneSize, rest = rest, w.paneSize%rest
+	}
+	w.open = newRegistry(pick(env.Inputs[0].Schema, g.By), func() *windowGroup[S] {
+		if g.Window.separable {
+			return &windowGroup[S]{history: base.newHistory()}
+		}
+		return &windowGroup[S]{history: &tupleHistory[S]{reducer: base.reducer, tuples: newBuilder(base.none.Schema, env.Dict)}}
+	})
+	return w
+}
+
+// pane returns the pane that holds a period or a row.
+func (w *window[S]) pane(position int64) int64 { return runtime.FloorDiv(position, w.paneSize) }
+
+// register returns the place among the open groups of each of this period's.
+func (w *window[S]) register() []int32 {
+	return w.open.register(w.groups.keys.Columns(), w.groups.Len())
+}
+
+func (g *windowGroup[S]) remember(pane int64, in input, rows []int32) {
+	for _, row := range rows {
+		g.refs, g.panes = append(g.refs, in.ref(row)), append(g.panes, pane)
+	}
+}
+
+// forget drops everything before a pane.
+func (g *windowGroup[S]) forget(before int64) {
+	g.expire(before)
+	n, _ := slices.BinarySearch(g.panes, before)
+	g.refs, g.panes = g.refs[n:], g.panes[n:]
+}
+
+// close adds a group's result for the window that ends just before end.
+func (w *window[S]) close(t *turn, times []tuple.Value, group int, end int64) {
+	g := w.open.items[group]
+	g.forget(w.pane(end - w.size))
+	w.emit(t, times, w.open.keys, group, g.total(t.solver), slices.Clip(g.refs))
+	g.forget(w.pane(end - w.size + w.every))
+}
+
+func (w *window[S]) Snapshot(e *snapshot.Encoder) {
+	w.open.snapshot(e, func(g *windowGroup[S]) {
+		g.snapshot(e)
+		e.Int(g.last)
+		e.Len(len(g.refs))
+		for i, ref := range g.refs {
+			encodeRef(e, ref)
+			e.Int(g.panes[i])
+		}
+	})
+}
+
+func (w *window[S]) Restore(d *snapshot.Decoder) {
+	w.open.restore(d, func(g *windowGroup[S]) {
+		g.restore(d)
+		g.last = d.Int()
+		for range d.Len() {
+			g.refs, g.panes = append(g.refs, decodeRef(d, w.relation)), append(g.panes, d.Int())
+		}
+	})
+}
+
+// A timeWindow may span any number of tuples, so it names them only while it is
+// traced. A replay must begin no later than the window does.
+type timeWindow[S any] struct {
+	window[S]
+	lastRunning int64
+}
+
+func (w *timeWindow[S]) work(t *turn) (*tuple.Batch, error) {
+	operands, err := w.begin(t)
+	if err != nil {
+		return nil, err
+	}
+	if t.Phase == runtime.Running {
+		w.lastRunning = t.Period
+	}
+	for i, number := range w.register() {
+		g, rows := w.open.items[number], w.groups.Of(int32(i))
+		g.add(t.solver, w.pane(t.Period), operands, rows)
+		if g.last = t.Period; t.Trace != nil {
+			g.remember(w.pane(t.Period), t.inputs[0], rows)
+		}
+	}
+	if end := t.Period + 1; end%w.every == 0 {
+		w.closeAll(t, end)
+	}
+	return w.out.Batch, nil
+}
+
+func (w *timeWindow[S]) closeAll(t *turn, end int64) {
+	first := end - w.size
+	times := []tuple.Value{t.Start, t.env.Clock.Start(first), t.env.Clock.Start(end)}
+	w.open.prune(func(g *windowGroup[S]) bool { return g.last < first })
+	for group := range w.open.items {
+		w.close(t, times, group, end)
+	}
+	if len(w.open.items) == 0 && w.lastRunning >= first {
+		w.emitNothing(t, times)
+	}
+	w.open.prune(func(g *windowGroup[S]) bool { return g.last < first+w.every })
+}
+
+func (w *timeWindow[S]) Snapshot(e *snapshot.Encoder) {
+	w.window.Snapshot(e)
+	e.Int(w.lastRunning)
+}
+
+func (w *timeWindow[S]) Restore(d *snapshot.Decoder) {
+	w.window.Restore(d)
+	w.lastRunning = d.Int()
+}
+
+// A rowWindow counts every tuple that may exist as a row, however unlikely.
+type rowWindow[S any] struct {
+	window[S]
+}
+
+func (w *rowWindow[S]) work(t *turn) (*tuple.Batch, error) {
+	operands, err := w.begin(t)
+	if err != nil {
+		return nil, err
+	}
+	in, numbers := t.inputs[0], w.register()
+	taken := make([]int, len(numbers)) // how many of each group's rows have been added
+	seen := make([]int, len(numbers))
+	// Going through the rows in order puts the results in order of time.
+	for row := range in.Len {
+		i := w.groups.groupOf(row)
+		g, rows := w.open.items[numbers[i]], w.groups.Of(i)
+		pane := w.pane(g.last)
+		g.last, seen[i] = g.last+1, seen[i]+1
+		if g.last%w.paneSize != 0 && seen[i] < len(rows) {
+			continue
+		}
+		g.add(t.solver, pane, operands, rows[taken[i]:seen[i]])
+		g.remember(pane, in, rows[taken[i]:seen[i]])
+		if taken[i] = seen[i]; g.last%w.every == 0 {
+			w.close(t, in.Cols[0][row:row+1], int(numbers[i]), g.last)
+		}
+	}
+	return w.out.Batch, nil
+}

@@ -1,0 +1,104 @@
+package probops
+
+import (
+	"math"
+
+	"github.com/surmise-spe/surmise/probops/internal/circuit"
+)
+
+// Counts is the distribution of how many of some events hold.
+type Counts struct {
+	// P[i] is the probability that the count is Least+i.
+	Least int
+	P     []float64
+	// Margin bounds the error of the probability of any range of counts.
+	Margin float64
+}
+
+// faint is the probability below which the tails of a distribution are cut off.
+// That leaves about 20 standard deviations, which grow as the root of the number
+// of events, so merging n events by halves takes time n log n.
+const faint = 1e-20
+
+// Merge returns the distribution of the sum of two independent counts.
+func (c Counts) Merge(other Counts) Counts {
+	sum := Counts{Least: c.Least + other.Least, P: make([]float64, len(c.P)+len(other.P)-1), Margin: min(1, c.Margin+other.Margin)}
+	for i, p := range c.P {
+		shifted := sum.P[i:][:len(other.P)]
+		for j, q := range other.P {
+			shifted[j] += p * q
+		}
+	}
+	return sum.trimmed()
+}
+
+func (c Counts) trimmed() Counts {
+	for len(c.P) > 1 && c.P[0] < faint {
+		c.Least, c.P = c.Least+1, c.P[1:]
+	}
+	for len(c.P) > 1 && c.P[len(c.P)-1] < faint {
+		c.P = c.P[:len(c.P)-1]
+	}
+	return c
+}
+
+// Chance returns the probability that the count passes a test.
+func (c Counts) Chance(test func(count int) bool) float64 {
+	var passed, all float64
+	for i, p := range c.P {
+		if all += p; test(c.Least + i) {
+			passed += p
+		}
+	}
+	return passed / all // so that what is sure to pass gives exactly 1
+}
+
+// Counts returns the distribution of how many of the events at the rows hold.
+func (s *Solver) Counts(es Events, rows []int32) Counts {
+	if es.AllCertain() {
+		return Counts{Least: len(rows), P: []float64{1}}
+	}
+	terms := s.terms(es, rows, func(int) float64 { return 1 })
+	exact, unsolved := circuit.Describe(s.circuit, counts{}, terms)
+	if unsolved == nil {
+		return exact
+	}
+	sample := s.sample(unsolved, counts{}.Add)
+	estimate := counts{}.Exclusive(sample.Outcomes)
+	estimate.Margin = 2 * sample.Margin // a range has two ends
+	return exact.Merge(estimate)
+}
+
+// counts is the statistic behind Counts.
+type counts struct{}
+
+func (counts) Add(a, b float64) float64 { return a + b }
+
+func (counts) Independent(a, b Counts) Counts { return a.Merge(b) }
+
+func (counts) Exclusive(outcomes []circuit.Outcome) Counts {
+	var most, some float64
+	for _, o := range outcomes {
+		most, some = max(most, o.Weight), some+o.P
+	}
+	c := Counts{P: make([]float64, int(most)+1)}
+	c.P[0] = circuit.Complement(some)
+	for _, o := range outcomes {
+		c.P[int(o.Weight)] += o.P
+	}
+	return c.trimmed()
+}
+
+func (counts) Mixture(p []float64, parts []Counts) Counts {
+	least, end := math.MaxInt, 0
+	for _, part := range parts {
+		least, end = min(least, part.Least), max(end, part.Least+len(part.P))
+	}
+	c := Counts{Least: least, P: make([]float64, end-least)}
+	for i, part := range parts {
+		for j, q := range part.P {
+			c.P[part.Least-least+j] += p[i] * q
+		}
+	}
+	return c.trimmed()
+}
