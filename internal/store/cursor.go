@@ -34,8 +34,6 @@ type Table struct {
 	// Since is the first period that saw it.
 	Since int64
 	Batch *tuple.Batch
-	// until is a period before which it is known not to have changed.
-	until int64
 }
 
 // NewCursor returns a cursor over the store.

@@ -32,10 +32,10 @@ const (
 	applicationID = 0x5375726d
 )
 
-// Parcels, and whatever belongs to one, go by the number of their first period.
+// Parcels, and whatever belongs to one, go by the period where their span begins.
 const schema = `
-CREATE TABLE diagram(filename TEXT NOT NULL, text TEXT NOT NULL, layout TEXT NOT NULL, specs TEXT NOT NULL);
-CREATE TABLE run(status TEXT NOT NULL);
+CREATE TABLE diagram(filename TEXT NOT NULL, text TEXT NOT NULL, layout TEXT NOT NULL, specs TEXT NOT NULL, checksum INTEGER NOT NULL);
+CREATE TABLE run(status TEXT NOT NULL, checksum INTEGER NOT NULL);
 CREATE TABLE parcels(first INTEGER PRIMARY KEY, lexicon INTEGER NOT NULL, stored_at INTEGER NOT NULL, periods BLOB NOT NULL);
 CREATE TABLE blocks(parcel INTEGER, relation INTEGER, data BLOB NOT NULL, PRIMARY KEY(parcel, relation));
 CREATE TABLE strings(parcel INTEGER PRIMARY KEY, data BLOB NOT NULL);

@@ -30,9 +30,9 @@ func (e *ChangedError) Error() string {
 		"give another directory to start a new run, or put back the diagram that `surmise specs --diagram` prints to resume this one", e.Line)
 }
 
-// tokens finds a diagram's comments, strings, words and signs.
+// tokens finds a diagram's comments, strings, quoted names, words and signs.
 var tokens = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`#.*|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[\pL\pN_]+|\S`)
+	return regexp.MustCompile(`#.*|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\x60[^\x60]*\x60|[\pL\pN_]+|\S`)
 })
 
 func isComment(token string) bool { return token[0] == '#' }
@@ -88,7 +88,7 @@ func layout(g *runtime.Graph) string {
 func saveDiagram(t *transaction, d Diagram, g *runtime.Graph) {
 	list, err := json.Marshal(specs.List(g))
 	t.err = errors.Join(t.err, err)
-	t.exec(`INSERT INTO diagram VALUES(?, ?, ?, ?)`, d.Filename, d.Text, layout(g), string(list))
+	t.exec(`INSERT INTO diagram VALUES(?, ?, ?, ?, ?)`, d.Filename, d.Text, layout(g), string(list), checksum(d.Text))
 }
 
 // loadGraph has compile make the graph of the stored diagram, and checks that it
@@ -96,7 +96,11 @@ func saveDiagram(t *transaction, d Diagram, g *runtime.Graph) {
 func (d database) loadGraph(compile func(Diagram) (*runtime.Graph, error)) (*runtime.Graph, error) {
 	var diagram Diagram
 	var stored string
-	if err := d.db.QueryRow(`SELECT filename, text, layout FROM diagram`).Scan(&diagram.Filename, &diagram.Text, &stored); err != nil {
+	var sum uint32
+	if err := d.db.QueryRow(`SELECT filename, text, layout, checksum FROM diagram`).Scan(&diagram.Filename, &diagram.Text, &stored, &sum); err != nil {
+		return nil, err
+	}
+	if err := verify("diagram", diagram.Text, sum); err != nil {
 		return nil, err
 	}
 	g, err := compile(diagram)

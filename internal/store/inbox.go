@@ -27,7 +27,7 @@ func (w *Writer) Receive(arrivals ...Arrival) error {
 	return w.write(func(t *transaction) {
 		for _, a := range arrivals {
 			if a.Readings != nil && a.Readings.Len > 0 {
-				t.exec(`INSERT INTO inbox(relation, last, data) VALUES(?, ?, ?)`, a.Stream, a.Last, block.Pack(a.Readings))
+				t.exec(`INSERT INTO inbox(relation, last, data) VALUES(?, ?, ?)`, a.Stream, a.Last, seal(block.Pack(a.Readings), int64(a.Stream), a.Last))
 			}
 			if a.Position != nil {
 				w.status.Received[a.Stream] = a.Position
@@ -50,7 +50,7 @@ func (w *Writer) Pending(dict *tuple.Dictionary) ([]Arrival, error) {
 		if a.Stream < 0 || int(a.Stream) >= len(w.Graph.Relations) {
 			return block.ErrDamaged
 		}
-		a.Readings, err = block.Unpack(frame, w.Graph.Relations[a.Stream].Schema, dict)
+		a.Readings, err = block.Unpack(unseal(frame, int64(a.Stream), a.Last), w.Graph.Relations[a.Stream].Schema, dict)
 		pending = append(pending, a)
 		return err
 	}, `SELECT relation, last, data FROM inbox ORDER BY id`)

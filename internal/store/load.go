@@ -89,10 +89,11 @@ func (c *Cursor) loadBlock(id runtime.ID) ([]*tuple.Batch, error) {
 	}
 	var frame []byte
 	if slices.Max(lengths) > 0 {
-		if err := c.loadStrings(); err != nil {
-			return nil, err
+		err := c.loadStrings()
+		if err == nil {
+			frame, err = c.r.loadFrame(`SELECT data FROM blocks WHERE parcel = ? AND relation = ?`, c.parcel.first, int64(id))
 		}
-		if err := c.r.db.QueryRow(`SELECT data FROM blocks WHERE parcel = ? AND relation = ?`, c.parcel.first, id).Scan(&frame); err != nil {
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -120,25 +121,22 @@ func (c *Cursor) loadStrings() error {
 
 // loadTable puts in c.tables the version that a period of the parcel in hand saw.
 func (c *Cursor) loadTable(id runtime.ID, number int64) error {
-	held := c.tables[id]
-	if held.Batch != nil && held.Since <= number && number < held.until {
+	var since int64
+	for _, v := range c.parcel.versions {
+		if v.table == id && v.since <= number {
+			since = v.since
+		}
+	}
+	if held, ok := c.tables[id]; ok && held.Since == since {
 		return nil
 	}
-	table := Table{Batch: held.Batch}
-	err := c.r.db.QueryRow(`SELECT since, coalesce((SELECT min(since) FROM versions WHERE relation = ?1 AND since > ?2), ?3)
-		FROM versions WHERE relation = ?1 AND since <= ?2 ORDER BY since DESC LIMIT 1`, id, number, c.parcel.next()).Scan(&table.Since, &table.until)
+	frame, err := c.r.loadFrame(`SELECT data FROM versions WHERE relation = ? AND since = ?`, int64(id), since)
 	if err != nil {
 		return c.unlessExpired(err)
 	}
-	if held.Batch == nil || held.Since != table.Since {
-		var frame []byte
-		if err := c.r.db.QueryRow(`SELECT data FROM versions WHERE relation = ? AND since = ?`, id, table.Since).Scan(&frame); err != nil {
-			return err
-		}
-		if table.Batch, err = block.Unpack(frame, c.r.Graph.Relations[id].Schema, c.decoder.Dict); err != nil {
-			return err
-		}
+	batch, err := block.Unpack(frame, c.r.Graph.Relations[id].Schema, c.decoder.Dict)
+	if err == nil {
+		c.tables[id] = Table{Since: since, Batch: batch}
 	}
-	c.tables[id] = table
-	return nil
+	return err
 }

@@ -24,14 +24,24 @@ type Summary struct {
 	Notes []runtime.Note
 }
 
-// A parcel is the record of periods that were committed together.
+// A parcel is the record of periods that were committed together. Its span
+// begins where the last one's ended, even if the run skipped ahead, so a missing
+// parcel cannot pass for a gap.
 type parcel struct {
 	first int64
 	// lexicon names the parcel with which its blocks' lexicon began.
 	lexicon int64
 	// kept lists the relations that have blocks, unless they had no tuples.
-	kept    []runtime.ID
-	periods []Summary
+	kept []runtime.ID
+	// versions lists the versions of tables that its periods saw, oldest first.
+	versions []versionKey
+	periods  []Summary
+}
+
+// A versionKey names a version of a table by the first period that saw it.
+type versionKey struct {
+	table runtime.ID
+	since int64
 }
 
 func (p *parcel) next() int64 { return p.periods[len(p.periods)-1].Number + 1 }
@@ -44,41 +54,49 @@ func (p *parcel) search(number int64) int {
 
 // encodePeriods writes periods column by column, as differences, so that a
 // stretch of similar periods compresses to almost nothing.
-func encodePeriods(periods []*runtime.Period, kept []runtime.ID) []byte {
+func (p *parcel) encodePeriods(periods []*runtime.Period) []byte {
 	e := snapshot.NewEncoder(nil)
-	e.Len(len(kept))
-	for _, id := range kept {
+	e.Len(len(p.kept))
+	for _, id := range p.kept {
 		e.Uint(uint64(id))
 	}
+	e.Len(len(p.versions))
+	for _, v := range p.versions {
+		e.Uint(uint64(v.table))
+		e.Int(v.since)
+	}
 	e.Len(len(periods))
-	previous := periods[0].Number
-	for _, p := range periods {
-		e.Int(p.Number - previous)
-		e.Uint(uint64(p.Phase))
-		previous = p.Number
+	previous := p.first
+	for _, period := range periods {
+		e.Int(period.Number - previous)
+		e.Uint(uint64(period.Phase))
+		previous = period.Number
 	}
 	for id := range periods[0].Batches {
 		rows := 0
-		for _, p := range periods {
-			e.Int(int64(p.Batches[id].Len - rows))
-			rows = p.Batches[id].Len
+		for _, period := range periods {
+			e.Int(int64(period.Batches[id].Len - rows))
+			rows = period.Batches[id].Len
 		}
 	}
-	for _, p := range periods {
-		e.Len(len(p.Notes))
-		for _, note := range p.Notes {
+	for _, period := range periods {
+		e.Len(len(period.Notes))
+		for _, note := range period.Notes {
 			e.Bytes([]byte(note.Kind))
 			e.Bytes([]byte(note.Subject))
 			e.Int(int64(note.Count))
 			e.Bytes([]byte(note.Detail))
 		}
 	}
-	return block.Compress(e.Data())
+	return seal(block.Compress(e.Data()), p.first, p.lexicon)
 }
 
 func (p *parcel) decodePeriods(d *snapshot.Decoder, relations int, stored time.Time) {
 	for range d.Len() {
 		p.kept = append(p.kept, runtime.ID(d.Uint()))
+	}
+	for range d.Len() {
+		p.versions = append(p.versions, versionKey{runtime.ID(d.Uint()), d.Int()})
 	}
 	p.periods = make([]Summary, d.Len())
 	if len(p.periods) == 0 {
@@ -107,27 +125,41 @@ func (p *parcel) decodePeriods(d *snapshot.Decoder, relations int, stored time.T
 // parcelFrom returns the first parcel with a period that is not before number,
 // or nil if there is none.
 func (r *Reader) parcelFrom(number int64) (*parcel, error) {
-	p, err := r.loadParcel(`first <= ? ORDER BY first DESC`, number)
-	if err != nil || p != nil && number < p.next() {
+	if p, err := r.parcelAt(number); !errors.Is(err, sql.ErrNoRows) {
 		return p, err
 	}
-	return r.loadParcel(`first > ? ORDER BY first`, number)
+	for {
+		status, err := r.Status()
+		if err != nil || max(number, status.First) >= status.Next {
+			return nil, err
+		}
+		number = max(number, status.First)
+		p, err := r.parcelAt(number)
+		// Retention may have moved on in the meantime.
+		if now, _ := r.Status(); err == nil || now.First <= number {
+			return p, err
+		}
+	}
 }
 
-func (r *Reader) loadParcel(where string, number int64) (*parcel, error) {
+// parcelAt returns the parcel whose span holds a number, or sql.ErrNoRows.
+func (r *Reader) parcelAt(number int64) (*parcel, error) {
 	var p parcel
 	var storedAt int64
 	var frame []byte
-	err := r.db.QueryRow(`SELECT first, lexicon, stored_at, periods FROM parcels WHERE `+where+` LIMIT 1`, number).Scan(&p.first, &p.lexicon, &storedAt, &frame)
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil, nil
+	err := r.db.QueryRow(`SELECT first, lexicon, stored_at, periods FROM parcels WHERE first <= ? ORDER BY first DESC LIMIT 1`, number).Scan(&p.first, &p.lexicon, &storedAt, &frame)
+	if err == nil {
+		err = block.Read(unseal(frame, p.first, p.lexicon), nil, func(d *snapshot.Decoder) {
+			p.decodePeriods(d, len(r.Graph.Relations), time.UnixMicro(storedAt))
+		})
 	}
 	if err != nil {
 		return nil, err
 	}
-	return &p, block.Read(frame, nil, func(d *snapshot.Decoder) {
-		p.decodePeriods(d, len(r.Graph.Relations), time.UnixMicro(storedAt))
-	})
+	if number >= p.next() {
+		return nil, sql.ErrNoRows
+	}
+	return &p, nil
 }
 
 // batchesOf returns a relation's batches that have tuples.

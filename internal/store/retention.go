@@ -24,7 +24,7 @@ type retention struct {
 }
 
 // maxSpan keeps sums of periods from overflowing.
-const maxSpan = math.MaxInt64 / 4
+const maxSpan = 1 << 61
 
 func newRetention(text string, g *runtime.Graph) (retention, error) {
 	var r retention

@@ -67,8 +67,8 @@ func encodeState(state runtime.State) []byte {
 }
 
 func (r *Reader) loadState(next int64) (state runtime.State, err error) {
-	var frame []byte
-	if err := r.db.QueryRow(`SELECT data FROM snapshots WHERE next = ?`, next).Scan(&frame); err != nil {
+	frame, err := r.loadFrame(`SELECT data FROM snapshots WHERE next = ?`, next)
+	if err != nil {
 		return state, err
 	}
 	err = block.Read(frame, nil, func(d *snapshot.Decoder) {

@@ -3,7 +3,6 @@ package store
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 
 	"github.com/surmise-spe/surmise/runtime"
 )
@@ -35,20 +34,22 @@ type Status struct {
 func (s *Status) save(t *transaction) {
 	text, err := json.Marshal(s)
 	t.err = errors.Join(t.err, err)
-	t.exec(`INSERT OR REPLACE INTO run(rowid, status) VALUES(1, ?)`, string(text))
+	t.exec(`INSERT OR REPLACE INTO run(rowid, status, checksum) VALUES(1, ?, ?)`, string(text), checksum(string(text)))
 }
 
 // Status returns the status as of the last commit.
 func (r *Reader) Status() (Status, error) {
-	var text []byte
+	var text string
+	var sum uint32
 	var status Status
-	if err := r.db.QueryRow(`SELECT status FROM run`).Scan(&text); err != nil {
-		return status, explain(r.dir, err)
+	err := r.db.QueryRow(`SELECT status, checksum FROM run`).Scan(&text, &sum)
+	if err == nil {
+		err = verify("status", text, sum)
 	}
-	if err := json.Unmarshal(text, &status); err != nil {
-		return status, explain(r.dir, fmt.Errorf("%w: %w", ErrDamaged, err))
+	if err == nil {
+		err = json.Unmarshal([]byte(text), &status)
 	}
-	return status, nil
+	return status, explain(r.dir, err)
 }
 
 // A Usage counts the bytes of a store's content, without SQLite's own.

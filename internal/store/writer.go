@@ -1,16 +1,13 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/gofrs/flock"
 
@@ -52,6 +49,7 @@ type Writer struct {
 
 // A version is the latest content of a table.
 type version struct {
+	since int64
 	batch *tuple.Batch
 	frame []byte
 }
@@ -128,9 +126,10 @@ func (w *Writer) reopen(diagram Diagram) error {
 	}
 	for _, table := range w.Graph.OfKind(runtime.Table) {
 		var latest version
-		if err := w.db.QueryRow(`SELECT data FROM versions WHERE relation = ? ORDER BY since DESC LIMIT 1`, table.ID).Scan(&latest.frame); err != nil {
+		if err := w.db.QueryRow(`SELECT since, data FROM versions WHERE relation = ? ORDER BY since DESC LIMIT 1`, table.ID).Scan(&latest.since, &latest.frame); err != nil {
 			return err
 		}
+		latest.frame = unseal(latest.frame, int64(table.ID), latest.since)
 		w.tables[table.ID] = latest
 	}
 	return nil
@@ -148,95 +147,6 @@ func (w *Writer) Resume(ctx context.Context) (Status, runtime.State, error) {
 		return status, runtime.State{}, err
 	}
 	return status, cursor.engine.Snapshot(), nil
-}
-
-// Commit stores a parcel whose periods have been stepped, together with a
-// checkpoint, and drops the arrivals that it has used up. When it returns, all of
-// that is durable, or none. A parcel may have no periods.
-func (w *Writer) Commit(p *runtime.Parcel, checkpoint Checkpoint) error {
-	return w.write(func(t *transaction) {
-		if len(p.Periods) > 0 {
-			w.savePeriods(t, p.Periods)
-		}
-		if p.State != nil && w.status.First < w.status.Next {
-			frame := encodeState(*p.State)
-			w.pace.measured(len(frame))
-			t.exec(`INSERT OR REPLACE INTO snapshots VALUES(?, ?)`, w.status.Next, frame)
-		}
-		if p.Progress.Started {
-			t.exec(`DELETE FROM inbox WHERE last < ?`, p.Progress.Next)
-		}
-		w.status.Progress, w.status.Checkpoint = p.Progress, checkpoint
-		maps.Copy(w.status.Positions, p.Positions)
-		w.retention.apply(t, &w.status)
-	})
-}
-
-// write makes changes and saves the status, in one transaction.
-func (w *Writer) write(change func(*transaction)) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.failure == nil {
-		w.failure = explain(w.dir, w.transact(func(t *transaction) {
-			change(t)
-			w.status.save(t)
-		}))
-	}
-	return w.failure
-}
-
-// To read a block takes its whole lexicon. So a new one begins after maxSharers
-// parcels, or once it has lexiconSlack entries more than lexiconSpread for each
-// tuple of a parcel.
-const (
-	maxSharers    = 1 << 10
-	lexiconSlack  = 1 << 17
-	lexiconSpread = 4
-)
-
-func (w *Writer) savePeriods(t *transaction, periods []*runtime.Period) {
-	first := periods[0].Number
-	if w.status.First == w.status.Next {
-		w.status.First = first
-	} else if first < w.status.Next {
-		t.err = fmt.Errorf("the period at %s is already stored", w.Graph.Clock.Text(first))
-	}
-	w.status.Next = periods[len(periods)-1].Number + 1
-	if w.blocks == nil {
-		w.blocks, w.lexicon, w.sharers = new(block.Encoder), first, 0
-	}
-	t.exec(`INSERT INTO parcels VALUES(?, ?, ?, ?)`, first, w.lexicon, time.Now().UnixMicro(), encodePeriods(periods, w.kept))
-	tuples := 0
-	for _, id := range w.kept {
-		if batches, rows := batchesOf(periods, id); rows > 0 {
-			t.exec(`INSERT INTO blocks VALUES(?, ?, ?)`, first, id, w.blocks.Encode(w.Graph.Relations[id].Schema, batches))
-			tuples += rows
-		}
-	}
-	if frame := w.blocks.NewStrings(); frame != nil {
-		t.exec(`INSERT INTO strings VALUES(?, ?)`, first, frame)
-	}
-	if w.sharers++; w.sharers == maxSharers || w.blocks.LexiconLen() > lexiconSlack+lexiconSpread*tuples {
-		w.blocks = nil
-	}
-	for _, table := range w.Graph.OfKind(runtime.Table) {
-		for _, p := range periods {
-			w.saveTable(t, table.ID, p)
-		}
-	}
-}
-
-// saveTable stores a table if its content has changed.
-func (w *Writer) saveTable(t *transaction, id runtime.ID, p *runtime.Period) {
-	latest, batch := w.tables[id], p.Batches[id]
-	if batch == latest.batch {
-		return
-	}
-	frame := block.Pack(batch)
-	if !bytes.Equal(frame, latest.frame) {
-		t.exec(`INSERT INTO versions VALUES(?, ?, ?)`, id, p.Number, frame)
-	}
-	w.tables[id] = version{batch: batch, frame: frame}
 }
 
 // Close releases the store.

@@ -38,7 +38,7 @@ func Compress(data []byte) []byte { return compressor().EncodeAll(data, nil) }
 // Read expands a frame and has read decode it. Strings go into dict.
 func Read(frame []byte, dict *tuple.Dictionary, read func(*snapshot.Decoder)) error {
 	if len(frame) == 0 {
-		return fmt.Errorf("%w: it is missing", ErrDamaged)
+		return fmt.Errorf("%w: it is missing or misfiled", ErrDamaged)
 	}
 	data, err := expander().DecodeAll(frame, nil)
 	if err != nil {

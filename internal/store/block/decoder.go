@@ -17,6 +17,9 @@ type Decoder struct {
 // AddStrings extends the lexicon. It takes what [Encoder.NewStrings] gave, in order.
 func (dec *Decoder) AddStrings(frame []byte) error {
 	return Read(frame, dec.Dict, func(d *snapshot.Decoder) {
+		if d.Uint() != uint64(len(dec.lexicon)) {
+			d.Fail(ErrDamaged)
+		}
 		for range d.Len() {
 			v := tuple.Null
 			if d.Bool() {

@@ -43,7 +43,8 @@ func (e *Encoder) NewStrings() []byte {
 	if e.freshCount == 0 {
 		return nil
 	}
-	frame := Compress(append(binary.AppendUvarint(nil, uint64(e.freshCount)), e.fresh...))
+	head := binary.AppendUvarint(nil, uint64(e.LexiconLen()-e.freshCount))
+	frame := Compress(append(binary.AppendUvarint(head, uint64(e.freshCount)), e.fresh...))
 	e.fresh, e.freshCount = nil, 0
 	return frame
 }
