@@ -30,12 +30,14 @@ func cast(e *Expr, t tuple.Type) *Expr {
 	case e.Type == tuple.Unknown:
 		return NewLiteral(t, tuple.Null)
 	case e.Op == Literal:
-		return NewLiteral(t, castValue(e.Value, e.Type, t))
+		return NewLiteral(t, CastValue(e.Value, e.Type, t))
 	}
 	return node(Cast, t, e)
 }
 
-func castValue(v tuple.Value, from, to tuple.Type) tuple.Value {
+// CastValue converts a value that is a number, a Tick or a Duration to another
+// of those types. The result is null if it is out of range.
+func CastValue(v tuple.Value, from, to tuple.Type) tuple.Value {
 	switch {
 	case v == tuple.Null:
 		return v
@@ -45,8 +47,10 @@ func castValue(v tuple.Value, from, to tuple.Type) tuple.Value {
 		return multiply(v, tuple.TicksPerUnit)
 	case to == tuple.Tick:
 		return nearest(v.Float() * tuple.TicksPerUnit)
+	case from == tuple.Float:
+		return nearest(v.Float())
 	}
-	return nearest(v.Float())
+	return v
 }
 
 // nearest rounds f to an integer, or to null if there is no room for it.

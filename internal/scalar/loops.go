@@ -37,7 +37,7 @@ func unaryLoop(e *Expr) func(out, x []tuple.Value) {
 		return func(out, x []tuple.Value) {
 			from, to := e.Args[0].Type, e.Type
 			for i, v := range x {
-				out[i] = castValue(v, from, to)
+				out[i] = CastValue(v, from, to)
 			}
 		}
 	case PeriodOf:
