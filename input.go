@@ -1,0 +1,104 @@
+package surmise
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/surmise-spe/surmise/diagrams"
+	"github.com/surmise-spe/surmise/internal/binding"
+	"github.com/surmise-spe/surmise/internal/tuple"
+)
+
+// ErrLate is what [Push] wraps for a reading whose period has been closed.
+var ErrLate = errors.New("its period is already closed")
+
+// Push adds readings to a stream, in any order. T needs a field for each
+// declared column. After an error none has been added, and the run may go on.
+func Push[T any](run *Run, stream string, readings ...T) error {
+	in, err := run.input(stream, false, reflect.TypeFor[T]())
+	if err != nil {
+		return err
+	}
+	_, err = run.push(in, reflect.ValueOf(readings))
+	return err
+}
+
+// SetTable gives a table its rows, for every period that has not yet run. Each
+// table needs them before the first.
+func SetTable[T any](run *Run, table string, rows []T) error {
+	in, err := run.input(table, true, reflect.TypeFor[T]())
+	if err != nil {
+		return err
+	}
+	batch, err := run.batch(in, reflect.ValueOf(rows))
+	if err != nil {
+		return err
+	}
+	return run.feeder.SetTable(in.Relation, batch)
+}
+
+// An input is a stream or table, bound to a Go type.
+type input struct {
+	diagrams.Input
+	rowType reflect.Type
+	fields  *binding.Binding
+}
+
+func (run *Run) input(name string, table bool, rowType reflect.Type) (input, error) {
+	matches := func(in diagrams.Input) bool { return strings.EqualFold(in.Name, name) && in.Source.Table == table }
+	if i := slices.IndexFunc(run.bound, func(in input) bool { return in.rowType == rowType && matches(in.Input) }); i >= 0 {
+		return run.bound[i], nil
+	}
+	i := slices.IndexFunc(run.diagram.Inputs, matches)
+	switch {
+	case i < 0 && table:
+		return input{}, fmt.Errorf("the diagram has no table named %s", name)
+	case i < 0:
+		return input{}, fmt.Errorf("the diagram has no stream named %s", name)
+	}
+	declared := run.diagram.Inputs[i]
+	fields, err := binding.ForWriting(rowType, declared.Source.Schema())
+	if err != nil {
+		return input{}, fmt.Errorf("%s: %w", declared.Name, err)
+	}
+	run.bound = append(run.bound, input{declared, rowType, fields})
+	return run.bound[len(run.bound)-1], nil
+}
+
+// push adds a slice of readings, and returns their times.
+func (run *Run) push(in input, readings reflect.Value) ([]tuple.Value, error) {
+	batch, err := run.batch(in, readings)
+	if err != nil {
+		return nil, err
+	}
+	for row, t := range batch.Cols[0] {
+		if t == tuple.Null {
+			return nil, fmt.Errorf("%s, row %d: there is no time", in.Name, row)
+		}
+		if run.feeder.Closed(t) {
+			return nil, fmt.Errorf("%s, the reading at %s: %w", in.Name, batch.Text(row, 0, run.diagram.Graph.Clock.Zone), ErrLate)
+		}
+	}
+	run.feeder.Add(in.Relation, batch)
+	return batch.Cols[0], nil
+}
+
+func (run *Run) batch(in input, rows reflect.Value) (*tuple.Batch, error) {
+	if err := run.usable(); err != nil {
+		return nil, err
+	}
+	batch := tuple.NewBatch(run.diagram.Graph.Relations[in.Relation].Schema, run.feeder.Dictionary())
+	last := len(batch.Cols) - 1
+	for row := range rows.Len() {
+		if err := in.fields.Append(batch, rows.Index(row)); err != nil {
+			return nil, fmt.Errorf("%s, row %d: %w", in.Name, row, err)
+		}
+		if field, p := in.Source.Fields[last], batch.Cols[last][row]; field.Prob && (p < 0 || p.Float() > 1) {
+			return nil, fmt.Errorf("%s, row %d: the probability %s must be from 0 to 1", in.Name, row, field.Name)
+		}
+	}
+	return batch, nil
+}
