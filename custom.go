@@ -20,7 +20,7 @@ type customPlan struct {
 	spec     runtime.Spec
 	inputs   []*binding.Binding
 	output   *binding.Binding
-	setsTime bool
+	written  tuple.Schema // the columns that the author fills, with or without the time
 	apply    func(*firing) error
 }
 
@@ -31,7 +31,7 @@ func (p *customPlan) Start(env runtime.Env) runtime.Operator {
 }
 
 // bind matches the Go types to the inputs, and returns the result's columns.
-func (p *customPlan) bind(inputs []tuple.Schema, rowTypes []reflect.Type, out reflect.Type) (schema tuple.Schema, err error) {
+func (p *customPlan) bind(inputs []tuple.Schema, rowTypes []reflect.Type, out reflect.Type) (tuple.Schema, error) {
 	if len(inputs) != len(rowTypes) {
 		return nil, fmt.Errorf("it takes %s, not %d", [...]string{1: "one input", 2: "two inputs"}[len(rowTypes)], len(inputs))
 	}
@@ -39,17 +39,18 @@ func (p *customPlan) bind(inputs []tuple.Schema, rowTypes []reflect.Type, out re
 	if stream < 0 {
 		return nil, errors.New("it needs a stream among its inputs")
 	}
-	p.inputs = make([]*binding.Binding, len(inputs))
 	for i, input := range inputs {
-		if p.inputs[i], err = binding.ForReading(rowTypes[i], input); err != nil {
+		fields, err := binding.ForReading(rowTypes[i], input)
+		if err != nil {
 			return nil, err
 		}
+		p.inputs = append(p.inputs, fields)
 	}
 	fields, err := binding.Fields(out)
 	if err != nil {
 		return nil, err
 	}
-	schema = tuple.Schema{inputs[stream][0]}
+	schema, first := tuple.Schema{inputs[stream][0]}, 1
 	for _, f := range fields {
 		switch c := schema.Index(f.Name); {
 		case f.Type == tuple.Unknown:
@@ -57,16 +58,13 @@ func (p *customPlan) bind(inputs []tuple.Schema, rowTypes []reflect.Type, out re
 		case c > 0:
 			return nil, fmt.Errorf("%s has two fields for the column %s", out, f.Name)
 		case c == 0:
-			p.setsTime = true
+			first = 0
 		default:
 			schema = append(schema, f.Column)
 		}
 	}
-	written := schema[1:]
-	if p.setsTime {
-		written = schema
-	}
-	p.output, err = binding.ForWriting(out, written)
+	p.written = schema[first:]
+	p.output, err = binding.ForWriting(out, p.written)
 	return schema, err
 }
 
@@ -171,7 +169,7 @@ func emit[T any](f *firing, results []Tuple[T]) error {
 	if err := f.solver.Err(); err != nil {
 		return err
 	}
-	written := tuple.NewBatch(f.out.Schema, f.out.Dict)
+	written := tuple.NewBatch(f.plan.written, f.out.Dict)
 	var events probops.Builder
 	var origins []*origin
 	for i := range results {
@@ -192,8 +190,8 @@ func emit[T any](f *firing, results []Tuple[T]) error {
 func (f *firing) finish(written *tuple.Batch, events probops.Events) error {
 	out := f.out
 	out.Len, out.Cols, out.Events, out.Margins = written.Len, written.Cols, events, events.Margins()
-	if !f.plan.setsTime {
-		out.Cols = slices.Insert(out.Cols[:len(out.Cols)-1], 0, tuple.Repeat(f.step.Start, out.Len))
+	if len(out.Cols) < len(out.Schema) {
+		out.Cols = slices.Insert(out.Cols, 0, tuple.Repeat(f.step.Start, out.Len))
 	}
 	for row, t := range out.Cols[0] {
 		if t == tuple.Null || f.env.Clock.Period(t) != f.step.Period {

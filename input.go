@@ -37,7 +37,8 @@ func SetTable[T any](run *Run, table string, rows []T) error {
 	if err != nil {
 		return err
 	}
-	return run.feeder.SetTable(in.Relation, batch)
+	run.feeder.SetTable(in.Relation, batch)
+	return nil
 }
 
 // An input is a stream or table, bound to a Go type.
@@ -96,7 +97,7 @@ func (run *Run) batch(in input, rows reflect.Value) (*tuple.Batch, error) {
 		if err := in.fields.Append(batch, rows.Index(row)); err != nil {
 			return nil, fmt.Errorf("%s, row %d: %w", in.Name, row, err)
 		}
-		if field, p := in.Source.Fields[last], batch.Cols[last][row]; field.Prob && (p < 0 || p.Float() > 1) {
+		if field, p := in.Source.Fields[last], batch.Cols[last][row]; field.Prob && (p.Float() < 0 || p.Float() > 1) {
 			return nil, fmt.Errorf("%s, row %d: the probability %s must be from 0 to 1", in.Name, row, field.Name)
 		}
 	}
