@@ -37,8 +37,7 @@ func SetTable[T any](run *Run, table string, rows []T) error {
 	if err != nil {
 		return err
 	}
-	run.feeder.SetTable(in.Relation, batch)
-	return nil
+	return run.feeder.SetTable(in.Relation, batch)
 }
 
 // An input is a stream or table, bound to a Go type.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/surmise-spe/surmise/diagrams"
 	"github.com/surmise-spe/surmise/internal/binding"
@@ -93,10 +92,8 @@ func newOperator[Args, Out any](name string, spec Spec, rowTypes []reflect.Type,
 		return plan, schema, err
 	}
 	return Extension{func(all *diagrams.Extensions) error {
-		for other := range all.Operators {
-			if strings.EqualFold(other, name) {
-				return fmt.Errorf("there are two operators named %s", name)
-			}
+		if all.Operators[name] != nil {
+			return fmt.Errorf("there are two operators named %s", name)
 		}
 		if err := spec.check(); err != nil {
 			return fmt.Errorf("the spec of %s: %w", name, err)

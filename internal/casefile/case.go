@@ -16,7 +16,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rogpeppe/go-internal/txtar"
+	"golang.org/x/tools/txtar"
 )
 
 // The names that a test gives meaning to.
@@ -37,6 +37,8 @@ type Case struct {
 	// diagram is a section's name or, if the diagram is outside, a path.
 	diagram string
 	outside bool
+	// folder holds the files that the archive does not.
+	folder string
 }
 
 // Find returns the given files, and the tests at any depth in the given folders.
@@ -74,7 +76,7 @@ func Find(paths []string) ([]string, error) {
 // Load reads a test. A diagram's own file counts as a test that expects nothing.
 func Load(filename string) (*Case, error) {
 	if isDiagram(filename) {
-		return &Case{archive: new(txtar.Archive), diagram: filename, outside: true}, nil
+		return &Case{archive: new(txtar.Archive), diagram: filename, outside: true, folder: filepath.Dir(filename)}, nil
 	}
 	data, err := os.ReadFile(filename)
 	if err != nil {
@@ -87,7 +89,7 @@ func Load(filename string) (*Case, error) {
 
 // New returns the test in an archive. A diagram that it names is relative to folder.
 func New(archive *txtar.Archive, folder string) (*Case, error) {
-	c := &Case{archive: archive, tolerance: defaultTolerance}
+	c := &Case{archive: archive, tolerance: defaultTolerance, folder: folder}
 	for line := range strings.Lines(string(archive.Comment)) {
 		word, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
 		switch rest = strings.TrimSpace(rest); {
@@ -101,6 +103,7 @@ func New(archive *txtar.Archive, folder string) (*Case, error) {
 			if c.diagram, c.outside = filepath.FromSlash(rest), true; !filepath.IsAbs(c.diagram) {
 				c.diagram = filepath.Join(folder, c.diagram)
 			}
+			c.folder = filepath.Dir(c.diagram)
 		}
 	}
 	return c, c.checkSections()

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rogpeppe/go-internal/txtar"
+	"golang.org/x/tools/txtar"
 
 	"github.com/surmise-spe/surmise/internal/worlds"
 )
@@ -35,7 +35,7 @@ type Report struct {
 // Check runs the test.
 func (c *Case) Check(ctx context.Context, options Options) Report {
 	k := checker{Case: c, options: options}
-	k.outcome, k.runErr = c.run(ctx, options.Worlds)
+	k.outcome, k.runErr = c.run(ctx)
 	if k.runErr != nil && c.section(wantError) == nil {
 		return Report{Failures: []error{k.runErr}}
 	}
