@@ -102,7 +102,7 @@ func (k *checker) judge(section *txtar.File) (actual []byte, err error) {
 	case k.runErr != nil:
 		return nil, fmt.Errorf("it cannot be checked beside %s", wantError)
 	case section.Name == wantMessages:
-		return mentions(k.outcome.messages, section.Data)
+		return mentions(k.outcome.messages.String(), section.Data)
 	}
 	got, err := k.outcome.table(wantedNode(section.Name))
 	if err != nil {

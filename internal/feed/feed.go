@@ -52,6 +52,9 @@ func (f *Feeder) SetTable(id runtime.ID, rows *tuple.Batch) error {
 	return err
 }
 
+// Table returns a table's rows as the steps see them, or nil if it has none yet.
+func (f *Feeder) Table(id runtime.ID) *tuple.Batch { return f.tables[id] }
+
 // Closed reports whether it is too late for a reading at time t.
 func (f *Feeder) Closed(t tuple.Value) bool { return f.graph.Clock.Period(t) < f.open }
 

@@ -1,0 +1,53 @@
+package surmise_test
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"testing"
+
+	"golang.org/x/tools/txtar"
+
+	"github.com/surmise-spe/surmise/internal/casefile"
+	"github.com/surmise-spe/surmise/internal/randomdiagram"
+	"github.com/surmise-spe/surmise/internal/worlds"
+)
+
+var seeds = flag.Uint64("seeds", 300, "how many random diagrams to check")
+
+// TestFiles is "surmise test --worlds testdata examples", but lets a test be
+// too large for possible worlds.
+func TestFiles(t *testing.T) {
+	files, err := casefile.Find([]string{"testdata", "examples"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, file := range files {
+		t.Run(file, func(t *testing.T) {
+			test, err := casefile.Load(file)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, failure := range test.Check(t.Context(), casefile.Options{Worlds: true}).Failures {
+				if !errors.Is(failure, worlds.ErrTooLarge) {
+					t.Error(failure)
+				}
+			}
+		})
+	}
+}
+
+func TestRandomDiagramsMatchPossibleWorlds(t *testing.T) {
+	for seed := range *seeds {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			sample := randomdiagram.Generate(seed)
+			test, err := casefile.New(sample, t.Name())
+			if err != nil {
+				t.Fatal(err)
+			}
+			if report := test.Check(t.Context(), casefile.Options{Worlds: true}); report.Failures != nil {
+				t.Errorf("%v\n%s", errors.Join(report.Failures...), txtar.Format(sample))
+			}
+		})
+	}
+}
