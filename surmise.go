@@ -58,7 +58,7 @@ func Compile(filename, text string, extensions ...Extension) (*Diagram, error) {
 func (d *Diagram) Warnings() []string {
 	var warnings []string
 	for _, w := range d.compiled.Warnings {
-		warnings = append(warnings, w.Error())
+		warnings = append(warnings, w.Summary())
 	}
 	return warnings
 }

@@ -40,7 +40,8 @@ func fits(from, to tuple.Type) bool {
 		from.IsNumber() && to == tuple.Tick || from == tuple.Tick && to.IsNumber()
 }
 
-// Encode returns a Go value as one of type t, which it must fit. A nil pointer is null.
+// Encode returns a Go value as one of type t, which it must fit. A nil pointer is
+// null; NaN and the infinities are out of range.
 func Encode(from reflect.Value, t tuple.Type, dict *tuple.Dictionary) (tuple.Value, error) {
 	if from = reflect.Indirect(from); !from.IsValid() {
 		return tuple.Null, nil
@@ -54,8 +55,6 @@ func Encode(from reflect.Value, t tuple.Type, dict *tuple.Dictionary) (tuple.Val
 	case t == tuple.Timestamp:
 		moment, _ := reflect.TypeAssert[time.Time](from)
 		v = scalar.TimeValue(moment)
-	case from.CanFloat() && t == tuple.Float:
-		return tuple.FloatValue(from.Float()), nil
 	case from.CanFloat():
 		v = scalar.CastValue(tuple.FloatValue(from.Float()), tuple.Float, t)
 	case from.CanInt():

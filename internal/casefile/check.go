@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -102,7 +103,8 @@ func (k *checker) judge(section *txtar.File) (actual []byte, err error) {
 	case k.runErr != nil:
 		return nil, fmt.Errorf("it cannot be checked beside %s", wantError)
 	case section.Name == wantMessages:
-		return mentions(k.outcome.messages.String(), section.Data)
+		timing := regexp.MustCompile(`(?m)^(Ran .*) in .*$`) // which no test could repeat
+		return mentions(timing.ReplaceAllString(k.outcome.messages.String(), "$1"), section.Data)
 	}
 	got, err := k.outcome.table(wantedNode(section.Name))
 	if err != nil {
