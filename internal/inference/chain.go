@@ -10,8 +10,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
 )
 
 const (
@@ -106,7 +104,7 @@ func newChainSimulator(chain []*Spec) *chainSimulator {
 	}
 	for _, source := range chain[0].Sources {
 		c.arrivals = append(c.arrivals, NewArrivals(source.Sampling))
-		c.tuples += float64(c.end) / floats.Sum(source.Sampling.atLeast()[1:])
+		c.tuples += float64(c.end) / source.Sampling.Mean()
 	}
 	return c
 }
@@ -126,7 +124,7 @@ func (c *chainSimulator) run(trials int, methods ...[]policy) []Accuracy {
 		}
 		truth := c.follow(truthful)
 		for m, method := range methods {
-			sums[m].add(judgeMarks(c.follow(method), truth), 1)
+			sums[m].Add(judgeMarks(c.follow(method), truth), 1)
 		}
 	}
 	for m, sum := range sums {

@@ -149,3 +149,17 @@ func (d Distribution) MarshalJSON() ([]byte, error) {
 	}
 	return []byte("{" + strings.Join(pairs, ",") + "}"), nil
 }
+
+// String writes VALUE:WEIGHT pairs to three places.
+func (d Distribution) String() string {
+	var pairs []string
+	for value, p := range d {
+		if p > 0 {
+			pairs = append(pairs, fmt.Sprintf("%d:%.3f", value, p))
+		}
+	}
+	return strings.Join(pairs, " ")
+}
+
+// Mean returns the expected value.
+func (d Distribution) Mean() float64 { return floats.Sum(d.atLeast()[1:]) }

@@ -34,7 +34,8 @@ func (a Accuracy) And(b Accuracy) Accuracy {
 	return Accuracy{a.Complete * b.Complete, a.Exact * b.Exact}
 }
 
-func (a *Accuracy) add(b Accuracy, weight float64) {
+// Add adds a share of another accuracy, towards a mean.
+func (a *Accuracy) Add(b Accuracy, weight float64) {
 	a.Complete += weight * b.Complete
 	a.Exact += weight * b.Exact
 }
@@ -129,7 +130,7 @@ func expect(delay Distribution, offset policy, shifted func(int) Accuracy) Accur
 	var mean Accuracy
 	for d, p := range delay {
 		if p > 0 {
-			mean.add(shifted(d-offset(d)), p)
+			mean.Add(shifted(d-offset(d)), p)
 		}
 	}
 	return Accuracy{min(mean.Complete, 1), min(mean.Exact, 1)}

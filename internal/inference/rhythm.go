@@ -58,6 +58,7 @@ func normaliseGuesses(guesses []guess) {
 type rhythm struct {
 	trigger           int64
 	delay             Distribution
+	folded            []float64 // the delay modulo the trigger
 	phases            []guess
 	assumption, doubt string
 	offset            int64 // the adaptive method's
@@ -72,7 +73,7 @@ func (s *Step) rhythmAround(output int) *rhythm {
 	end := min((number+1)*stretch, len(log.times))
 	times := log.times[max(0, end-stretch):end]
 
-	r := &rhythm{trigger: s.spec.Trigger.Size, delay: s.spec.Delay}
+	r := &rhythm{trigger: s.spec.Trigger.Size, delay: s.spec.Delay, folded: fold(s.spec.Delay, s.spec.Trigger.Size)}
 	counts := map[int64]int{}
 	for _, time := range times {
 		counts[r.modulo(time)]++
@@ -98,7 +99,7 @@ func (r *rhythm) modulo(time int64) int64 { return time - runtime.FloorDiv(time,
 // fitPhase weighs each phase by how likely it makes the outputs' residues, which
 // come with their counts.
 func (r *rhythm) fitPhase(residues []guess, outputs int) {
-	folded, commonest := fold(r.delay, r.trigger), likeliest(residues)
+	folded, commonest := r.folded, likeliest(residues)
 	highest, fitting := math.Inf(-1), 0.0
 	for d, p := range folded {
 		if p == 0 {
@@ -153,7 +154,8 @@ func (r *rhythm) delays(time int64) ([]guess, string) {
 	for _, phase := range r.phases {
 		for d := r.modulo(time - phase.value); d < int64(len(r.delay)); d += r.trigger {
 			if r.delay[d] > 0 {
-				delays = append(delays, guess{d, phase.chance * r.delay[d]})
+				// The phase's chance has already counted this output's residue.
+				delays = append(delays, guess{d, phase.chance * r.delay[d] / r.folded[d%r.trigger]})
 			}
 		}
 	}

@@ -206,7 +206,7 @@ func (s *Spec) finishSource(source *Source) error {
 		source.Sampling = s.shared.Sampling
 	}
 	switch {
-	case source.Window.Size == 0:
+	case source.Window.Size == 0 && s.Method != Explicit:
 		return fmt.Errorf("the step needs a window over %s, such as window: 5 or window: 4 rows", source.Name)
 	case s.Method == Probabilistic && source.Window.Unit == runtime.Periods && source.Sampling == nil:
 		return fmt.Errorf(`the probabilistic method needs the sampling time of %s, such as sampling: "poisson:2:3"`, source.Name)

@@ -108,7 +108,7 @@ func (s *Step) Inputs(output int) Answer {
 		for i, source := range s.spec.Sources {
 			accuracy = accuracy.And(Judge(answer.Inputs[i], s.logs.Inputs[i].Window(source.Window, time-delay.value)))
 		}
-		answer.Accuracy.add(accuracy, delay.chance)
+		answer.Accuracy.Add(accuracy, delay.chance)
 	}
 	return answer
 }
