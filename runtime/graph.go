@@ -62,10 +62,11 @@ type Graph struct {
 	Clean, Query []Node
 }
 
-// Find returns the relation with the given name, ignoring case.
+// Find returns the relation with the given name, ignoring case. A stream that is
+// not cleaned is its own raw form.
 func (g *Graph) Find(name string) (Relation, bool) {
 	for _, r := range g.Relations {
-		if strings.EqualFold(r.Name, name) {
+		if strings.EqualFold(r.Name, name) || r.Kind == Raw && strings.EqualFold("Raw("+r.Name+")", name) {
 			return r, true
 		}
 	}

@@ -75,12 +75,6 @@ func findRelation(g *runtime.Graph, flag, name string) (runtime.ID, error) {
 	if r, ok := g.Find(name); ok {
 		return r.ID, nil
 	}
-	// A stream that is not cleaned is its own raw form.
-	if inner, ok := strings.CutPrefix(strings.ToLower(name), "raw("); ok {
-		if r, ok := g.Find(strings.TrimSuffix(inner, ")")); ok && r.Kind == runtime.Raw {
-			return r.ID, nil
-		}
-	}
 	var names []string
 	for _, r := range g.Relations {
 		if r.Kind != runtime.Readings {

@@ -90,7 +90,7 @@ func (w *watermark) observe(t int64, now time.Time) {
 	wall := now.UnixNano()
 	ahead := w.timestamps() && t > wall
 	switch {
-	case w.timestamps() && t >= wall-nearNow && t <= wall+nearNow:
+	case w.isNear(t, wall):
 		w.believe(min(t, wall), now)
 	case ahead && w.frontier != never && w.frontier <= wall:
 		// It waits in its period until the present gets there.
@@ -100,11 +100,15 @@ func (w *watermark) observe(t int64, now time.Time) {
 		w.suspect(t, now)
 	case t >= w.frontier-w.step():
 		w.believe(t, now)
-	case !w.committed:
+	case !w.committed && !w.isNear(w.frontier, wall):
 		// The first reading may have been the wild one.
 		w.frontier = t
 		w.believe(t, now)
 	}
+}
+
+func (w *watermark) isNear(t, wall int64) bool {
+	return w.timestamps() && t >= wall-nearNow && t <= wall+nearNow
 }
 
 func (w *watermark) believe(t int64, now time.Time) {
