@@ -1,0 +1,123 @@
+// Package docs_test runs the examples in the README and the manual.
+//
+// Each page is run from top to bottom in a scratch folder that holds a copy of
+// examples/. A fence with title="NAME" writes that file, a qd fence must compile,
+// and a console fence holds commands, each followed by its standard output.
+package docs_test
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/surmise-spe/surmise/diagrams"
+	"github.com/surmise-spe/surmise/internal/cli"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"surmise": func() { os.Exit(cli.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }})
+}
+
+var (
+	fence    = regexp.MustCompile("(?ms)^```(\\w*)(?: title=\"([^\"]+)\")?\n(.*?)^```$")
+	prompt   = regexp.MustCompile(`(?m)^\$ ((?:.*\\\n)*.*)\n`)
+	link     = regexp.MustCompile(`\]\(([^)#:]+)(#[^)]*)?\)`)
+	trailing = regexp.MustCompile(`(?m)[ \t]+$`)
+)
+
+func eachPage(t *testing.T, test func(t *testing.T, path, text string)) {
+	pages, err := filepath.Glob("*.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, page := range append(pages, "../README.md") {
+		t.Run(filepath.Base(page), func(t *testing.T) {
+			t.Parallel()
+			text, err := os.ReadFile(page)
+			if err != nil {
+				t.Fatal(err)
+			}
+			test(t, page, string(text))
+		})
+	}
+}
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	eachPage(t, func(t *testing.T, path, text string) {
+		for _, match := range link.FindAllStringSubmatch(fence.ReplaceAllString(text, ""), -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(path), match[1])); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+}
+
+func TestExamplesRun(t *testing.T) {
+	if _, err := exec.LookPath("sh"); err != nil {
+		t.Skip("the examples are written for a POSIX shell")
+	}
+	eachPage(t, func(t *testing.T, _, text string) {
+		shell := shell{t: t, dir: t.TempDir()}
+		if err := os.CopyFS(filepath.Join(shell.dir, "examples"), os.DirFS("../examples")); err != nil {
+			t.Fatal(err)
+		}
+		for _, match := range fence.FindAllStringSubmatch(text, -1) {
+			language, title, body := match[1], match[2], match[3]
+			if title != "" {
+				shell.write(title, body)
+			}
+			switch language {
+			case "qd":
+				if _, err := diagrams.Compile("example.qd", []byte(body), diagrams.Extensions{}); err != nil {
+					t.Error(err)
+				}
+			case "console":
+				outputs := prompt.Split(body, -1)[1:]
+				for i, command := range prompt.FindAllStringSubmatch(body, -1) {
+					shell.run(command[1], outputs[i])
+				}
+			}
+		}
+	})
+}
+
+type shell struct {
+	t   *testing.T
+	dir string
+}
+
+func (s *shell) write(name, text string) {
+	path := filepath.Join(s.dir, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		s.t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+		s.t.Fatal(err)
+	}
+}
+
+// run runs a command, which may fail only if the page shows it failing. The page
+// may show standard error too, and "..." stands for any text.
+func (s *shell) run(command, want string) {
+	if folder, ok := strings.CutPrefix(command, "cd "); ok && !strings.Contains(folder, " ") {
+		s.dir = filepath.Join(s.dir, folder)
+		return
+	}
+	var stdout, stderr bytes.Buffer
+	process := exec.CommandContext(s.t.Context(), "sh", "-c", strings.ReplaceAll(command, "go run ./cmd/run", "surmise run"))
+	process.Dir, process.Stdout, process.Stderr = s.dir, &stdout, &stderr
+	err := process.Run()
+	pattern := strings.NewReplacer(`\.\.\.`+"\n", `(?s:.*)`, `\.\.\.`, `.*`).Replace(regexp.QuoteMeta(trailing.ReplaceAllString(want, "")))
+	matches := func(got string) bool {
+		return regexp.MustCompile(`\A` + pattern + `\z`).MatchString(trailing.ReplaceAllString(got, ""))
+	}
+	if err != nil && strings.Trim(want, ".\n") == "" || !matches(stdout.String()) && !matches(stdout.String()+stderr.String()) {
+		s.t.Errorf("$ %s\n%s%s(%v)\nbut the page says:\n%s", command, &stdout, &stderr, err, want)
+	}
+}
