@@ -14,7 +14,9 @@ import (
 func fileRules() []rule {
 	return []rule{
 		{"format", OnSource, Text, oneOf("csv", "json", "jsonl", "parquet")},
-		{"encoding", OnSource, Text, oneOf("utf-8", "utf-16le", "utf-16be", "windows-1252", "latin-1")},
+		{"encoding", OnSource, Text, oneOf(
+			"utf-8", "utf-16le", "utf-16be", "latin-1", "latin-2", "windows-1250", "windows-1251", "windows-1252",
+			"shift_jis", "euc-kr", "gbk", "big5")},
 		{"separator", OnSource | OnSink, Text, checkSeparator},
 		{"header", OnSource | OnSink, Bool, nil},
 		{"skip", OnSource, Number, checkCount},

@@ -1,0 +1,6 @@
+// Package connectors moves rows between a diagram and the world outside it.
+//
+// [Read] reads a finite source to its end, a [Decoder] reads live messages one
+// at a time, [Sniff] describes a file that has no diagram yet, and a [Writer]
+// writes results.
+package connectors

@@ -1,0 +1,170 @@
+package cell
+
+import (
+	"bytes"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/surmise-spe/surmise/connectors/internal/sheet"
+	"github.com/surmise-spe/surmise/internal/endpoint"
+	"github.com/surmise-spe/surmise/internal/tuple"
+)
+
+// A flaw is why a cell cannot be read.
+type flaw string
+
+func (f flaw) Error() string { return string(f) }
+
+// NoTime is the reason given for a row of a stream that has no time.
+const NoTime = "every row needs a time"
+
+// A doubt is a warning about cells that were read all the same. It follows the
+// column's name.
+type doubt string
+
+// longestValue bounds the bytes of a cell that is not a string. The largest
+// float, written out in full, fits.
+const longestValue = 400
+
+// A column reads one field.
+type column struct {
+	field        endpoint.Field
+	first, parts int // its cells in a sheet's row
+	required     bool
+	null         string // the option's text for null, if any
+	nullStated   bool
+	doubts       []doubt
+
+	// quick reads the commonest spellings, and declines all others.
+	quick func(text []byte) (tuple.Value, bool)
+
+	ways   Ways
+	survey func() Ways // nil once it has been asked
+	point  sheet.Point
+
+	numbers numberReader
+	times   timeReader
+	strings stringCache
+	base64  bool
+}
+
+func newColumn(field endpoint.Field, inherited endpoint.Options, zone *time.Location) (*column, error) {
+	options := endpoint.Options{}
+	maps.Copy(options, inherited)
+	maps.Copy(options, field.Options)
+	c := &column{
+		field: field, parts: len(field.Selectors()), ways: statedWays(field.Type, options),
+		null: options.Text("null", ""), nullStated: options.Has("null"), base64: options.Has("decode"),
+		numbers: newNumberReader(field, options.Number("scale", 1)),
+	}
+	switch field.Type {
+	case tuple.Timestamp:
+		if options.Has("timezone") {
+			var err error
+			if zone, err = time.LoadLocation(options.Text("timezone", "")); err != nil {
+				return nil, err
+			}
+		}
+		c.times = newTimeReader(options, zone, c.doubt)
+		c.quick = c.times.quick
+	case tuple.Bool:
+		c.quick = readBool
+	case tuple.Float:
+		c.quick = c.numbers.quickFloat
+	default:
+		c.quick = c.numbers.quickWhole
+	}
+	return c, nil
+}
+
+func (c *column) doubt(d doubt) {
+	if !slices.Contains(c.doubts, d) {
+		c.doubts = append(c.doubts, d)
+	}
+}
+
+// join puts the text of all the field's cells, with spaces between, in the first.
+func (c *column) join(s *sheet.Sheet, width int) {
+	if c.parts == 1 {
+		return
+	}
+	for at := c.first; at < len(s.Cells); at += width {
+		parts := s.Cells[at : at+c.parts]
+		// A date without its time of day is no time, rather than midnight.
+		if c.field.Type != tuple.String && slices.ContainsFunc(parts, sheet.Span.Empty) {
+			parts[0] = sheet.Span{}
+			continue
+		}
+		start := len(s.Text)
+		for _, part := range parts {
+			if len(s.Text) > start && !part.Empty() {
+				s.Text = append(s.Text, ' ')
+			}
+			s.Text = append(s.Text, s.Bytes(part)...)
+		}
+		parts[0] = sheet.SpanOf(start, len(s.Text))
+	}
+}
+
+// read is the careful reader of every type but String.
+func (c *column) read(text []byte) (tuple.Value, error) {
+	if len(text) > longestValue {
+		return tuple.Null, flaw("is too long to be a " + c.field.Type.String())
+	}
+	text = bytes.TrimSpace(text)
+	if len(text) == 0 || string(text) == c.null || meansNull(text) {
+		if c.required {
+			return tuple.Null, flaw(NoTime)
+		}
+		return tuple.Null, nil
+	}
+	if v, ok := c.quick(text); ok {
+		return v, nil
+	}
+	v, err := c.parse(text, c.ways.only())
+	if err != nil && errors.Is(err, errDepends) {
+		return c.resolve(text)
+	}
+	return v, err
+}
+
+// parse reads text in one way. Given none, it fails with errDepends if the way
+// matters.
+func (c *column) parse(text []byte, way Ways) (tuple.Value, error) {
+	switch c.field.Type {
+	case tuple.Timestamp:
+		return c.times.parse(text, way)
+	case tuple.Bool:
+		return tuple.Null, flaw("is not true or false, yes or no, 1 or 0")
+	}
+	if c.point == sheet.PointCertain && bytes.IndexByte(text, ',') < 0 {
+		way = decimalPoint
+	}
+	return c.numbers.parse(text, way)
+}
+
+// meansNull knows the marks that R, pandas, databases and spreadsheets leave
+// for a missing value.
+func meansNull(text []byte) bool {
+	return isAny(text, "NA", "N/A", "#N/A", "<NA>", "NaN", "NaT", "null", "None", "nil", `\N`)
+}
+
+func readBool(text []byte) (tuple.Value, bool) {
+	if isAny(text, "true", "t", "yes", "y", "on", "1", "1.0") {
+		return tuple.True, true
+	}
+	return tuple.False, isAny(text, "false", "f", "no", "n", "off", "0", "0.0")
+}
+
+// isAny reports whether text is one of the words, in any letter case.
+func isAny(text []byte, words ...string) bool {
+	for _, word := range words {
+		if len(text) == len(word) && strings.EqualFold(string(text), word) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,157 @@
+package cell
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/binary"
+	"encoding/hex"
+	"hash/maphash"
+	"math/bits"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/surmise-spe/surmise/connectors/internal/sheet"
+	"github.com/surmise-spe/surmise/internal/tuple"
+)
+
+const (
+	notUTF8 doubt = `is not UTF-8, and was read as Windows-1252; if that is wrong, add with (encoding: "…")`
+	keptNA  doubt = `has NA, which was kept as text; add with (null: "NA") if it marks a missing value, or with (null: "") if not`
+)
+
+// A stringCache spares a column the dictionary's lock and map. It is a hash
+// table with linear probing, at most half full. The key of a short string is
+// the string itself, so finding it touches nothing but its slot.
+type stringCache struct {
+	dict  *tuple.Dictionary
+	seed  maphash.Seed
+	slots []slot
+	shift uint
+	used  int
+}
+
+type slot struct {
+	key   uint64 // 0 if the slot is free
+	value tuple.Value
+}
+
+const (
+	longestShort = 7       // the eighth byte of its key holds a short string's length
+	longKey      = 1 << 63 // marks a key that is a hash
+	fewestSlots  = 1 << 6
+	mostSlots    = 1 << 20            // 16 MB; a full table of this size starts again
+	goldenRatio  = 0x9e3779b97f4a7c15 // of 2^64; multiplying by it spreads keys
+)
+
+func (sc *stringCache) reset(dict *tuple.Dictionary, size int) {
+	*sc = stringCache{dict: dict, seed: maphash.MakeSeed()}
+	sc.allot(size)
+}
+
+func (sc *stringCache) allot(size int) {
+	sc.slots, sc.shift, sc.used = make([]slot, size), uint(bits.LeadingZeros64(uint64(size-1))), 0
+}
+
+// find returns the slot that holds a key, or the free one where it belongs.
+func (sc *stringCache) find(key uint64) *slot {
+	for i := key * goldenRatio >> (sc.shift & 63); ; i = (i + 1) & uint64(len(sc.slots)-1) {
+		if s := &sc.slots[i]; s.key == key || s.key == 0 {
+			return s
+		}
+	}
+}
+
+func (sc *stringCache) store(key uint64, value tuple.Value) {
+	if old := sc.slots; 2*sc.used >= len(old) {
+		sc.allot(min(2*len(old), mostSlots))
+		for i := 0; i < len(old) && len(old) < mostSlots; i++ {
+			if old[i].key != 0 {
+				sc.store(old[i].key, old[i].value)
+			}
+		}
+	}
+	*sc.find(key) = slot{key, value}
+	sc.used++
+}
+
+// convertStrings makes all the keys and only then looks them up. The second
+// loop is so short that the processor overlaps its cache misses.
+func (c *Converter) convertStrings(col *column, s *sheet.Sheet, dict *tuple.Dictionary, out []tuple.Value) {
+	cache, text := &col.strings, s.Text
+	if cache.dict != dict {
+		cache.reset(dict, fewestSlots)
+	}
+	for row := range out {
+		span := s.Cells[row*c.width+col.first]
+		if size := uint64(span.End - span.Start); size <= longestShort {
+			out[row] = tuple.Value(binary.LittleEndian.Uint64(text[span.Start:])&(1<<(8*size&63)-1) | (size+1)<<56)
+		} else if row > 0 && span == s.Cells[(row-1)*c.width+col.first] {
+			out[row] = out[row-1] // the rows of one JSON record share cells
+		} else {
+			out[row] = tuple.Value(maphash.Bytes(cache.seed, s.Bytes(span)) | longKey)
+		}
+	}
+	for row, key := range out {
+		if found := cache.find(uint64(key)); found.key != 0 && key > 0 {
+			out[row] = found.value
+		} else {
+			out[row] = c.lookUp(col, s, row, uint64(key), out)
+		}
+	}
+}
+
+// lookUp returns the value of a string that is long, or not in the cache.
+func (c *Converter) lookUp(col *column, s *sheet.Sheet, row int, key uint64, out []tuple.Value) tuple.Value {
+	cache, span := &col.strings, s.Cells[row*c.width+col.first]
+	if row > 0 && span == s.Cells[(row-1)*c.width+col.first] && out[row-1] != tuple.Null {
+		return out[row-1]
+	}
+	raw := s.Bytes(span)
+	if found := cache.find(key); found.key != 0 && cache.dict.Text(found.value) == string(raw) {
+		return found.value
+	}
+	if len(raw) == 0 || string(raw) == col.null {
+		return tuple.Null
+	}
+	text, doubtful, err := col.text(raw)
+	if err != nil {
+		c.refuse(col, s, row, err)
+		return tuple.Null
+	}
+	v := cache.dict.Intern(text)
+	// A doubt must arise in every chunk, or the warning would depend on timing.
+	// A hash is of use only if the dictionary's text can confirm it.
+	if !doubtful && (key&longKey == 0 || text == string(raw) && !col.base64) {
+		cache.store(key, v)
+	}
+	return v
+}
+
+func (c *column) text(raw []byte) (text string, doubtful bool, err error) {
+	switch {
+	case c.base64:
+		text, err = hexOfBase64(raw)
+		return text, false, err
+	case !utf8.Valid(raw):
+		c.doubt(notUTF8)
+		doubtful = true
+	case string(raw) == "NA" && !c.nullStated:
+		c.doubt(keptNA)
+		doubtful = true
+	}
+	return sheet.Unicode(raw), doubtful, nil
+}
+
+// hexOfBase64 spells a tag's bytes as readers print them. It takes either
+// alphabet, with or without padding.
+func hexOfBase64(text []byte) (string, error) {
+	encoding := base64.RawStdEncoding
+	if bytes.ContainsAny(text, "-_") {
+		encoding = base64.RawURLEncoding
+	}
+	decoded, err := encoding.AppendDecode(nil, bytes.TrimRight(text, "="))
+	if err != nil || len(decoded) == 0 {
+		return "", flaw("is not base64")
+	}
+	return strings.ToUpper(hex.EncodeToString(decoded)), nil
+}

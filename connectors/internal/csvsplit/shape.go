@@ -1,0 +1,105 @@
+package csvsplit
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/surmise-spe/surmise/connectors/internal/cell"
+	"github.com/surmise-spe/surmise/connectors/internal/sheet"
+	"github.com/surmise-spe/surmise/internal/tuple"
+)
+
+// ErrShapeless means that not one line can be cut into cells.
+var ErrShapeless = errors.New("bad CSV")
+
+// byShape finds a layout with no names to go by.
+func (d *detector) byShape() (_ *Layout, at int, err error) {
+	separator, width := d.steadiestSeparator()
+	first := slices.IndexFunc(d.lines, func(pos int) bool {
+		cells, _ := d.split(pos, separator)
+		// A short line that holds values is a damaged row, and no title.
+		return !d.isRemark(pos) && (len(cells) == width || len(cells) > 1 && !allWords(cells) && d.selectors != nil)
+	})
+	if width == 0 || first < 0 {
+		return d.shapeless(separator)
+	}
+	pos := d.lines[first]
+	cells, end := d.split(pos, separator)
+	if d.options.Bool("header", allWords(cells) && (d.selectors == nil || d.valuesFollow(end, separator))) {
+		return d.headed(pos, pos, separator), first, nil
+	}
+	if first > 0 && !d.options.Has("header") {
+		if layout := d.commentedHeader(d.lines[first-1], width); layout != nil {
+			layout.separator = separator
+			return layout, first - 1, nil
+		}
+	}
+	return &Layout{Names: make([]string, width), Start: pos, separator: separator}, first, nil
+}
+
+// steadiestSeparator returns the separator under which the largest share of rows
+// have the same number of cells, and that number.
+func (d *detector) steadiestSeparator() (best byte, width int) {
+	best, most := d.separators[0], 0.0
+	if len(d.separators) > 1 {
+		best = ','
+	}
+	width, _ = d.usualWidth(0, best)
+	for _, separator := range d.separators {
+		n, share := d.usualWidth(0, separator)
+		if n > 1 && share > most && (separator != ' ' || most == 0) {
+			best, width, most = separator, n, share
+		}
+	}
+	return best, width
+}
+
+// shapeless explains a sample with no sound row. There may be only comments.
+func (d *detector) shapeless(separator byte) (_ *Layout, at int, err error) {
+	at = slices.IndexFunc(d.lines, func(pos int) bool { return !d.isRemark(pos) })
+	if at < 0 && len(d.lines) == searchedLines {
+		return nil, 0, fmt.Errorf("the first %d lines are all comments; pass over them, as in with (skip: %[1]d)", searchedLines)
+	}
+	if at < 0 {
+		return nil, 0, nil
+	}
+	if _, _, f := record(&d.sheet, d.lines[at], separator, d.cells); f == tooManyCells {
+		return nil, at, fmt.Errorf("%w: the row is over the limit of %d columns", ErrShapeless, sheet.MaxColumns)
+	}
+	return nil, at, fmt.Errorf("%w: a quote is opened and not closed where its cell ends", ErrShapeless)
+}
+
+// valuesFollow reports whether the row after pos has a number or a time in it.
+func (d *detector) valuesFollow(pos int, separator byte) bool {
+	for _, start := range d.lines {
+		if start > pos && !d.isRemark(start) {
+			cells, _ := d.split(start, separator)
+			return !allWords(cells)
+		}
+	}
+	return false
+}
+
+// commentedHeader returns a layout if the line at pos is a comment that names
+// the given number of columns.
+func (d *detector) commentedHeader(pos, width int) *Layout {
+	line := d.line(pos)
+	nameStart := pos + len(line) - len(bytes.TrimLeft(line, commentMarks))
+	for _, separator := range d.separatorsIn(line) {
+		layout := d.headed(pos, nameStart, separator)
+		if nameStart > pos && separator != ' ' && width > 1 && len(layout.Names) == width && allWords(layout.Names) {
+			return layout
+		}
+	}
+	return nil
+}
+
+// allWords reports whether no cell is a number, a time or a truth value.
+func allWords(cells []string) bool {
+	return !slices.ContainsFunc(cells, func(text string) bool {
+		guess := cell.Guess([]byte(text))
+		return guess != tuple.String && guess != tuple.Unknown
+	})
+}

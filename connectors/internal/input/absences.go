@@ -1,0 +1,89 @@
+package input
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/surmise-spe/surmise/connectors/internal/cell"
+	"github.com/surmise-spe/surmise/connectors/internal/jsonsplit"
+	"github.com/surmise-spe/surmise/connectors/internal/sheet"
+	"github.com/surmise-spe/surmise/internal/endpoint"
+	"github.com/surmise-spe/surmise/internal/tuple"
+)
+
+// JSON has no header, and a key that is absent is null. So a misspelled path
+// shows only as a column that stays null to the end; absences looks out for that.
+type absences struct {
+	source endpoint.Source
+	filled []bool // by field
+	rows   int
+	// The first JSON file, and its start.
+	file   string
+	sample []byte
+}
+
+func newAbsences(source endpoint.Source) absences {
+	return absences{source: source, filled: make([]bool, len(source.Fields))}
+}
+
+func (a *absences) watch(t *text) {
+	if a.sample == nil {
+		a.file, a.sample = t.name, t.sample
+	}
+}
+
+func (a *absences) note(b *tuple.Batch) {
+	a.rows += b.Len
+	for c, values := range b.Cols {
+		a.filled[c] = a.filled[c] || slices.ContainsFunc(values, func(v tuple.Value) bool { return v != tuple.Null })
+	}
+}
+
+// missing returns an error if the sample lacks one of a field's paths, and
+// whether it has one much like it.
+func (a *absences) missing(field int, outline jsonsplit.Outline) (near bool, _ error) {
+	all := sheet.Selectors(a.source.Fields)
+	for _, selector := range a.source.Fields[field].Selectors() {
+		if selector.Position == 0 && len(outline.Paths) > 0 && !outline.Has(selector.Name) {
+			return sheet.Nearest(selector.Name, outline.Paths, all) != "", fmt.Errorf("%s: %w", a.file, sheet.Missing(selector.Name, outline.Paths, all))
+		}
+	}
+	return false, nil
+}
+
+func (a *absences) records() string { return a.source.Options.Text("records", "") }
+
+// explain replaces a complaint that the first row has no time, if no row has.
+func (a *absences) explain(err error) error {
+	if rejection, ok := errors.AsType[endpoint.Rejection](err); ok && rejection.Reason == cell.NoTime && rejection.File == a.file {
+		if _, missing := a.missing(0, jsonsplit.OutlineOf(a.sample).Within(a.records())); missing != nil {
+			return fmt.Errorf("%w\n%w", err, missing)
+		}
+	}
+	return err
+}
+
+// check is called at the end. A column that was never there is an error if it
+// looks misspelled or is the first, and otherwise may just be optional.
+func (a *absences) check(warn func(string)) error {
+	if a.sample == nil || !slices.Contains(a.filled, false) {
+		return nil
+	}
+	outline := jsonsplit.OutlineOf(a.sample)
+	if path := a.records(); path != "" && a.rows == 0 && len(outline.Paths) > 0 && !outline.Has(path) {
+		return fmt.Errorf("%s: there are no records at %q; the file has arrays at %q", a.file, path, outline.Arrays)
+	}
+	outline = outline.Within(a.records())
+	for field, filled := range a.filled {
+		if filled || a.rows == 0 && field > 0 {
+			continue
+		}
+		if near, err := a.missing(field, outline); err != nil && (near || field == 0) {
+			return err
+		} else if err != nil {
+			warn(err.Error() + "; until then it is null")
+		}
+	}
+	return nil
+}

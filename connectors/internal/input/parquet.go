@@ -1,0 +1,51 @@
+package input
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/surmise-spe/surmise/connectors/internal/parquetsplit"
+	"github.com/surmise-spe/surmise/connectors/internal/sheet"
+	"github.com/surmise-spe/surmise/internal/endpoint"
+	"github.com/surmise-spe/surmise/internal/tuple"
+)
+
+func (r *reader) readParquet(ctx context.Context, f file, content *io.SectionReader) error {
+	table, err := parquetsplit.Open(content)
+	if err != nil {
+		return fmt.Errorf("%s: %w", f.name, err)
+	}
+	w := <-r.workers
+	defer func() { r.workers <- w }()
+	var batch *tuple.Batch
+	var stopped error
+	rows := 0
+	err = table.Scan(r.selectors, &w.sheet, func() bool {
+		batch = r.nextBatch(batch)
+		res := w.convert(f.name, batch)
+		numberByRow(res.rejections, &w.sheet)
+		if stopped = ctx.Err(); stopped == nil {
+			stopped = r.deliver(res, rows+1)
+		}
+		rows += len(w.sheet.Records)
+		r.report(int64(float64(f.size) * float64(rows) / float64(max(table.Rows(), int64(rows)))))
+		return stopped == nil
+	})
+	if err != nil {
+		return fmt.Errorf("%s: %w", f.name, err)
+	}
+	return stopped
+}
+
+// numberByRow gives a sheet's rejections the numbers of their rows, from 0, in
+// place of lines.
+func numberByRow(rejections []endpoint.Rejection, s *sheet.Sheet) {
+	row := 0
+	for i, fault := range s.Faults {
+		for s.Records[row] != fault.Record {
+			row++
+		}
+		rejections[i].Line = row
+	}
+}

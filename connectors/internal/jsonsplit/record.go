@@ -1,0 +1,164 @@
+package jsonsplit
+
+import (
+	"strconv"
+
+	"github.com/surmise-spe/surmise/connectors/internal/sheet"
+)
+
+// failed is the position that a parser's methods return on a fault.
+const failed = -1
+
+const (
+	tooDeep = "it is nested beyond the limit of 64 levels"
+	// mostRepeats bounds the values that overwrite another in one record. Each
+	// may have to be copied to many rows.
+	mostRepeats = 1000
+)
+
+// A parser splits one sheet. Its methods take the position of the text to read,
+// and return the position after it.
+type parser struct {
+	*Splitter
+	sheet *sheet.Sheet
+	text  []byte
+
+	open      string
+	outermost int // where the first of open stands, or -1 if in earlier input
+
+	// scope is the first cell of the rows that a value belongs to. They are the
+	// sheet's last: one at first, and more once an array has been spread out.
+	scope   int
+	repeats int
+
+	failedAt int
+	reason   string
+}
+
+func (p *parser) fail(pos int, reason string) int {
+	p.failedAt, p.reason = pos, reason
+	return failed
+}
+
+func (p *parser) record(start int) int {
+	s := p.sheet
+	p.scope, p.repeats = len(s.Cells), 0
+	for range p.width {
+		s.Cells = append(s.Cells, sheet.Span{})
+	}
+	end := p.value(start, p.root, true, len(p.open))
+	for end != failed && len(s.Records)*p.width < len(s.Cells) {
+		s.Records = append(s.Records, sheet.SpanOf(start, end))
+	}
+	return end
+}
+
+// value takes any value. The node is nil if nothing in it is wanted.
+func (p *parser) value(pos int, n *node, exact bool, depth int) int {
+	var span sheet.Span
+	var end int
+	switch c := p.text[pos]; {
+	case c == '"':
+		span, end = p.string(pos, n != nil)
+	case c != '{' && c != '[':
+		span, end = p.literal(pos)
+	case depth == sheet.MaxDepth:
+		return p.fail(pos, tooDeep)
+	case c == '[':
+		return p.array(pos+1, n, exact, depth+1)
+	default:
+		end = p.object(pos+1, n, depth+1)
+		span = sheet.SpanOf(pos, end)
+	}
+	if n == nil || end == failed {
+		return end
+	}
+	cells := p.sheet.Cells
+	for _, cell := range n.cells {
+		if !cells[p.scope+cell].Empty() {
+			if !exact {
+				continue
+			}
+			if p.repeats++; p.repeats > mostRepeats && len(cells)-p.scope > p.width {
+				return p.fail(pos, "it repeats a key too often")
+			}
+		}
+		for at := p.scope + cell; at < len(cells) && !span.Empty(); at += p.width {
+			cells[at] = span
+		}
+	}
+	return end
+}
+
+func (p *parser) object(pos int, n *node, depth int) int {
+	for pos = p.space(pos); p.text[pos] != '}'; {
+		key, start := p.key(pos)
+		if start == failed {
+			return failed
+		}
+		var child *node
+		var exact bool
+		if n != nil {
+			child, exact = n.find(key)
+		}
+		if pos = p.value(start, child, exact, depth); pos == failed {
+			return failed
+		}
+		if pos = p.space(pos); p.text[pos] == ',' {
+			pos = p.space(pos + 1)
+		} else if p.text[pos] != '}' {
+			return p.fail(pos, "a comma or } was expected")
+		}
+	}
+	return pos + 1
+}
+
+// key takes a key and its colon, and returns where the value starts.
+func (p *parser) key(pos int) (key []byte, start int) {
+	if p.text[pos] != '"' {
+		return nil, p.fail(pos, "a key in double quotes was expected")
+	}
+	span, end := p.string(pos, true)
+	if end == failed {
+		return nil, failed
+	}
+	if end = p.space(end); p.text[end] != ':' {
+		return nil, p.fail(end, "a colon was expected")
+	}
+	return p.sheet.Bytes(span), p.space(end + 1)
+}
+
+// array gives each element a row of its own, which begins as a copy of the row
+// so far. But if the paths name places in the array, it follows those.
+func (p *parser) array(pos int, n *node, exact bool, depth int) int {
+	s, scope := p.sheet, p.scope
+	spread := n != nil && !n.indexed
+	alone, saved := len(s.Cells)-scope == p.width, len(s.Scratch)
+	if spread {
+		s.Scratch = append(s.Scratch, s.Cells[scope:scope+p.width]...)
+	}
+	defer func() { p.scope, s.Scratch = scope, s.Scratch[:saved] }()
+	pos = p.space(pos)
+	for i := 0; p.text[pos] != ']'; i++ {
+		element := n
+		switch {
+		case n != nil && n.indexed:
+			var digits [20]byte
+			element, _ = n.find(strconv.AppendInt(digits[:0], int64(i), 10))
+		case spread && i > 0 && !alone:
+			return p.fail(pos, `the columns come from two arrays, and only one can give a row per element; pick from the other by index, as in "list[0]"`)
+		case spread && i > 0:
+			p.scope = len(s.Cells)
+			s.Cells = append(s.Cells, s.Scratch[saved:saved+p.width]...)
+		}
+		if pos = p.value(pos, element, exact, depth); pos == failed {
+			return failed
+		}
+		if pos = p.space(pos); p.text[pos] == ',' {
+			pos = p.space(pos + 1)
+		} else if p.text[pos] != ']' {
+			return p.fail(pos, "a comma or ] was expected")
+		}
+	}
+	return pos + 1
+}

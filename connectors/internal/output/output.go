@@ -1,0 +1,165 @@
+// Package output writes a relation's tuples as a table, CSV, JSON Lines or Parquet.
+package output
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"time"
+
+	"github.com/surmise-spe/surmise/internal/endpoint"
+	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/runtime"
+)
+
+// Options mirrors connectors.WriteOptions, which explains it.
+type Options struct {
+	Format  endpoint.Format
+	Options endpoint.Options
+	Zone    *time.Location
+	IDs     bool
+	Append  bool
+}
+
+// A role says where a column of the output comes from.
+type role uint8
+
+const (
+	declared role = iota
+	probability
+	margin
+	identity
+)
+
+type column struct {
+	tuple.Column
+	role role
+}
+
+// A row is one tuple, seen as the columns of the output. The relation's own
+// come first, so they keep their positions.
+type row struct {
+	columns  []column
+	zone     *time.Location
+	batch    *tuple.Batch
+	idPrefix string
+	index    int
+
+	// Neighbouring rows mostly share their time, which is slow to spell.
+	lastTime tuple.Value
+	timeText []byte
+}
+
+// value returns a cell. That of an identity only shows that it is not null.
+func (r *row) value(c int) tuple.Value {
+	switch role := r.columns[c].role; {
+	case role == declared:
+		return r.batch.Cols[c][r.index]
+	case role == probability:
+		return tuple.FloatValue(r.batch.Events.P(r.index))
+	case role == margin && r.batch.Margins != nil:
+		return tuple.FloatValue(r.batch.Margins[r.index])
+	}
+	return 0
+}
+
+func (r *row) appendText(dst []byte, c int) []byte {
+	switch column, v := r.columns[c], r.value(c); {
+	case column.role == identity:
+		return strconv.AppendInt(append(dst, r.idPrefix...), int64(r.index), 10)
+	case column.Type == tuple.Timestamp:
+		if v != r.lastTime {
+			r.lastTime, r.timeText = v, tuple.AppendText(r.timeText[:0], column.Type, v, nil, r.zone)
+		}
+		return append(dst, r.timeText...)
+	default:
+		return tuple.AppendText(dst, column.Type, v, r.batch.Dict, r.zone)
+	}
+}
+
+// An encoder writes rows in one format.
+type encoder interface {
+	encode(r *row) error
+	// flush writes what it has held back. After the last, no rows will follow.
+	flush(last bool) error
+}
+
+// A Writer writes one relation.
+type Writer struct {
+	out     *bufio.Writer
+	encoder encoder
+	row     row
+}
+
+const bufferSize = 64 << 10
+
+// NewWriter returns a writer of a relation's tuples to w.
+func NewWriter(w io.Writer, relation runtime.Relation, options Options) (*Writer, error) {
+	columns, out := columnsOf(relation, options.IDs), bufio.NewWriterSize(w, bufferSize)
+	writer := &Writer{out: out, row: row{columns: columns, zone: cmp.Or(options.Zone, time.UTC), lastTime: tuple.Null}}
+	header := options.Options.Bool("header", true) && !options.Append
+	switch options.Format {
+	case endpoint.Table:
+		writer.encoder = newTable(out, columns, header)
+	case endpoint.CSV:
+		writer.encoder = newCSV(out, columns, header, options.Options)
+	case endpoint.JSON:
+		writer.encoder = newJSON(out, columns)
+	case endpoint.Parquet:
+		if options.Append {
+			return nil, errors.New("a Parquet file cannot be appended to; write CSV or JSON Lines instead")
+		}
+		writer.encoder = newParquet(out, relation.Name, columns)
+	default:
+		return nil, fmt.Errorf("unknown format %q; use table, csv, jsonl or parquet", options.Format)
+	}
+	return writer, nil
+}
+
+func columnsOf(relation runtime.Relation, ids bool) []column {
+	var columns []column
+	for _, c := range relation.Schema {
+		columns = append(columns, column{c, declared})
+	}
+	add := func(name string, t tuple.Type, r role) {
+		for relation.Schema.Index(name) >= 0 { // the relation's own column keeps the name
+			name = "_" + name
+		}
+		columns = append(columns, column{tuple.Column{Name: name, Type: t}, r})
+	}
+	add("p", tuple.Float, probability)
+	if relation.MayEstimate {
+		add("margin", tuple.Float, margin)
+	}
+	if ids {
+		add("_id", tuple.String, identity)
+	}
+	return columns
+}
+
+// Write buffers a batch's tuples.
+func (w *Writer) Write(batch *tuple.Batch, idPrefix string) error {
+	w.row.batch, w.row.idPrefix = batch, idPrefix
+	for w.row.index = range batch.Len {
+		if err := w.encoder.encode(&w.row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Flush passes on all rows so far.
+func (w *Writer) Flush() error { return w.flush(false) }
+
+// Close ends the output.
+func (w *Writer) Close() error { return w.flush(true) }
+
+func (w *Writer) flush(last bool) error {
+	if err := w.encoder.flush(last); err != nil {
+		return err
+	}
+	return w.out.Flush()
+}
