@@ -1,0 +1,81 @@
+package cleanstage
+
+import "github.com/surmise-spe/surmise/internal/tuple"
+
+// alternatives records which of a stream's tuples exclude each other.
+type alternatives struct {
+	// exclusiveBy lists the columns on which "exclusive" or "track" makes tuples
+	// alternatives. It is nil if the stream has neither.
+	exclusiveBy []int
+	// group holds each tuple's number below groups, or -1. It is empty if all are -1.
+	group  []int32
+	groups int32
+
+	blocks  *tuple.Keys
+	members tuple.Groups
+	sums    []float64
+}
+
+// keepExclusive groups the tuples of a stream that declares its alternatives,
+// fix-ups too, and bounds each group that inclusions could lift over 1.
+func (s *stream) keepExclusive(eqs *equations) {
+	if s.exclusiveBy == nil || s.n == 0 {
+		return
+	}
+	if s.tracker != nil && len(s.fixUps) == 0 {
+		s.group = append(s.group, s.tracked.Groups...)
+		s.groups = s.group[s.n-1] + 1
+	} else {
+		s.blocks.Reset()
+		s.group = s.blocks.Add(s.group, (&tuple.Batch{Cols: s.cols}).Select(s.exclusiveBy), s.n)
+		s.groups = int32(s.blocks.Len())
+	}
+	if len(s.highest) == 0 && len(s.fixUps) == 0 {
+		return
+	}
+	s.members.Fill(s.group, int(s.groups))
+	for group := range s.groups {
+		rows := s.members.Of(group)
+		if sumAt(s.ceilings(), rows, 0) <= 1 {
+			continue
+		}
+		for i := range rows {
+			rows[i] += s.base
+		}
+		eqs.add(origin{form: exclusivity, bound: 1}, rows, false)
+	}
+}
+
+// markAlternatives makes a group of those tuples that are in none yet. The rows
+// are numbered from an offset.
+func (s *stream) markAlternatives(rows []int32, offset int32) {
+	if len(s.group) == 0 {
+		s.group = filled(s.group, s.n, -1)
+	}
+	for _, row := range rows {
+		if s.group[row-offset] < 0 {
+			s.group[row-offset] = s.groups
+		}
+	}
+	s.groups++
+}
+
+// trimAlternatives takes off what tolerances have left over 1 in any group.
+func (s *stream) trimAlternatives() {
+	s.sums = filled(s.sums, int(s.groups), 0)
+	isOver := false
+	for row, group := range s.group {
+		if group >= 0 {
+			s.sums[group] += s.p[row]
+			isOver = isOver || s.sums[group] > 1
+		}
+	}
+	if !isOver {
+		return
+	}
+	for row, group := range s.group {
+		if group >= 0 && s.sums[group] > 1 {
+			s.p[row] /= s.sums[group]
+		}
+	}
+}
