@@ -47,7 +47,7 @@ func (f Files) Score(ctx context.Context, in Inputs, warmUp int64) (Report, erro
 	if trial.Len() == 0 {
 		return Report{}, fmt.Errorf("%s has no rows to score after %d periods of warm-up; set --warm-up", in.Truth, warmUp)
 	}
-	report := Report{Rows: trial.Len()}
+	report, tags := Report{Rows: trial.Len()}, tuple.Value(l.tags.Len())
 	if in.Raw != "" {
 		readings, err := l.load(ctx, "readings", in.Raw, endpoint.Field{Name: in.Signal, Type: tuple.Float})
 		if err != nil {
@@ -62,6 +62,9 @@ func (f Files) Score(ctx context.Context, in Inputs, warmUp int64) (Report, erro
 	cleaned, err := l.load(ctx, "cleaned", in.Cleaned, endpoint.Field{Name: "p", Type: tuple.Float, Prob: true})
 	if err != nil {
 		return Report{}, err
+	}
+	if !slices.ContainsFunc(cleaned, func(s Sighting) bool { return s.Tag < tags }) {
+		return Report{}, fmt.Errorf("%s has none of the truth's tags; check --by", in.Cleaned)
 	}
 	report.Scores = append(report.Scores, trial.Cleaned(cleaned))
 	return report, nil

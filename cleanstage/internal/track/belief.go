@@ -55,10 +55,10 @@ func (b *belief) consider(place int32) *hypothesis {
 // arrive adds the chance that the tag has just come to the place, and so lies
 // at a spot of which nothing is known.
 func (h *hypothesis) arrive(p float64) {
-	if p > 0 {
+	if p > negligible*h.p {
 		h.dilute(float32(h.p / (h.p + p)))
-		h.p += p
 	}
+	h.p += p
 }
 
 func (b *belief) scale(factor float64) {

@@ -73,12 +73,14 @@ func (s *site) silent(h *hypothesis, open float64) float64 {
 
 func (t *Tracker) weighReads(reads []read) {
 	b, s := &t.belief, &t.site
+	expected := false
 	for i := range reads {
-		// A read where the tag was expected gives no cause to look next door.
-		if a := &s.antennas[reads[i].antenna]; b.consider(a.place).p < 0.5 {
-			for _, o := range a.overlaps {
-				b.consider(o.place)
-			}
+		expected = b.consider(s.antennas[reads[i].antenna].place).p > 0.5 || expected
+	}
+	// A read where the tag was expected gives no cause to look next door.
+	for i := 0; i < len(reads) && !expected; i++ {
+		for _, o := range s.antennas[reads[i].antenna].overlaps {
+			b.consider(o.place)
 		}
 	}
 	if t.contested > 0 && len(reads) > 1 {

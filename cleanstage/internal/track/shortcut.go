@@ -6,13 +6,15 @@ package track
 
 // shortcut stores the tag's next hypothesis, and reports whether it could.
 func (t *Tracker) shortcut(g *tag, was []hypothesis, reads []read, silent int64) bool {
-	if !t.steady || len(was) != 1 || len(reads) > 1 || was[0].place != g.settled || was[0].p < 0.5 {
+	if !t.steady || len(was) == 0 || len(reads) > 1 || was[0].place != g.settled || was[0].p < 0.5 {
 		return false
 	}
 	if len(reads) == 0 {
-		return t.fade(g, &was[0], silent)
+		return len(was) == 1 && t.fade(g, &was[0], silent)
 	}
-	return t.confirm(g, &was[0], &reads[0])
+	// Rivals that are this faint would be negligible after the read.
+	const faint = 1e-3
+	return was[0].p+g.rest > 1-faint && t.confirm(g, &was[0], &reads[0])
 }
 
 // isSteady reports whether the site is one for shortcuts: a read is far likelier
