@@ -51,6 +51,7 @@ func ExampleCheckWorlds() {
 		}))
 	}
 	// Output:
-	// ?
+	// the results differ from possible worlds:
+	// winner, in the period at 1: (t=1, who=bo) has probability 0, but the worlds give 0.25
 	// <nil>
 }

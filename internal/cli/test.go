@@ -70,7 +70,9 @@ func printReport(c *console, file string, report casefile.Report) {
 	for _, failure := range report.Failures {
 		verdict, lines = "FAIL", append(lines, failure.Error())
 	}
-	if w := report.Worlds; w != nil && len(w.Mismatches) == 0 {
+	if w := report.Worlds; w != nil && w.Worlds == 0 && w.Given == nil {
+		lines = append(lines, "no operator ran, so there is nothing to check against possible worlds")
+	} else if w != nil && len(w.Mismatches) == 0 {
 		lines = append(lines, fmt.Sprintf("agrees with possible worlds (%d evaluated)", w.Worlds))
 		for _, given := range w.Given {
 			lines = append(lines, "taken as given: "+given)

@@ -53,7 +53,7 @@ func NewEvaluator(e *Expr) *Evaluator {
 // Eval returns the value at each position. The caller may keep the column but
 // not change it, since it may be a source's own.
 func (ev *Evaluator) Eval(in Input) ([]tuple.Value, error) {
-	values, err := ev.run(in)
+	values, err := ev.Borrow(in)
 	if ev.expr.Op == Column && in.Len > 0 && in.Sources[ev.expr.Source].Rows == nil {
 		return values, err
 	}
@@ -63,7 +63,7 @@ func (ev *Evaluator) Eval(in Input) ([]tuple.Value, error) {
 // Select returns the positions at which a condition is true, in dst's memory if
 // that is large enough.
 func (ev *Evaluator) Select(dst []int32, in Input) ([]int32, error) {
-	values, err := ev.run(in)
+	values, err := ev.Borrow(in)
 	dst, n := resize(dst, len(values)), 0
 	for i, v := range values {
 		dst[n] = int32(i)
@@ -72,7 +72,8 @@ func (ev *Evaluator) Select(dst []int32, in Input) ([]int32, error) {
 	return dst[:n], err
 }
 
-func (ev *Evaluator) run(in Input) ([]tuple.Value, error) {
+// Borrow is Eval without the copy: the column lasts only until the next call.
+func (ev *Evaluator) Borrow(in Input) ([]tuple.Value, error) {
 	if in.Len == 0 {
 		return nil, nil
 	}
