@@ -133,7 +133,8 @@ func expect(delay Distribution, offset policy, shifted func(int) Accuracy) Accur
 			mean.Add(shifted(d-offset(d)), p)
 		}
 	}
-	return Accuracy{min(mean.Complete, 1), min(mean.Exact, 1)}
+	const places = 1e12 // so that certainty comes out as 1
+	return Accuracy{math.Round(mean.Complete*places) / places, math.Round(mean.Exact*places) / places}
 }
 
 // bestOffset returns the offset that is most often complete, as in the paper.

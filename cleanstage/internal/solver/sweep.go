@@ -16,8 +16,8 @@ const (
 	stride = 40
 	// Sweeps go on while each patience of them cuts the residual to headway of
 	// what it was. Slower than that, Newton steps are cheaper.
-	patience = 8
-	headway  = 0.3
+	patience = 4
+	headway  = 0.5
 )
 
 type sweeper struct {
