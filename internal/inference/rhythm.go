@@ -187,9 +187,12 @@ func (s *Step) observeOffset(r *rhythm, times []int64) int64 {
 		alphas, betas = append(alphas, alpha.atLeast()), append(betas, beta.atLeast())
 	}
 	return int64(bestOffset(normalise(observed), func(shift int) Accuracy {
+		if shift == 0 {
+			return Certain
+		}
 		complete := 1.0
 		for i := range alphas {
-			if shift >= 0 {
+			if shift > 0 {
 				complete *= alphas[i].at(shift)
 			} else {
 				complete *= betas[i].at(1 - shift)

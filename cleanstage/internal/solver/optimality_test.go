@@ -80,7 +80,7 @@ func simplex(s *System, costs []float64, price float64) (float64, error) {
 	for i := range b {
 		b[i] += math.Copysign(1e-12*(1+math.Sqrt(float64(i+2))), b[i])
 	}
-	least, _, err := lp.Simplex(c, a, b, 1e-9, basis)
+	least, _, err := lp.Simplex(c, a, b, 1e-9+1e-11*price, basis) // rounding grows with the price
 	return least, err
 }
 
