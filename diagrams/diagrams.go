@@ -11,6 +11,9 @@ import (
 	"github.com/surmise-spe/surmise/diagrams/internal/syntax"
 )
 
+// MaxSize is the most bytes that a diagram may have.
+const MaxSize = source.MaxSize
+
 type (
 	// A Diagram is a checked and compiled query diagram: its Text, its Graph, its
 	// Inputs and Outputs, its settings and its Warnings. It is immutable.
@@ -40,4 +43,15 @@ type (
 func Compile(filename string, text []byte, extensions Extensions) (*Diagram, error) {
 	file := source.NewFile(filename, text)
 	return check.Check(file, syntax.Parse(file), extensions)
+}
+
+// Format returns a diagram in its standard form, with every comment kept. The
+// diagram need only parse; if it does not, the error is [Faults].
+func Format(filename string, text []byte) ([]byte, error) {
+	file := source.NewFile(filename, text)
+	tree := syntax.Parse(file)
+	if file.Failed() {
+		return nil, file.Err()
+	}
+	return []byte(syntax.Format(tree)), nil
 }

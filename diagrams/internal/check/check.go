@@ -52,9 +52,9 @@ type declaration struct {
 	nested int
 
 	// These are for streams.
-	raw, antennas *relation
-	cleaned       bool
-	cleaning      cleanstage.Stream
+	raw, antennas    *relation
+	cleaned, tracked bool
+	cleaning         cleanstage.Stream
 }
 
 func (d *declaration) kind() string {
@@ -156,7 +156,7 @@ func (c *checker) lookUp(name *syntax.Name) *declaration {
 			names = append(names, d.name.String())
 		}
 	}
-	c.Errorf(name.Span(), "no stream, table or node is named %s%s", name, hint(name.String(), names, "there are"))
+	c.Errorf(name.Span(), "no stream, table or node is named %s%s", name, hint(name.String(), names, "the diagram declares"))
 	return nil
 }
 

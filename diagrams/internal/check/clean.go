@@ -17,7 +17,7 @@ func (c *checker) markCleaned() {
 	for _, s := range c.tree.Statements {
 		for _, name := range s.Cleans() {
 			if d := c.byName[source.Fold(name.String())]; d != nil {
-				d.cleaned = true
+				d.cleaned, d.tracked = true, d.tracked || s.Track != nil
 			}
 		}
 	}
@@ -88,7 +88,7 @@ func (b *cleanBlock) table(name *syntax.Name, place string) *relation {
 }
 
 func (b *cleanBlock) domain(domain *syntax.Domain) {
-	d, table := b.lookUpInput(domain.Stream, "a domain", "stream"), b.table(domain.Table, "the values of a domain")
+	d, table := b.lookUpInput(domain.Stream, "a domain", "stream"), b.table(domain.Table, "a domain's list of values")
 	if d == nil || table == nil {
 		return
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/surmise-spe/surmise/diagrams/internal/source"
 	"github.com/surmise-spe/surmise/diagrams/internal/syntax"
 	"github.com/surmise-spe/surmise/internal/scalar"
+	"github.com/surmise-spe/surmise/internal/tuple"
 )
 
 // A lowering turns one expression's syntax into a typed tree. The type rules are
@@ -72,8 +73,8 @@ func (l *lowering) column(e *syntax.Expr) *scalar.Expr {
 		return nil
 	case r.col == probability:
 		return scalar.NewProb(r.source, l.scope.spelling(r))
-	case r.Schema[r.col].Type.IsTime() && !l.clockKnown:
-		return nil
+	case r.Schema[r.col].Type == tuple.Unknown && l.Failed(), r.Schema[r.col].Type.IsTime() && !l.clockKnown:
+		return nil // its type is the subject of an earlier fault
 	}
 	return scalar.NewColumn(r.source, r.col, l.scope.spelling(r), r.Schema[r.col].Type)
 }

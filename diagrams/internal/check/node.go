@@ -108,7 +108,7 @@ func (c *checker) view(e *syntax.Expr) *relation {
 		return nil
 	case e.Calls("Raw"):
 		return d.raw
-	case d.antennas == nil && !c.Failed():
+	case !d.tracked && !c.tree.Skipped["track"]:
 		c.Errorf(e.Span, "Antennas tells what a tracker has learned, but the clean block does not track %s", d.name)
 	}
 	return d.antennas

@@ -27,7 +27,7 @@ func (k *call) mapping() *result {
 		value := k.expression(scopeOf(in), a.Value)
 		if value == nil {
 			value = scalar.NewNull() // which has no type to upset later nodes
-		} else if value.Type == tuple.Unknown && !k.Failed() {
+		} else if value.Type == tuple.Unknown {
 			k.Errorf(a.Value.Span, "a bare null has no type; write string(null), int(null) or float(null)")
 		}
 		if !same(name.String(), in.Schema[0].Name) {

@@ -151,9 +151,8 @@ func (s *scope) unknown(path []string) string {
 			choices = append(choices, s.spelling(r))
 		}
 		return fmt.Sprintf("there is no %s here; did you mean %s?", written, source.List(choices, "or"))
-	}
-	if len(bindings) == 0 {
-		return fmt.Sprintf("there is no column %s here: a bound can use only the columns of the FORALL", written)
+	} else if s.rule != nil && (len(path) > 1 || len(bindings) == 0) {
+		return fmt.Sprintf("there is no %s here: an alias is known in its own WHERE, and one of the FORALL in the CHECK too", written)
 	}
 	var owners, names []string
 	for _, b := range bindings {

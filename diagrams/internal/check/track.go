@@ -72,7 +72,7 @@ func (b *cleanBlock) trackColumns(options *cleanstage.TrackOptions, stream *rela
 		case i > at && !column.Type.IsNumber() && column.Type != tuple.Unknown:
 			b.Errorf(names[i].Span(), "signal needs a number, and %s is a %s", column.Name, column.Type)
 		case i <= at && len(stream.Key) > 0 && !slices.Contains(stream.Key, col):
-			b.Errorf(names[i].Span(), "%s must be a key column of %s, or readings that differ in it would merge", column.Name, stream.Name)
+			b.Warnf(names[i].Span(), "%s is not a key column of %s, so readings that differ in it merge before the tracker sees them", column.Name, stream.Name)
 		}
 	}
 	if options.By, options.At = cols[:at], cols[at]; len(cols) > at+1 {

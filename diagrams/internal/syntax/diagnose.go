@@ -54,16 +54,17 @@ func (p *parser) notAStatement(i int) string {
 func (p *parser) unexpected(before []lexer.Token, found lexer.Token) string {
 	expected, last := expecting(before), before[len(before)-1]
 	message := "unexpected " + p.describe(found)
-	if near := source.Nearest(found.Value, expected.keywords); near != "" && found.Type == word {
-		return fmt.Sprintf("%s; did you mean %s?", message, inCaseOf(found.Value, near))
-	}
-	switch {
+	switch near := source.Nearest(found.Value, expected.keywords); {
 	case last.Type == number && found.Type == word && isUnit(found.Value):
 		return fmt.Sprintf("%s; a duration is written like %s%s", message, last.Value, source.Fold(found.Value[:1]))
 	case is(last, "from", "to") && found.Type == word:
 		return message + "; a location goes in quotes"
 	case is(found, "as") && !is(before[0], "constraint", "stream", "table"):
-		return message + "; a column is named like this: name: expression"
+		return message + "; put a column's name first, as in: total: a + b"
+	case near != "" && found.Type == word:
+		return fmt.Sprintf("%s; did you mean %s?", message, inCaseOf(found.Value, near))
+	case is(found, "<", "<=", ">", ">=") && slices.Contains(expected.phrases, anOperator):
+		return message + "; comparisons do not chain, so join them with and"
 	}
 	return message + expected.clause("; expected ")
 }
@@ -89,6 +90,8 @@ func (p *parser) describe(token lexer.Token) string {
 	}
 	return fmt.Sprintf(`"%.*s"`, longestQuote, token.Value)
 }
+
+const anOperator = "an operator"
 
 // An expectation is what could have come next.
 type expectation struct {
@@ -135,7 +138,7 @@ func expecting(x experiment) expectation {
 		e.phrases = []string{"text in quotes"}
 	case x.takes(mark, "%") || x.takes(mark, "||"):
 		e.keywords = x.taken(word, clauseKeywords+operatorKeywords)
-		e.phrases = append([]string{"an operator"}, quoted(x.taken(word, clauseKeywords))...)
+		e.phrases = append([]string{anOperator}, quoted(x.taken(word, clauseKeywords))...)
 		marks = ", ) ]"
 	case x.takes(mark, "<="):
 		e.phrases = []string{"a comparison such as <= or >="}

@@ -16,11 +16,11 @@ type choice struct {
 }
 
 type disjunction struct {
-	Terms []*conjunction `parser:"@@ (('or' | '||') @@)*"`
+	Terms []*conjunction `parser:"@@ ((?! Word '=') ('or' | '||') @@)*"`
 }
 
 type conjunction struct {
-	Terms []*negation `parser:"@@ (('and' | '&&') @@)*"`
+	Terms []*negation `parser:"@@ ((?! Word '=') ('and' | '&&') @@)*"`
 }
 
 type negation struct {
@@ -41,7 +41,7 @@ type test struct {
 }
 
 type membership struct {
-	List []*Phrase `parser:"  'in' ('(' @@ (',' @@?)* ')' | '[' @@ (',' @@?)* ']')"`
+	List []*Phrase `parser:"  'in' ('(' @@ ((?! ',' ')') ',' @@)* ','? ')' | '[' @@ ((?! ',' ']') ',' @@)* ','? ']')"`
 	Low  *Sum      `parser:"| 'between' @@"`
 	High *Sum      `parser:"  ('and' | '&&') @@"`
 }
@@ -66,18 +66,18 @@ type operand struct {
 	Group    *Phrase   `parser:"| '(' @@ ')'"`
 	List     *list     `parser:"| @@"`
 	Exists   *From     `parser:"| (?= 'exists' '(') 'exists' '(' 'select' '*' 'from' @@ ')'"`
-	Named    *named    `parser:"| (?! 'and' | 'or' | 'not' | 'check' 'count') @@ )"`
+	Named    *named    `parser:"| (?! 'and' | 'or' | 'not' | 'check' 'count' '(') @@ )"`
 }
 
 type list struct {
-	Items []*Phrase `parser:"'[' (@@ (',' @@?)*)? ']'"`
+	Items []*Phrase `parser:"'[' (@@ ((?! ',' ']') ',' @@)* ','?)? ']'"`
 }
 
 type named struct {
 	Name      *Name       `parser:"@@"`
 	Path      []*Name     `parser:"( ('.' @@)+"`
 	IsCall    bool        `parser:"| @'('"`
-	Arguments []*argument `parser:"  ('*' | @@ (',' @@?)*)? ')' )?"`
+	Arguments []*argument `parser:"  ('*' | @@ ((?! ',' ')') ',' @@)* ','?)? ')' )?"`
 }
 
 type argument struct {

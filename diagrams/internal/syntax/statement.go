@@ -3,7 +3,7 @@
 // The struct tags are the grammar, in participle's notation. No word is
 // reserved outside expressions, so a choice that a word alone cannot settle
 // looks ahead with (?= ) or (?! ). Beyond that the parser never backtracks, and
-// its time is linear.
+// its time is linear. A list in brackets may end in a comma.
 package syntax
 
 import (
@@ -87,7 +87,7 @@ type Input struct {
 	Place
 	Table   bool           `parser:"('stream' | @'table')"`
 	Name    *Name          `parser:"@@"`
-	Columns []*Column      `parser:"'(' @@ (',' @@?)* ')'"`
+	Columns []*Column      `parser:"'(' @@ ((?! ',' ')') ',' @@)* ','? ')'"`
 	Clauses []*InputClause `parser:"((?! Word '=') @@)*"`
 }
 
@@ -95,7 +95,7 @@ type Input struct {
 type InputClause struct {
 	Place
 	From      *Location `parser:"  'from' @@"`
-	Exclusive []*Name   `parser:"| 'exclusive' '[' (@@ (',' @@?)*)? ']'"`
+	Exclusive []*Name   `parser:"| 'exclusive' '[' (@@ ((?! ',' ']') ',' @@)* ','?)? ']'"`
 	Keep      *Constant `parser:"| 'keep' @@"`
 	With      *Options  `parser:"| @@"`
 }
@@ -118,7 +118,7 @@ type ColumnClause struct {
 // Options is a "with" list.
 type Options struct {
 	Place
-	List []*Option `parser:"'with' '(' (@@ (',' @@?)*)? ')'"`
+	List []*Option `parser:"'with' '(' (@@ ((?! ',' ')') ',' @@)* ','?)? ')'"`
 }
 
 // An Option is one entry of [Options].
