@@ -86,13 +86,16 @@ func (s summary) traffic(outputs []runtime.ID) {
 		readings, raw := s.graph.Relations[node.Inputs[0]], node.Outputs[0]
 		name := strings.TrimSuffix(strings.TrimPrefix(readings.Name, "Readings("), ")")
 		text := count(s.Tuples[readings.ID], "reading") + ", " + count(s.Tuples[raw], "tuple")
-		if cleaned, ok := s.graph.Find(name); ok && cleaned.ID != raw {
+		if s.History[raw] > 0 {
+			text += ", " + humanize.Comma(s.History[raw]) + " before the start"
+		}
+		if cleaned, ok := s.graph.Find(name); ok && cleaned.ID != raw && (s.Tuples[raw] > s.History[raw] || s.Tuples[cleaned.ID] > 0) {
 			text += ", " + humanize.Comma(s.Tuples[cleaned.ID]) + " after cleaning"
 		}
 		s.line("  in\t%s\t%s", name, text)
 	}
 	for _, id := range outputs {
-		s.line("  out\t%s\t%s", s.graph.Relations[id].Name, count(s.Tuples[id], "tuple"))
+		s.line("  out\t%s\t%s", s.graph.Relations[id].Name, count(s.Tuples[id]-s.History[id], "tuple"))
 	}
 }
 

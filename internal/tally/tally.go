@@ -36,6 +36,8 @@ type Counts struct {
 	Periods, Latest int64
 	// Tuples has a count for each relation, by ID. A table's is its current size.
 	Tuples []int64
+	// History has the part of each count that came before the diagram's start.
+	History []int64
 	// Totals are in order of first mention.
 	Totals []Total
 	// Health holds the latest batch of each Antennas relation.
@@ -65,7 +67,8 @@ type Tally struct {
 
 // New returns the tally of a run that begins now.
 func New(g *runtime.Graph) *Tally {
-	counts := Counts{Began: time.Now(), Tuples: make([]int64, len(g.Relations)), Health: map[runtime.ID]*tuple.Batch{}, Connected: map[string]bool{}}
+	counts := Counts{Began: time.Now(), Health: map[runtime.ID]*tuple.Batch{}, Connected: map[string]bool{}}
+	counts.Tuples, counts.History = make([]int64, len(g.Relations)), make([]int64, len(g.Relations))
 	return &Tally{Graph: g, counts: counts, topics: map[Topic]int{}}
 }
 
@@ -74,7 +77,8 @@ func (t *Tally) Counts() Counts {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	c := t.counts
-	c.Tuples, c.Totals, c.Health, c.Connected = slices.Clone(c.Tuples), slices.Clone(c.Totals), maps.Clone(c.Health), maps.Clone(c.Connected)
+	c.Tuples, c.History, c.Totals = slices.Clone(c.Tuples), slices.Clone(c.History), slices.Clone(c.Totals)
+	c.Health, c.Connected = maps.Clone(c.Health), maps.Clone(c.Connected)
 	return c
 }
 
@@ -89,6 +93,8 @@ func (t *Tally) AddPeriod(p *runtime.Period) {
 		r := &t.Graph.Relations[id]
 		if r.Kind == runtime.Table {
 			t.counts.Tuples[id] = 0
+		} else if p.Phase == runtime.History {
+			t.counts.History[id] += int64(batch.Len)
 		}
 		t.counts.Tuples[id] += int64(batch.Len)
 		if batch.Len > 0 && IsHealth(*r) {
