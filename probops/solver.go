@@ -124,7 +124,7 @@ func (s *Solver) solve(op connective, args []Event) Event {
 // reset readies the circuit for a new problem.
 func (s *Solver) reset() {
 	if s.circuit == nil {
-		s.circuit = circuit.New(s.ctx)
+		s.circuit = circuit.New(s.ctx, circuit.PeriodBudget())
 	}
 	s.circuit.Reset()
 	s.compiled = circuit.Emptied(s.compiled)

@@ -53,7 +53,7 @@ type Circuit struct {
 	gates  []gate
 	blocks []mark
 	stamp  uint64
-	budget
+	meter
 
 	byShape map[string]Node
 	byAtom  map[uint64]Node
@@ -62,9 +62,9 @@ type Circuit struct {
 	order   []Node
 }
 
-// New returns an empty circuit with one period's budget.
-func New(ctx context.Context) *Circuit {
-	c := &Circuit{budget: newBudget(ctx)}
+// New returns an empty circuit that gives up when ctx ends.
+func New(ctx context.Context, budget Budget) *Circuit {
+	c := &Circuit{meter: meter{ctx: ctx, budget: budget}}
 	c.Reset()
 	return c
 }

@@ -44,8 +44,8 @@ func (c *Circuit) newSampler(roots []Node, extra int) *sampler {
 		truth: make([]uint64, len(c.gates)), conditional: make([]float64, len(c.gates)), decided: make([]uint64, len(c.blocks)),
 	}
 	// Taking at most half of what is left keeps some for later problems.
-	s.passes = max(leastPasses, min(mostPasses, c.samplingReserve/2/s.size))
-	c.samplingReserve -= s.passes * s.size
+	s.passes = max(leastPasses, min(mostPasses, c.budget.Sampling/2/s.size))
+	c.budget.Sampling -= s.passes * s.size
 
 	// The seed comes from the probabilities, which a replay is sure to repeat.
 	var seed uint64

@@ -1,0 +1,168 @@
+package operators_test
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/surmise-spe/surmise/diagrams"
+	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/runtime"
+)
+
+// A setup is a diagram and its input: for each stream or table, CSV with the
+// declared columns in order and no header.
+type setup struct {
+	diagram string
+	input   map[string]string
+}
+
+func (s setup) String() string {
+	text := s.diagram
+	for _, name := range slices.Sorted(maps.Keys(s.input)) {
+		text += fmt.Sprintf("\n-- %s --\n%s", name, s.input[name])
+	}
+	return text
+}
+
+func compile(t testing.TB, text string) *diagrams.Diagram {
+	t.Helper()
+	d, err := diagrams.Compile("test.qd", []byte(text), diagrams.Extensions{})
+	if err != nil {
+		t.Fatalf("%v\n%s", err, text)
+	}
+	return d
+}
+
+func parse(schema tuple.Schema, dict *tuple.Dictionary, csv string) *tuple.Batch {
+	b := tuple.NewBatch(schema, dict)
+	for _, line := range strings.Fields(csv) {
+		var values []tuple.Value
+		for c, text := range strings.Split(line, ",") {
+			values = append(values, parseValue(schema[c].Type, dict, text))
+		}
+		b.AppendRow(values...)
+	}
+	return b
+}
+
+func parseValue(t tuple.Type, dict *tuple.Dictionary, text string) tuple.Value {
+	number, _ := strconv.ParseFloat(text, 64)
+	switch {
+	case text == "":
+		return tuple.Null
+	case t == tuple.String:
+		return dict.Intern(text)
+	case t == tuple.Float:
+		return tuple.FloatValue(number)
+	case t == tuple.Tick:
+		return tuple.Value(math.Round(number * tuple.TicksPerUnit))
+	case t == tuple.Timestamp:
+		moment, _ := time.Parse(time.RFC3339Nano, text)
+		return tuple.Value(moment.UnixNano())
+	}
+	return tuple.Value(number)
+}
+
+// periods returns the periods of a run, with their input and not yet stepped.
+func (s setup) periods(t testing.TB) (*runtime.Graph, []*runtime.Period) {
+	t.Helper()
+	d, dict := compile(t, s.diagram), tuple.NewDictionary()
+	g, whole := d.Graph, make(map[runtime.ID]*tuple.Batch)
+	rows := make(map[int64]map[runtime.ID][]int32)
+	for _, in := range d.Inputs {
+		b := parse(g.Relations[in.Relation].Schema, dict, s.input[in.Name])
+		whole[in.Relation] = b
+		for row := 0; row < b.Len && g.Relations[in.Relation].Kind != runtime.Table; row++ {
+			n := g.Clock.Period(b.Cols[0][row])
+			if rows[n] == nil {
+				rows[n] = make(map[runtime.ID][]int32)
+			}
+			rows[n][in.Relation] = append(rows[n][in.Relation], int32(row))
+		}
+	}
+	var periods []*runtime.Period
+	sequencer := runtime.NewSequencer(g, runtime.Progress{})
+	for _, n := range slices.Sorted(maps.Keys(rows)) {
+		for p := sequencer.Idle(n, dict); p != nil; p = sequencer.Idle(n, dict) {
+			periods = append(periods, p)
+		}
+		p := sequencer.Take(n, dict)
+		for id, rows := range rows[n] {
+			p.Batches[id] = new(runtime.Arranger).Arrange(whole[id].Gather(rows), g.Relations[id].Key)
+		}
+		periods = append(periods, p)
+	}
+	for p := sequencer.End(dict); p != nil; p = sequencer.End(dict) {
+		periods = append(periods, p)
+	}
+	for _, p := range periods {
+		p.Trace = new(runtime.Trace)
+		for _, table := range g.OfKind(runtime.Table) {
+			p.Batches[table.ID] = whole[table.ID]
+		}
+	}
+	return g, periods
+}
+
+// run steps every period, traced, through one engine.
+func (s setup) run(t testing.TB) (*runtime.Graph, []*runtime.Period) {
+	t.Helper()
+	g, periods := s.periods(t)
+	engine := runtime.NewEngine(g, runtime.State{})
+	for _, p := range periods {
+		if err := engine.Step(t.Context(), p); err != nil {
+			t.Fatalf("%v\n%s", err, s)
+		}
+	}
+	return g, periods
+}
+
+// failure returns the error that ends a run, which is not traced.
+func (s setup) failure(ctx context.Context, t testing.TB) error {
+	t.Helper()
+	g, periods := s.periods(t)
+	engine := runtime.NewEngine(g, runtime.State{})
+	for _, p := range periods {
+		p.Trace = nil
+		if err := engine.Step(ctx, p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// render returns a batch's tuples as CSV, with floats to the given digits and
+// then the probability, unless it is 1.
+func render(b *tuple.Batch, digits int) (lines []string) {
+	for row := range b.Len {
+		var cells []string
+		for c, column := range b.Schema {
+			if v := b.Cols[c][row]; column.Type == tuple.Float && v != tuple.Null {
+				cells = append(cells, strconv.FormatFloat(v.Float(), 'g', digits, 64))
+			} else {
+				cells = append(cells, b.Text(row, c, time.UTC))
+			}
+		}
+		if p := b.Events.P(row); p != 1 {
+			cells = append(cells, "p="+strconv.FormatFloat(p, 'g', digits, 64))
+		}
+		lines = append(lines, strings.Join(cells, ","))
+	}
+	return lines
+}
+
+func find(t testing.TB, g *runtime.Graph, name string) runtime.ID {
+	t.Helper()
+	r, ok := g.Find(name)
+	if !ok {
+		t.Fatalf("there is no relation named %s", name)
+	}
+	return r.ID
+}
