@@ -31,15 +31,15 @@ type candidates struct {
 func (r *rule) planCandidates() *candidates {
 	c, v := &candidates{}, r.counted
 	var conditions []*scalar.Expr
-	for _, condition := range r.conditions(r.Count) {
+	for _, condition := range r.Count.Where.Conjuncts() {
 		if b, ok := r.timeBoundOn(v.source, condition); ok && (b.right == nil || slices.Contains(r.ForAll.From, b.right.Source)) {
 			c.bounds = append(c.bounds, b)
 		} else if !r.ElseInsert || !slices.Contains(condition.Columns(v.source), 0) {
 			conditions = append(conditions, condition)
 		}
 	}
-	if v.reach > 0 && !r.ElseInsert && !slices.ContainsFunc(c.bounds, func(b timeBound) bool { return b.isLower() && b.right != nil }) {
-		return c // no binding can pin the time to this period
+	if !r.ElseInsert && !slices.ContainsFunc(c.bounds, timeBound.mayPin) {
+		return c
 	}
 
 	values := r.equatedColumns(conditions)
@@ -118,13 +118,13 @@ func (r *rule) fixUpTime(class int32) tuple.Value {
 		return tuple.Null
 	}
 	now, start := r.step.Period, int64(r.step.Start)
-	w := r.window(r.counted, r.candidates.bounds, &r.classes, int(class))
+	w := r.window(forever, r.candidates.bounds, &r.classes, int(class))
 	t := max(start, w.times.from)
 	if r.ElseInsert && w.times.to != always.to {
 		t = w.times.to // as late as can be, so that what it needs in turn may precede it
 	}
 	t = min(t, int64(r.clock.Start(now+1))-1)
-	isPinned := w.periods.holds(now) && (w.periods.from == now || w.times.from >= start)
+	isPinned := w.periods == interval{now, now}
 	if w.periods.isEmpty() || !w.times.holds(t) || !r.ElseInsert && !isPinned {
 		return tuple.Null
 	}

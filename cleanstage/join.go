@@ -48,7 +48,7 @@ func (q *query) advance(depth int, in *frame, emit func(*frame)) {
 	j.lookUp(in)
 	wantsOne := q.wantsOne && depth == len(q.joins)-1 && j.filter == nil
 	for position := 0; position < in.n && q.scope.err == nil; position++ {
-		first, w := len(j.rows), q.scope.window(j.view, j.bounds, in, position)
+		first, w := len(j.rows), q.scope.window(j.view.reach, j.bounds, in, position)
 		if !q.skipsHistory {
 			j.addHistory(position, w, wantsOne)
 		}

@@ -75,7 +75,7 @@ func (r *rule) matchByIndex(j *join) {
 		return
 	}
 	for class := range r.classes.n {
-		w := r.window(j.view, j.bounds, &r.classes, class)
+		w := r.window(j.view.reach, j.bounds, &r.classes, class)
 		if run := j.runAt(class); run != nil {
 			r.earlier[class] = run.sum(j.view, w)
 		}

@@ -60,9 +60,10 @@ type alias struct {
 
 // A condition is its text and what that means.
 type condition struct {
-	text   string
-	holds  func(*world, env) bool
-	isTime bool
+	text  string
+	holds func(*world, env) bool
+	// isTime means that it compares times, and byPeriod that it compares their periods.
+	isTime, byPeriod bool
 	// equates is the counted column that it fixes, plus 1.
 	equates int
 }
@@ -167,11 +168,15 @@ func (c *naiveConstraint) atMost(e env) (float64, bool) {
 // candidates filters the whole cross product of the columns' values.
 func (w *world) candidates(c *naiveConstraint, e env) (found []*fact) {
 	times := slices.DeleteFunc(slices.Clone(c.count), func(c condition) bool { return !c.isTime })
-	first := w.now*periodLength - 100
-	for first < (w.now+1)*periodLength && !w.all(times, with(e, c.from[0].name, &fact{time: first})) {
-		first++
+	periods := slices.DeleteFunc(slices.Clone(times), func(c condition) bool { return !c.byPeriod })
+	earliest := func(conditions []condition, time int) int {
+		for time < (w.now+1)*periodLength && !w.all(conditions, with(e, c.from[0].name, &fact{time: time})) {
+			time++
+		}
+		return time
 	}
-	if first/periodLength != w.now {
+	first := earliest(times, w.now*periodLength)
+	if earliest(periods, 0)/periodLength != w.now || first/periodLength != w.now {
 		return nil
 	}
 	s := c.from[0]

@@ -135,18 +135,18 @@ func (g *generator) timeCondition(a alias, others []alias) condition {
 	others = slices.DeleteFunc(slices.Clone(others), func(o alias) bool { return !o.isStream })
 	if len(others) == 0 || g.oneIn(2) {
 		back := pick(g, 0, 0, 0, 1, 2)
-		return condition{text: fmt.Sprintf("%s.t %s now() - %d", a.name, op, back), isTime: true,
+		return condition{text: fmt.Sprintf("%s.t %s now() - %d", a.name, op, back), isTime: true, byPeriod: true,
 			holds: func(w *world, e env) bool { return compare(op, e[a.name].period(), w.now-back) }}
 	}
 	b, shift := pick(g, others...), pick(g, 0, 0, 0, 0, 10, -10)
 	if op != "=" && g.oneIn(4) {
-		shift = pick(g, -4, -15)
+		shift = pick(g, -4, -14)
 	}
 	text := fmt.Sprintf("%s.t %s %s.t + %d", a.name, op, b.name, shift)
 	if op != "=" && g.oneIn(4) {
 		text = fmt.Sprintf("%s.t - %s.t %s %d", a.name, b.name, op, shift)
 	}
-	return condition{text: text, isTime: true, holds: func(_ *world, e env) bool {
+	return condition{text: text, isTime: true, byPeriod: op == "=", holds: func(_ *world, e env) bool {
 		if op == "=" {
 			return e[a.name].period() == e[b.name].period()+shift/periodLength
 		}
@@ -229,9 +229,10 @@ func (g *generator) nextPeriod() data {
 		}
 	}
 	for _, s := range g.streams {
+		// Times are even, so that the moment just after one is never another.
 		var readings []*fact
 		for range g.IntN(4) {
-			f := &fact{cells: g.cells(), time: g.now*periodLength + g.IntN(periodLength), p: pick(g, 1, 1, 1, 0.7, 0.4)}
+			f := &fact{cells: g.cells(), time: g.now*periodLength + 2*g.IntN(4), p: pick(g, 1, 1, 1, 0.7, 0.4)}
 			if s.twin(f, readings) == nil {
 				readings = append(readings, f)
 				inputs[s.name] += fmt.Sprintf(" %d,%s,%g", f.time, f.label(), f.p)

@@ -60,6 +60,11 @@ func (s *scope) isStreamTime(e *scalar.Expr) bool {
 func (b timeBound) isLower() bool { return b.op != scalar.Lt && b.op != scalar.Le }
 func (b timeBound) isUpper() bool { return b.op != scalar.Gt && b.op != scalar.Ge }
 
+// mayPin reports whether the bound can rule out every earlier period.
+func (b timeBound) mayPin() bool {
+	return b.byPeriod && b.isLower() && (b.right != nil || b.narrow(always, 0).from >= 0)
+}
+
 // narrow returns the part of an interval that the bound allows.
 func (b timeBound) narrow(in interval, right int64) interval {
 	edge := right + b.offset
@@ -124,9 +129,9 @@ func (in interval) isEmpty() bool      { return in.from > in.to }
 // A window is the periods and the exact times that an alias may have.
 type window struct{ periods, times interval }
 
-// window applies some bounds on a view's time at one position of a frame.
-func (s *scope) window(v *view, bounds []timeBound, f *frame, position int) window {
-	w := window{interval{s.step.Period - v.reach, s.step.Period}, always}
+// window applies some bounds on an alias's time at one position of a frame.
+func (s *scope) window(reach int64, bounds []timeBound, f *frame, position int) window {
+	w := window{interval{s.step.Period - reach, s.step.Period}, always}
 	for _, b := range bounds {
 		if b.right == nil {
 			w.periods = b.narrow(w.periods, s.step.Period)

@@ -69,7 +69,7 @@ func (v *view) tupleText(row int32) string {
 	}
 	text := v.Name + "(" + strings.Join(parts, ", ") + ")"
 	if row < v.past {
-		text += " of " + v.scope.clock.Text(v.period(row))
+		text += " at " + v.scope.clock.Text(v.period(row))
 	}
 	return text
 }

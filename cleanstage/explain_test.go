@@ -1,0 +1,82 @@
+package cleanstage_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/surmise-spe/surmise/runtime"
+)
+
+// story lists the links that have the named tuple among their outputs, or for
+// "" those that have no outputs.
+func story(b *bench, p *runtime.Period, name string) []string {
+	var lines []string
+	for _, link := range p.Trace.Links {
+		isNamed := func(ref runtime.Ref) bool {
+			return b.graph.Relations[ref.Relation].Kind == runtime.Cleaned && label(p.Batches[ref.Relation], int(ref.Row)) == name
+		}
+		if name == "" && len(link.Outputs) > 0 || name != "" && !slices.ContainsFunc(link.Outputs, isNamed) {
+			continue
+		}
+		from := ""
+		if len(link.Inputs) > 0 {
+			first := link.Inputs[0]
+			from = fmt.Sprintf(", %d from %s:%d:%d", len(link.Inputs), b.graph.Relations[first.Relation].Name, first.Period, first.Row)
+		}
+		line := fmt.Sprintf("%s %s%s. %s", link.Rule, link.Role, from, link.Detail)
+		lines = append(lines, strings.TrimSpace(line))
+	}
+	return lines
+}
+
+func wantStory(t *testing.T, got []string, want ...string) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got)\n%s", diff)
+	}
+}
+
+func TestThePapersExample(t *testing.T) {
+	b := newBench(t, "start 5\n"+libraryWith(onShelves, capacity, somewhere, isAbsent, onePlace))
+	b.traces = true
+	b.step(2, data{"books": series("b%d", 1, 34), "shelves": series("S%d,10", 1, 3), "lent": series("2,b%d", 4, 6)})
+	p := b.step(5, data{"seen": series("5,S1,b%d", 1, 3) + series("5,S2,b%d", 4, 13) + series("5,S3,b%d", 14, 33)})
+
+	if got, want := b.show(p, "seen"), "S3,b33:0.4902 +S1,b34:0.4016 +S2,b34:0.4016 +S3,b34:0.1968"; !strings.HasSuffix(got, want) {
+		t.Errorf("got %s, want it to end with %s", got, want)
+	}
+	wantStory(t, story(b, p, "+S3,b34"),
+		"somewhere premise, 1 from books:5:33. never read: books(bid=b34) needs at least 1 in seen but had no reading, so this was added with prior 0.3333, as one of 3 candidates",
+		"somewhere support, 3 from seen:5:30. books(bid=b34) needs at least 1 in seen and had no reading and 3 fix-ups, weighing 1 in all, so each was scaled by 1.205",
+		"somewhere premise, 1 from books:5:33.",
+		"capacity rival, 21 from Raw(seen):5:13. shelves(sid=S3) allows at most 10 in seen and had 20 readings and 1 fix-up, weighing 20.33 in all, so each was scaled by 0.4902",
+		"capacity premise, 1 from shelves:5:2.")
+	wantStory(t, story(b, p, "")[:1],
+		"absent input, 1 from Raw(seen):5:7. dropped: lent(bid=b4) at 2 allows at most 0 in seen and had 1 reading, so each fell to 0")
+}
+
+func TestAPremiseIsLinkedToItsSupport(t *testing.T) {
+	b := newBench(t, libraryWith(`constraint was_lent: FORALL seen S CHECK COUNT(SELECT * FROM lent L WHERE L.bid = S.bid AND L.t < S.t) >= 1`))
+	b.traces, b.resumes = true, true
+	b.step(1, data{"lent": "1,a 1,b,0.6"})
+	p := b.step(2, data{"seen": "2,S1,a 2,S1,b 2,S1,c"})
+	wantStory(t, story(b, p, "S1,a"),
+		"input, 1 from Raw(seen):2:0.",
+		"was_lent support. seen(sid=S1, bid=a) needs at least 1 in lent and had no reading now, and 1 earlier",
+		"was_lent earlier, 1 from lent:1:0.")
+	wantStory(t, story(b, p, "S1,b"),
+		"input, 1 from Raw(seen):2:1.",
+		"was_lent support. seen(sid=S1, bid=b) needs at least 1 in lent and had no reading now, and 0.6 earlier, so it was scaled by 0.6",
+		"was_lent earlier, 1 from lent:1:1.")
+	wantStory(t, story(b, p, ""),
+		"was_lent input, 1 from Raw(seen):2:2. dropped: seen(sid=S1, bid=c) needs at least 1 in lent and had no reading now, and 0 earlier, so it fell to 0")
+}
+
+func TestAConflictNamesItsBinding(t *testing.T) {
+	p := newBench(t, libraryWith(onShelves, somewhere, isAbsent)).step(1, data{"books": "a b", "shelves": "S1", "seen": "1,S1,a", "lent": "1,b"})
+	wantStory(t, []string{p.Notes[len(p.Notes)-1].Detail}, "at 1, books(bid=b) needs at least 1 in seen, and falls short by 1")
+}
