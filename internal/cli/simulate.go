@@ -68,7 +68,7 @@ func (s *simulateCommand) Run(c *console) error {
 		return statusInterrupted
 	}
 	if recording.Sightings == nil {
-		fmt.Fprintf(c.err, "Wrote %d simulated periods to %s.\n", recording.Periods, s.Folder)
+		fmt.Fprintf(c.err, "Wrote %d simulated periods to %s\n", recording.Periods, s.Folder)
 	}
 	return nil
 }

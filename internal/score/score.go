@@ -163,7 +163,7 @@ func (t *totals) add(b belief, shares bool, truth tuple.Value) {
 			tied++
 		}
 	}
-	if !shares {
+	if !shares || len(b) == 0 {
 		total = 1
 	}
 	right := 0.0

@@ -27,7 +27,12 @@ type belief struct {
 }
 
 func (b *belief) load(at []hypothesis, rest float64, places int) {
-	b.at, b.rest, b.places = append(b.at[:0], at...), rest, places
+	b.at, b.rest, b.places = b.at[:0], rest, places
+	for i := range at {
+		if at[i].p > 0 { // or else a constraint has ruled it out
+			b.at = append(b.at, at[i])
+		}
+	}
 }
 
 // share returns the probability of each place that has no hypothesis.
