@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -25,26 +26,46 @@ func FuzzDiagram(f *testing.F) {
 	f.Fuzz(checkDiagram)
 }
 
-// FuzzSplice replaces a run of words in one script's diagram with a run from
-// another. Far more of its texts parse than of those that are mutated by bytes.
+// FuzzSplice runs the same checks on texts that splice makes.
 func FuzzSplice(f *testing.F) {
-	var texts [][]string
+	texts := wordsOfScripts(f)
+	for seed := range uint64(100) {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, seed uint64) {
+		checkDiagram(t, splice(rand.New(rand.NewPCG(seed, 0)), texts))
+	})
+}
+
+// wordsOfScripts splits up the diagrams that parse.
+func wordsOfScripts(t testing.TB) (texts [][]string) {
 	spaced := strings.NewReplacer("(", " ( ", ")", " ) ", "[", " [ ", "]", " ] ", ",", " , ", "\n", " \n ")
-	for _, s := range scripts(f, "*") {
+	for _, s := range scripts(t, "*") {
 		for _, section := range s.Files {
-			texts = append(texts, strings.Split(spaced.Replace(string(s.diagram(section))), " "))
+			if text, err := diagrams.Format("q.qd", s.diagram(section)); err == nil && len(text) > 0 {
+				texts = append(texts, strings.FieldsFunc(spaced.Replace(string(text)), func(r rune) bool { return r == ' ' }))
+			}
 		}
 	}
-	f.Add(uint8(3), []byte{0, 9, 1, 5, 7, 1})
-	f.Fuzz(func(t *testing.T, first uint8, edits []byte) {
-		words := texts[int(first)%len(texts)]
-		for ; len(edits) >= 6 && len(words) > 0; edits = edits[6:] {
-			donor := texts[int(edits[3])%len(texts)]
-			at, from := (int(edits[0])<<8+int(edits[1]))%len(words), int(edits[4])%len(donor)
-			words = slices.Concat(words[:at], donor[from:min(len(donor), from+int(edits[5]%4))], words[min(len(words), at+int(edits[2]%4)):])
+	return texts
+}
+
+// splice changes a few words of one text, taking new ones from after the same
+// word elsewhere. Far more of its results parse than of those mutated by bytes.
+func splice(random *rand.Rand, texts [][]string) []byte {
+	words := texts[random.IntN(len(texts))]
+	for range 1 + random.IntN(3) {
+		at, donor := 1+random.IntN(len(words)), texts[random.IntN(len(texts))]
+		donor = donor[random.IntN(len(donor)):]
+		donor = donor[slices.Index(donor, words[at-1])+1:]
+		n := min(1+random.IntN(2), len(donor), len(words)-at)
+		added := donor[:n]
+		if filler := []string{"\n", "# note\n", "\n\n# note\n\n", ";"}; random.IntN(4) == 0 {
+			added, n = []string{filler[random.IntN(len(filler))]}, 0
 		}
-		checkDiagram(t, []byte(strings.Join(words, " ")))
-	})
+		words = slices.Concat(words[:at], added, words[at+n:])
+	}
+	return []byte(strings.Join(words, " "))
 }
 
 func checkDiagram(t *testing.T, text []byte) {

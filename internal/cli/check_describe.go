@@ -46,7 +46,7 @@ func describeSettings(d *diagrams.Diagram) []string {
 	if d.Graph.Start != runtime.NoStart {
 		settings = append(settings, "start "+clock.Text(d.Graph.Start))
 	}
-	if d.LatenessSet {
+	if d.Lateness > 0 {
 		settings = append(settings, "lateness "+shortDuration(d.Lateness))
 	}
 	if d.Partition != "" {

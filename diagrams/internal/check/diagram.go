@@ -23,8 +23,6 @@ type Diagram struct {
 	// Lateness is how long a live source's period waits for stragglers. Where
 	// times are plain numbers, one unit counts as a second.
 	Lateness time.Duration
-	// LatenessSet tells "lateness 0s" from a diagram that does not say.
-	LatenessSet bool
 	// ByArrival means that periods follow the moment a tuple was stored.
 	ByArrival bool
 	// Partition is the column named by "partition by", or is empty.

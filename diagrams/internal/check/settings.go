@@ -121,7 +121,7 @@ func (c *checker) lateness(e *syntax.Expr) {
 	if e.Kind == syntax.Number {
 		amount = min(amount, math.MaxInt64/tick) * tick
 	}
-	c.diagram.Lateness, c.diagram.LatenessSet = time.Duration(amount), true
+	c.diagram.Lateness = time.Duration(amount)
 }
 
 // partition records the column, which every stream must have.

@@ -15,7 +15,7 @@ import (
 )
 
 // MaxSize is the most bytes that a diagram may have.
-const MaxSize = 1 << 20
+const MaxSize = 256 << 10
 
 // MaxFaults is the most errors, and the most warnings, that are listed.
 const MaxFaults = 50
@@ -53,7 +53,7 @@ type finding struct {
 func NewFile(name string, data []byte) *File {
 	f := &File{Name: name}
 	if len(data) > MaxSize {
-		f.Errorf(Span{}, "a diagram may have at most %d MiB; is this a data file?", MaxSize>>20)
+		f.Errorf(Span{}, "a diagram may have at most %d KiB; data belongs in a stream or a table", MaxSize>>10)
 		return f
 	}
 	text, err := encodingOf(data).NewDecoder().Bytes(data)

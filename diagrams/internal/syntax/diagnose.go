@@ -15,8 +15,9 @@ import (
 	"github.com/surmise-spe/surmise/diagrams/internal/source"
 )
 
-// longestExperiment is the most tokens that are parsed again for each try.
-const longestExperiment = 500
+// experimentBudget is the most tokens, over all of a file's faults, that are
+// parsed again for each try. Past it, messages do not say what was expected.
+const experimentBudget = 2000
 
 // diagnose reports the fault at token stop in the statement that began at start.
 func (p *parser) diagnose(start, stop int) {
@@ -31,7 +32,7 @@ func (p *parser) diagnose(start, stop int) {
 		p.file.Errorf(span, "%s", p.notAStatement(start))
 	case found.EOF() || p.resumesAt(start, stop):
 		end := spanOf(p.tokens[stop-1]).End
-		p.file.Errorf(source.Span{Start: end, End: end}, "this statement is unfinished%s", expecting(p.tokens[start:stop]).clause("; expected "))
+		p.file.Errorf(source.Span{Start: end, End: end}, "this statement is unfinished%s", p.expecting(p.tokens[start:stop]).clause("; expected "))
 	default:
 		p.file.Errorf(span, "%s", p.unexpected(p.tokens[start:stop], found))
 	}
@@ -52,7 +53,7 @@ func (p *parser) notAStatement(i int) string {
 }
 
 func (p *parser) unexpected(before []lexer.Token, found lexer.Token) string {
-	expected, last := expecting(before), before[len(before)-1]
+	expected, last := p.expecting(before), before[len(before)-1]
 	message := "unexpected " + p.describe(found)
 	switch near := source.Nearest(found.Value, expected.keywords); {
 	case last.Type == number && found.Type == word && isUnit(found.Value):
@@ -124,11 +125,12 @@ func (x experiment) taken(kind lexer.TokenType, spellings string) []string {
 	return slices.DeleteFunc(strings.Fields(spellings), func(s string) bool { return !x.takes(kind, s) })
 }
 
-func expecting(x experiment) expectation {
+func (p *parser) expecting(x experiment) expectation {
 	var e expectation
+	p.experimented += len(x)
 	marks := "( [ { * . : , ) ]"
 	switch {
-	case len(x) > longestExperiment:
+	case p.experimented > experimentBudget:
 		return e
 	case x.takes(number, "1"):
 		return expectation{phrases: []string{"a value"}}

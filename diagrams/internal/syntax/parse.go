@@ -90,6 +90,8 @@ type parser struct {
 	file   *source.File
 	cursor *lexer.PeekingLexer
 	tree   *Tree
+	// experimented counts against experimentBudget.
+	experimented int
 }
 
 func (p *parser) statement() {

@@ -103,14 +103,18 @@ func (s *scanner) measure(rest string) (kind lexer.TokenType, length int, fault 
 	case len(rest) > 1 && isDoubleMark(rest[:2]):
 		return mark, 2, ""
 	case strings.ContainsRune("()[]{},.:;?=<>!+-*/%", first):
-		return mark, 1, s.nest(first)
+		if !s.nest(first) {
+			// An empty token goes before the bracket, which would match whatever its kind.
+			return invalid, 0, fmt.Sprintf("brackets may nest at most %d deep", maxNesting)
+		}
+		return mark, 1, ""
 	}
 	return invalid, size, fmt.Sprintf("the character %#U has no meaning here", first)
 }
 
-// nest tracks brackets. The parser never passes an invalid token, so counting
-// can start afresh after one.
-func (s *scanner) nest(bracket rune) (fault string) {
+// nest tracks brackets, and reports whether they are within the limit. The parser
+// never passes an invalid token, so counting can start afresh after one.
+func (s *scanner) nest(bracket rune) bool {
 	switch bracket {
 	case '(', '[':
 		s.depth++
@@ -119,9 +123,9 @@ func (s *scanner) nest(bracket rune) (fault string) {
 	}
 	if s.depth > maxNesting {
 		s.depth = 0
-		return fmt.Sprintf("brackets may nest at most %d deep", maxNesting)
+		return false
 	}
-	return ""
+	return true
 }
 
 func measureNumber(rest string) (kind lexer.TokenType, length int, fault string) {
