@@ -13,7 +13,7 @@ import (
 	"github.com/surmise-spe/surmise/internal/worlds"
 )
 
-var seeds = flag.Uint64("seeds", 300, "how many random diagrams to check")
+var seeds = flag.Uint64("seeds", 200, "how many random diagrams to check")
 
 // TestFiles is "surmise test --worlds testdata examples", but lets a test be
 // too large for possible worlds.

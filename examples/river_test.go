@@ -16,16 +16,19 @@ import (
 
 var sensors = flag.String("sensors", "river/*.csv", "three files of timestamp,value to run the river diagram on")
 
-// riverSQL is the river diagram in SQL. As in a run, every quarter of an hour
-// from the first reading to the last has a row.
+// riverSQL is the river diagram in SQL. As in a run, a quarter of an hour with no
+// readings has a row too, unless it begins over 1,000 periods into a gap.
 const riverSQL = `
 CREATE MACRO iso(t) AS strftime(t, '%Y-%m-%dT%H:%M:%SZ');
 CREATE TABLE readings AS
-  SELECT time_bucket(INTERVAL 15 MINUTE, timestamp) AS quarter, value FROM read_csv(getenv('SENSORS'));
+  SELECT time_bucket(INTERVAL 15 MINUTE, timestamp) AS quarter,
+         time_bucket(INTERVAL 5 MINUTE, timestamp) AS period, value
+  FROM read_csv(getenv('SENSORS'));
 CREATE TABLE averages AS
   SELECT quarter, avg(value) AS mean
   FROM (SELECT unnest(generate_series(min(quarter), max(quarter), INTERVAL 15 MINUTE)) AS quarter FROM readings)
-  LEFT JOIN readings USING (quarter) GROUP BY quarter;
+  LEFT JOIN readings USING (quarter) GROUP BY quarter
+  QUALIFY quarter <= max(max(period)) OVER (ORDER BY quarter) + INTERVAL 5000 MINUTE;
 CREATE TABLE extremes AS
   SELECT time_bucket(INTERVAL 30 MINUTE, quarter) - to_minutes(back) AS first, max(mean) AS high, min(mean) AS low
   FROM averages, (VALUES (0), (30)) AS overlap(back) GROUP BY 1;

@@ -68,6 +68,9 @@ func chooseTime(columns []column) (period string, found bool) {
 	}
 	c := &columns[best]
 	c.typeName = "time"
+	if c.From[0].Position > 0 && !slices.ContainsFunc(columns, func(other column) bool { return other.name == "t" }) {
+		c.name = "t"
+	}
 	if unit := c.epochUnit(); unit != "" {
 		c.options = endpoint.Options{"time_format": {Text: unit}}
 	} else if c.Type != tuple.Timestamp {

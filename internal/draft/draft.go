@@ -16,7 +16,7 @@ import (
 )
 
 // Diagram returns a diagram that declares every column of a file, and outputs
-// its rows. Stdin is read if the location is "-".
+// its rows; or, for a file with no time, just the declaration of a table. Stdin is read if the location is "-".
 func Diagram(location string, stdin io.Reader) (string, error) {
 	file, err := connectors.Sniff(endpoint.Source{Location: location}, connectors.ReadOptions{Stdin: stdin})
 	if err != nil {
@@ -27,17 +27,18 @@ func Diagram(location string, stdin io.Reader) (string, error) {
 	}
 	columns := declare(file.Columns)
 	stem, _, _ := strings.Cut(filepath.Base(location), ".")
-	name := identifier(stem, "readings")
+	name := identifier(strings.TrimLeft(stem, "0123456789_- "), "readings")
 
 	var text strings.Builder
 	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	if period, found := chooseTime(columns); found {
+	period, isStream := chooseTime(columns)
+	if isStream {
 		chooseProb(columns)
 		fmt.Fprintln(w, `# Set the period, and add "key" to the columns on which a period's readings merge.`)
 		fmt.Fprintf(w, "period %s\n\nstream %s(\n", period, name)
 	} else {
-		fmt.Fprintln(w, "# No column looks like a time, so this is a table. A stream needs a column of type time.")
-		fmt.Fprintf(w, "period 1\n\ntable %s(\n", name)
+		fmt.Fprintln(w, "# No column looks like a time, so this is a table. Add it to a diagram that has a stream.")
+		fmt.Fprintf(w, "table %s(\n", name)
 	}
 	for i, c := range columns {
 		comma := ","
@@ -46,7 +47,10 @@ func Diagram(location string, stdin io.Reader) (string, error) {
 		}
 		fmt.Fprintf(w, "  %s%s\t# %s\n", c, comma, c.examples())
 	}
-	fmt.Fprintf(w, ") from %s%s\n\noutput %s\n", verbatim(filepath.ToSlash(location)), with(file.Options), name)
+	fmt.Fprintf(w, ") from %s%s\n", verbatim(filepath.ToSlash(location)), with(file.Options))
+	if isStream {
+		fmt.Fprintf(w, "\noutput %s\n", name)
+	}
 	err = w.Flush()
 	return text.String(), err
 }
