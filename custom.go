@@ -17,11 +17,11 @@ import (
 )
 
 type customPlan struct {
-	spec     runtime.Spec
-	inputs   []*binding.Binding
-	output   *binding.Binding
-	written  tuple.Schema // the columns that the author fills, with or without the time
-	apply    func(*firing) error
+	spec    runtime.Spec
+	inputs  []*binding.Binding
+	output  *binding.Binding
+	written tuple.Schema // the columns that the author fills, with or without the time
+	apply   func(*firing) error
 }
 
 func (p *customPlan) Spec() runtime.Spec { return p.spec }

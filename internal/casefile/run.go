@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/txtar"
@@ -37,6 +38,9 @@ func (c *Case) run(ctx context.Context) (*outcome, error) {
 	}
 	if diagram.ByArrival {
 		return nil, errors.New(`periods "by arrival" follow the clock, so no test can repeat them`)
+	}
+	if err := c.checkStandIns(diagram.Inputs); err != nil {
+		return nil, err
 	}
 	o := &outcome{diagram: diagram}
 	for _, warning := range diagram.Warnings {
@@ -115,6 +119,19 @@ func (c *Case) read(ctx context.Context, source endpoint.Source, options connect
 		source.Base, source.Location, options.FS = "", location, sections
 	}
 	return connectors.ReadAll(ctx, source, options)
+}
+
+// checkStandIns refuses a section under in/ that no input would read.
+func (c *Case) checkStandIns(inputs []diagrams.Input) error {
+	for _, file := range c.archive.Files {
+		if strings.HasPrefix(file.Name, inputFolder) && !slices.ContainsFunc(inputs, func(in diagrams.Input) bool {
+			named, _ := path.Match(path.Clean(in.Source.Location), file.Name)
+			return named || c.standIn(in.Name) == file.Name
+		}) {
+			return fmt.Errorf("the section %s is for no stream or table of the diagram", file.Name)
+		}
+	}
+	return nil
 }
 
 // standIn returns the section that replaces an input's location, or "".

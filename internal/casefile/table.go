@@ -2,7 +2,6 @@ package casefile
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -97,82 +96,6 @@ func (t table) header() []string {
 	}
 	return names
 }
-
-// key returns what identifies a row: its cells in the exact columns.
-func (t table) key(r row) string {
-	var key []byte
-	for c, column := range t.columns {
-		if !column.approximate {
-			key = strconv.AppendQuote(key, r.cells[c])
-		}
-	}
-	return string(key)
-}
-
-// A difference is a row that is missing, unexpected, or there with other figures.
-type difference struct{ want, got *row }
-
-// compare returns how the rows differ, whatever their order. A row whose
-// probability is within the tolerance of 0 may be absent from either side.
-func compare(want, got table, tolerance float64) []difference {
-	var keys []string
-	groups := make(map[string]*[2][]row)
-	for side, t := range []table{want, got} {
-		for _, r := range t.rows {
-			key := t.key(r)
-			if groups[key] == nil {
-				keys, groups[key] = append(keys, key), new([2][]row)
-			}
-			groups[key][side] = append(groups[key][side], r)
-		}
-	}
-	var differences []difference
-	for _, key := range keys {
-		missing, extra := unmatched(groups[key][0], groups[key][1], tolerance)
-		for i := range max(len(missing), len(extra)) {
-			differences = append(differences, difference{rowAt(missing, i), rowAt(extra, i)})
-		}
-	}
-	return differences
-}
-
-func rowAt(rows []row, i int) *row {
-	if i >= len(rows) {
-		return nil
-	}
-	return &rows[i]
-}
-
-// unmatched pairs off rows of one key. It sorts them first, so that a row's
-// partner is usually the first one tried.
-func unmatched(want, got []row, tolerance float64) (missing, extra []row) {
-	for _, rows := range [][]row{want, got} {
-		slices.SortStableFunc(rows, func(a, b row) int { return slices.CompareFunc(a.cells, b.cells, byNumber) })
-	}
-	near := func(a, b string) bool {
-		return a == b || math.Abs(number(a)-number(b)) <= tolerance
-	}
-	for _, w := range want {
-		if i := slices.IndexFunc(got, func(g row) bool { return slices.EqualFunc(w.cells, g.cells, near) }); i >= 0 {
-			copy(got[1:], got[:i])
-			got = got[1:]
-		} else if w.p > tolerance {
-			missing = append(missing, w)
-		}
-	}
-	return missing, slices.DeleteFunc(got, func(g row) bool { return g.p <= tolerance })
-}
-
-// number returns NaN for a cell that is not a number.
-func number(cell string) float64 {
-	f, err := strconv.ParseFloat(cell, 64)
-	if err != nil {
-		return math.NaN()
-	}
-	return f
-}
-
-func byNumber(a, b string) int { return cmp.Compare(number(a), number(b)) }
 
 // diff lays differences out under the header, as an error.
 func (t table) diff(differences []difference, tolerance float64) error {

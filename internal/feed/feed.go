@@ -28,7 +28,10 @@ type Feeder struct {
 	trimAt  int
 	tables  map[runtime.ID]*tuple.Batch
 	pending map[int64]map[runtime.ID]*tuple.Batch
-	open    int64 // the first period that is not closed
+	// order lists the pending periods. It is sorted unless shuffled is set.
+	order    []int64
+	shuffled bool
+	open     int64 // the first period that is not closed
 }
 
 // New returns a feeder that gives each period to emit once it has been stepped.
@@ -65,6 +68,8 @@ func (f *Feeder) Add(id runtime.ID, readings *tuple.Batch) {
 		n := f.graph.Clock.Period(t)
 		if f.pending[n] == nil {
 			f.pending[n] = make(map[runtime.ID]*tuple.Batch)
+			f.shuffled = f.shuffled || len(f.order) > 0 && n < f.order[len(f.order)-1]
+			f.order = append(f.order, n)
 		}
 		held := f.pending[n][id]
 		if held == nil {
@@ -105,10 +110,12 @@ func (f *Feeder) End(ctx context.Context) error {
 }
 
 func (f *Feeder) runPending(ctx context.Context) error {
-	for _, n := range slices.Sorted(maps.Keys(f.pending)) {
-		if n >= f.open {
-			break
-		}
+	if f.shuffled {
+		slices.Sort(f.order)
+		f.shuffled = false
+	}
+	for ; len(f.order) > 0 && f.order[0] < f.open; f.order = f.order[1:] {
+		n := f.order[0]
 		if err := f.runIdle(ctx, n); err != nil {
 			return err
 		}
