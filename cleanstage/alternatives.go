@@ -13,7 +13,6 @@ type alternatives struct {
 
 	blocks  *tuple.Keys
 	members tuple.Groups
-	sums    []float64
 }
 
 // keepExclusive groups the tuples of a stream that declares its alternatives,
@@ -60,22 +59,17 @@ func (s *stream) markAlternatives(rows []int32, offset int32) {
 	s.groups++
 }
 
-// trimAlternatives takes off what tolerances have left over 1 in any group.
-func (s *stream) trimAlternatives() {
-	s.sums = filled(s.sums, int(s.groups), 0)
-	isOver := false
-	for row, group := range s.group {
-		if group >= 0 {
-			s.sums[group] += s.p[row]
-			isOver = isOver || s.sums[group] > 1
+// trimAlternatives takes off what the solver's tolerance has left over a bound
+// of 1, since alternatives may not sum to more.
+func (e *equations) trimAlternatives(p []float64) {
+	for i, o := range e.origins {
+		if o.bound > 1 || o.form != upperBound && o.form != exclusivity {
+			continue
 		}
-	}
-	if !isOver {
-		return
-	}
-	for row, group := range s.group {
-		if group >= 0 && s.sums[group] > 1 {
-			s.p[row] /= s.sums[group]
+		if sum := sumAt(p, e.Variables(i), 0); sum > 1 {
+			for _, v := range e.Variables(i) {
+				p[v] /= sum
+			}
 		}
 	}
 }

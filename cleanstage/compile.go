@@ -131,16 +131,21 @@ func (r *rule) planCount(conditions []*scalar.Expr) {
 func (r *rule) planBinders(outer, inner []*scalar.Expr) {
 	premises := r.streamsOf(r.ForAll.From)
 	r.distinct = tuple.NewKeys(len(r.ForAll.From))
-	if r.sense == solver.AtLeast || len(r.ForAll.From) == 0 || slices.ContainsFunc(premises, func(v *view) bool { return v.reach == 0 }) {
+	from := func(v *view) binder {
+		return binder{from: v, query: r.plan([]int{v.source}, without(r.ForAll.From, v.source), outer)}
+	}
+	switch pinned := slices.IndexFunc(premises, func(v *view) bool { return v.reach == 0 }); {
+	case pinned >= 0:
+		r.binders = []binder{from(premises[pinned])}
+	case r.sense == solver.AtLeast || len(r.ForAll.From) == 0:
 		r.binders = []binder{{query: r.plan(nil, r.ForAll.From, outer)}}
-		return
-	}
-	r.binders = []binder{r.binderFromCounted(outer, inner)}
-	if r.counted.reach == 0 {
-		return
-	}
-	for _, v := range premises {
-		r.binders = append(r.binders, binder{from: v, query: r.plan([]int{v.source}, without(r.ForAll.From, v.source), outer)})
+	default:
+		r.binders = []binder{r.binderFromCounted(outer, inner)}
+		for _, v := range premises {
+			if r.counted.reach > 0 {
+				r.binders = append(r.binders, from(v))
+			}
+		}
 	}
 }
 

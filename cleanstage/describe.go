@@ -56,8 +56,14 @@ func addOnce(lines []string, format string, args []any) []string {
 
 func (r *rule) describe(d *Description) {
 	switch b := r.binders[0]; {
-	case b.from != nil:
+	case b.from == r.counted:
 		d.step("Start from this period's %s, and bind %s.", b.from.Name, b.query.text())
+	case b.from != nil:
+		text := "this period's " + b.from.Name + " " + b.from.name + where(b.from.filter, b.query.filter)
+		if len(b.query.joins) > 0 {
+			text += "; then " + b.query.text()
+		}
+		d.step("Bind %s.", text)
 	case len(b.query.joins) > 0:
 		d.step("Bind %s.", b.query.text())
 	}
@@ -135,14 +141,22 @@ func (q *query) text() string {
 		if len(j.bounds) > 0 {
 			text += " within a span of time"
 		}
-		for _, filter := range []*expression{v.filter, j.filter} {
-			if filter != nil {
-				text += ", where " + filter.String()
-			}
-		}
-		parts[i] = text
+		parts[i] = text + where(v.filter, j.filter)
 	}
 	return strings.Join(parts, "; then ")
+}
+
+func where(filters ...*expression) string {
+	var conditions []*scalar.Expr
+	for _, filter := range filters {
+		if filter != nil {
+			conditions = append(conditions, filter.Expr)
+		}
+	}
+	if conditions == nil {
+		return ""
+	}
+	return ", where " + scalar.Conjoin(conditions...).String()
 }
 
 // warnOfCrossProducts warns of each join with no key, but perhaps not of the first.

@@ -41,14 +41,16 @@ func (r *rule) addUpperBounds(eqs *equations) (violations int) {
 		}
 		if k == 1 && confidence > 1-slack {
 			s.markAlternatives(rows, v.past)
+			confidence = 1
 		}
-		bound := max(0, k/confidence-r.matchedHistory(class))
+		bound := k/confidence - r.matchedHistory(class)
 		if k == 0 {
 			bound = (1 - confidence) * sumAt(s.p, rows, v.past)
 		}
-		if sumAt(s.ceilings(), rows, v.past) <= bound {
+		if float64(len(rows)) <= bound || sumAt(s.ceilings(), rows, v.past) <= bound {
 			continue
 		}
+		bound = max(0, bound)
 		if eqs.add(origin{r, r.leaders[class], upperBound, bound}, eqs.variablesOf(v, rows), !r.isDisjoint) {
 			if read, _ := r.readingsIn(rows); read > bound+slack {
 				violations++

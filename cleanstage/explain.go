@@ -12,12 +12,13 @@ import (
 // An explainer adds one period's links to the trace.
 type explainer struct {
 	*stage
-	// blame holds, by variable, the link that lowered it most, and by what factor.
+	// blame holds, by variable, the equation that lowered it most, and by what factor.
 	blame map[int32]blame
 }
 
 type blame struct {
-	rule, detail string
+	origin
+	name, detail string
 	factor       float64
 }
 
@@ -79,17 +80,17 @@ func (e explainer) explainEquation(o origin, variables []int32, scale float64) {
 			name = "track"
 		}
 		detail := "these are alternatives, which share a probability of 1, so " + effect("each", scale)
-		e.lower(variables, name, detail, scale)
+		e.lower(variables, blame{o, name, detail, scale})
 		e.link(runtime.Link{Outputs: e.outputs(variables), Inputs: e.inputs(variables), Role: runtime.Rival, Rule: name, Detail: detail})
 		return
 	}
 	situation := r.demand(o.binding) + " and had " + r.finding(o.binding, e.equations.Priors, true) + ", so "
 	switch o.form {
 	case upperBound:
-		e.lower(variables, r.Name, situation+effect("each", scale), scale)
+		e.lower(variables, blame{o, r.Name, situation + effect("each", scale), scale})
 		e.linkBinding(r, o.binding, variables, variables, runtime.Rival, situation+effect("each", scale))
 	case premiseCap:
-		e.lower(variables, r.Name, situation+effect("it", scale), scale)
+		e.lower(variables, blame{o, r.Name, situation + effect("it", scale), scale})
 		e.linkBinding(r, o.binding, variables, nil, runtime.Rival, situation+effect("it", scale))
 	case lowerBound:
 		e.linkBinding(r, o.binding, variables, variables, runtime.Support, situation+effect("each", scale))
@@ -97,7 +98,7 @@ func (e explainer) explainEquation(o origin, variables []int32, scale float64) {
 		k, _ := r.limit(r.class[o.binding])
 		factor, yielding := math.Pow(scale, -k*r.weight(o.binding)), r.premiseVariables(nil, o.binding)
 		supports := slices.DeleteFunc(slices.Clone(variables), func(v int32) bool { return slices.Contains(yielding, v) })
-		e.lower(yielding, r.Name, situation+effect("it", factor), factor)
+		e.lower(yielding, blame{o, r.Name, situation + effect("it", factor), factor})
 		e.linkBinding(r, o.binding, yielding, supports, runtime.Support, situation+effect("it", factor))
 		e.linkBinding(r, o.binding, supports, supports, runtime.Support, situation+effect("each of those", scale))
 	}
@@ -133,15 +134,16 @@ func (e explainer) link(link runtime.Link) {
 	}
 }
 
-func (e explainer) lower(variables []int32, rule, detail string, factor float64) {
+func (e explainer) lower(variables []int32, b blame) {
 	for _, v := range variables {
-		if worst, ok := e.blame[v]; !ok || factor < worst.factor {
-			e.blame[v] = blame{rule, detail, factor}
+		if worst, ok := e.blame[v]; !ok || b.factor < worst.factor {
+			e.blame[v] = b
 		}
 	}
 }
 
-// explainDropped gives each reading that has no cleaned tuple a link with no outputs.
+// explainDropped gives each reading that has no cleaned tuple a link with no
+// outputs, and another to whatever made a constraint drop it.
 func (e explainer) explainDropped(s *stream) {
 	for row := range s.readings {
 		if s.outRow(row) >= 0 || s.rawRow(row) < 0 {
@@ -151,7 +153,16 @@ func (e explainer) explainDropped(s *stream) {
 		if !ok {
 			b.detail = "its prior was below " + number(negligible)
 		}
-		e.step.Trace.Add(runtime.Link{Inputs: e.inputs([]int32{s.base + row}), Role: runtime.Input, Rule: b.rule, Detail: "dropped: " + b.detail})
+		raw := e.inputs([]int32{s.base + row})
+		e.step.Trace.Add(runtime.Link{Inputs: raw, Role: runtime.Input, Rule: b.name, Detail: "dropped: " + b.detail})
+		if b.rule == nil {
+			continue
+		}
+		causes := slices.Concat(e.premise(b.rule, b.binding), b.rule.historyRefs(b.binding))
+		if causes = slices.DeleteFunc(causes, func(ref runtime.Ref) bool { return ref == raw[0] }); len(causes) > 0 {
+			detail := "dropped " + tupleText(s.batch, s.Name, row, s.identities.columns, e.clock.Zone) + ": " + b.detail
+			e.step.Trace.Add(runtime.Link{Inputs: causes, Role: runtime.Premise, Rule: b.name, Detail: detail})
+		}
 	}
 }
 

@@ -55,8 +55,9 @@ func TestThePapersExample(t *testing.T) {
 		"somewhere premise, 1 from books:5:33.",
 		"capacity rival, 21 from Raw(seen):5:13. shelves(sid=S3) allows at most 10 in seen and had 20 readings and 1 fix-up, weighing 20.33 in all, so each was scaled by 0.4902",
 		"capacity premise, 1 from shelves:5:2.")
-	wantStory(t, story(b, p, "")[:1],
-		"absent input, 1 from Raw(seen):5:7. dropped: lent(bid=b4) at 2 allows at most 0 in seen and had 1 reading, so each fell to 0")
+	wantStory(t, story(b, p, "")[:2],
+		"absent input, 1 from Raw(seen):5:7. dropped: lent(bid=b4) at 2 allows at most 0 in seen and had 1 reading, so each fell to 0",
+		"absent premise, 1 from Raw(lent):2:0. dropped seen(sid=S2, bid=b4): lent(bid=b4) at 2 allows at most 0 in seen and had 1 reading, so each fell to 0")
 }
 
 func TestAPremiseIsLinkedToItsSupport(t *testing.T) {

@@ -42,10 +42,18 @@ type identities struct {
 
 func newIdentities(r runtime.Relation) identities {
 	columns := r.Key
-	for c := 1; len(r.Key) == 0 && c < len(r.Schema); c++ {
-		columns = append(slices.Clip(columns), c)
+	if len(columns) == 0 {
+		columns = allColumns(r.Schema)[1:]
 	}
 	return identities{columns: columns, keys: tuple.NewKeys(len(columns))}
+}
+
+func allColumns(schema tuple.Schema) []int {
+	columns := make([]int, len(schema))
+	for c := range columns {
+		columns[c] = c
+	}
+	return columns
 }
 
 // place returns the row of each of n candidates, until the next call, and adds

@@ -35,13 +35,6 @@ func (f *frame) gather(from *frame, positions []int32) {
 	}
 }
 
-// frameOf returns a frame that binds one source to each of some rows.
-func (s *scope) frameOf(source int, rows []int32) *frame {
-	f := &frame{n: len(rows), rows: make([][]int32, len(s.views))}
-	f.rows[source] = rows
-	return f
-}
-
 // gather copies elements into dst's memory. An empty column stays empty.
 func gather[T any](dst, column []T, positions []int32) []T {
 	if len(column) == 0 {
@@ -106,10 +99,14 @@ func (e *expression) input(f *frame) scalar.Input {
 // values returns the value at each position, until the next call.
 func (e *expression) values(f *frame) []tuple.Value {
 	if e.Op == scalar.Column {
-		e.gathered = gather(e.gathered, e.scope.views[e.Source].batch.Cols[e.Col], f.rows[e.Source])
+		column, rows := e.scope.views[e.Source].batch.Cols[e.Col], f.rows[e.Source]
+		if e.scope.isCounting(rows) {
+			return column[:f.n]
+		}
+		e.gathered = gather(e.gathered, column, rows)
 		return e.gathered
 	}
-	values, err := e.evaluator.Eval(e.input(f))
+	values, err := e.evaluator.Borrow(e.input(f))
 	if err != nil {
 		e.scope.fail(err)
 		return tuple.Repeat(tuple.Null, f.n)

@@ -52,7 +52,7 @@ func (r retirement) apply() {
 	r.witness.refresh()
 	v := r.premise
 	v.cover()
-	r.query.run(v.scope.frameOf(r.witness.source, r.witness.current), func(f *frame) {
+	r.query.run(r.witness.frameOf(r.witness.current), func(f *frame) {
 		for _, row := range f.rows[v.source] {
 			if row < v.past && !v.retired[row] {
 				v.retirements++
@@ -74,7 +74,8 @@ func (v *view) remember() {
 	if v.n > 0 {
 		v.refresh()
 		v.cover()
-		rows := slices.DeleteFunc(v.current, func(row int32) bool { return v.p[row] < negligible || v.retired[row] })
+		v.chosen = append(v.chosen[:0], v.current...)
+		rows := slices.DeleteFunc(v.chosen, func(row int32) bool { return v.p[row] < negligible || v.retired[row] })
 		v.retired = v.retired[:v.past]
 		if v.twins != nil {
 			rows = v.mergeTwins(rows)
@@ -118,7 +119,7 @@ func (v *view) store(rows []int32) {
 // those that have none.
 func (v *view) mergeTwins(rows []int32) []int32 {
 	t := v.twins
-	t.numbers = t.keys.Add(t.numbers, t.columns.values(v.scope.frameOf(v.source, rows)), len(rows))
+	t.numbers = t.keys.Add(t.numbers, t.columns.values(v.frameOf(rows)), len(rows))
 	fresh := rows[:0]
 	for i, row := range rows {
 		number := t.numbers[i]
@@ -172,7 +173,7 @@ func (v *view) renumber() {
 	if t := v.twins; t != nil {
 		t.keys.Reset()
 		t.rows = v.living()
-		t.numbers = t.keys.Add(t.numbers, t.columns.values(v.scope.frameOf(v.source, t.rows)), len(t.rows))
+		t.numbers = t.keys.Add(t.numbers, t.columns.values(v.frameOf(t.rows)), len(t.rows))
 	}
 }
 

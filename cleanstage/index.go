@@ -10,9 +10,8 @@ import (
 // An index finds a view's rows by the values of some expressions. The part for
 // current tuples is rebuilt when they change, and the part for history only grows.
 type index struct {
-	view    *view
-	key     columns
-	numbers []int32
+	view *view
+	key  columns
 
 	isFresh bool
 	current *tuple.Keys
@@ -23,6 +22,9 @@ type index struct {
 	runs    []run
 	// hasTotals asks for running totals, so that no history is summed twice.
 	hasTotals bool
+
+	numbers, added, starts []int32
+	sorted                 tuple.Groups
 }
 
 // A run is the history of one key, in order of period.
@@ -52,28 +54,31 @@ func (x *index) refresh() {
 	}
 	x.isFresh = true
 	x.current.Reset()
-	if len(x.key.list) == 0 {
-		x.number(x.current, v.current[:min(1, len(v.current))])
-		x.groups = tuple.Groups{Starts: append(x.groups.Starts[:0], 0, int32(len(v.current))), Rows: v.current}
+	x.number(x.current, v.current)
+	if slices.IsSorted(x.numbers) {
+		// Readings come in order of their key, so this is common.
+		x.starts = append(firstOfEach(x.starts, x.numbers, x.current.Len()), int32(len(v.current)))
+		x.groups = tuple.Groups{Starts: x.starts, Rows: v.current}
 		return
 	}
-	x.number(x.current, v.current)
-	x.groups.Fill(x.numbers, x.current.Len())
+	x.sorted.Fill(x.numbers, x.current.Len())
 	if len(v.current) < v.batch.Len {
-		x.groups.Rows = gather(x.groups.Rows, v.current, x.groups.Rows)
+		gather(x.sorted.Rows, v.current, x.sorted.Rows)
 	}
+	x.groups = x.sorted
 }
 
 func (x *index) number(keys *tuple.Keys, rows []int32) {
 	if x.numbers = x.numbers[:0]; len(rows) > 0 {
-		x.numbers = keys.Add(x.numbers, x.key.values(x.view.scope.frameOf(x.view.source, rows)), len(rows))
+		x.numbers = keys.Add(x.numbers, x.key.values(x.view.frameOf(rows)), len(rows))
 	}
 }
 
 // extend adds the history that has come since the last refresh.
 func (x *index) extend() {
 	v := x.view
-	rows := make([]int32, v.past-x.indexed)
+	rows := resize(x.added, int(v.past-x.indexed))
+	x.added = rows
 	for i := range rows {
 		rows[i] = x.indexed + int32(i)
 	}

@@ -45,7 +45,7 @@ type rule struct {
 	// implies those of the rest. Classes has the same bindings.
 	leaders []int32
 	classes frame
-	limits  []tuple.Value // each class's k, or one for all
+	limits  []float64 // each class's k, or one for all
 
 	matches
 }
@@ -57,21 +57,20 @@ type binder struct {
 	index *index
 	query *query
 	start frame
+	rows  []int32
 }
 
 func (b *binder) input() *frame {
-	b.start.reset(len(b.query.scope.views))
+	b.start.n, b.start.rows = 1, resize(b.start.rows, len(b.query.scope.views))
 	if b.from == nil {
-		b.start.n = 1
 		return &b.start
 	}
-	rows := b.start.rows[b.from.source]
-	if b.index == nil {
-		b.from.refresh()
-		rows = append(rows, b.from.current...)
-	} else {
+	b.from.refresh()
+	rows := b.from.current
+	if b.index != nil {
 		b.index.refresh()
-		rows = gather(rows, b.index.groups.Rows, b.index.groups.Starts[:b.index.groups.Len()])
+		b.rows = gather(b.rows, b.index.groups.Rows, b.index.groups.Starts[:b.index.groups.Len()])
+		rows = b.rows
 	}
 	b.start.n, b.start.rows[b.from.source] = len(rows), rows
 	return &b.start
@@ -79,7 +78,7 @@ func (b *binder) input() *frame {
 
 // bind adds to the bindings that the rule already has in this period.
 func (r *rule) bind() {
-	mayRepeat := r.bindings.n > 0 || r.binders[0].from != nil || len(r.binders) > 1
+	mayRepeat := r.bindings.n > 0 || r.binders[0].from == r.counted || len(r.binders) > 1
 	for i := range r.binders {
 		r.binders[i].query.run(r.binders[i].input(), r.addBindings)
 	}
@@ -147,20 +146,27 @@ func (r *rule) collapse() {
 		}
 	}
 	r.classes.gather(&r.bindings, r.leaders)
+	differing := r.classes
 	if len(r.k.sources) == 0 {
-		r.limits = r.k.values(&frame{n: 1})
-	} else {
-		r.limits = r.k.values(&r.classes)
+		differing.n = 1
+	}
+	r.limits = r.limits[:0]
+	for _, k := range r.k.values(&differing) {
+		r.limits = append(r.limits, r.inclusive(k))
 	}
 }
 
 // limit returns a class's k as an inclusive bound, or false if it is null.
 func (r *rule) limit(class int32) (float64, bool) {
-	value := r.limits[min(int(class), len(r.limits)-1)]
-	return r.inclusive(value), value != tuple.Null
+	k := r.limits[min(int(class), len(r.limits)-1)]
+	return k, k >= 0
 }
 
+// inclusive returns the bound that a value of k stands for, or -1 for null.
 func (r *rule) inclusive(value tuple.Value) float64 {
+	if value == tuple.Null {
+		return -1
+	}
 	k := value.Number(r.K.Type)
 	switch r.Op {
 	case scalar.Lt:

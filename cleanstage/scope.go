@@ -26,7 +26,13 @@ func (p *present) counting(n int) []int32 {
 	for len(p.numbers) < n {
 		p.numbers = append(p.numbers, int32(len(p.numbers)))
 	}
-	return p.numbers[:n]
+	return p.numbers[:n:n]
+}
+
+// isCounting reports whether rows are known to be the result of counting, which
+// lets a whole column be used without a copy.
+func (p *present) isCounting(rows []int32) bool {
+	return len(rows) > 0 && len(p.numbers) > 0 && &rows[0] == &p.numbers[0]
 }
 
 func (p *present) checkCancelled() {

@@ -84,7 +84,11 @@ func (st *stage) Step(step *runtime.Step, in []*tuple.Batch) ([]*tuple.Batch, er
 	for _, s := range st.streams {
 		if s.tracker != nil {
 			s.tracker.Settle(step, s.p[:s.readings], s.outRows[:min(len(s.outRows), int(s.readings))])
-			out = append(out, s.tracked.Health)
+			health := s.tracked.Health
+			if step.Phase == runtime.History {
+				health = tuple.NewBatch(health.Schema, st.dict)
+			}
+			out = append(out, health)
 		}
 	}
 	for _, r := range st.rules {
@@ -148,9 +152,9 @@ func (st *stage) solve() (solver.Solution, error) {
 	if err != nil {
 		return solver.Solution{}, err
 	}
+	st.equations.trimAlternatives(solution.P)
 	for _, s := range st.streams {
 		copy(s.p, solution.P[s.base:])
-		s.trimAlternatives()
 		s.version++
 	}
 	return *solution, nil

@@ -62,6 +62,9 @@ type view struct {
 	current []int32
 	loaded  int // the relation's version, or stale
 	indexes []*index
+
+	chosen []int32
+	frame  frame
 }
 
 const stale = -1
@@ -88,16 +91,33 @@ func (v *view) refresh() {
 		}
 		v.p = append(v.p[:v.past], v.relation.p[:v.n]...)
 	}
-	v.current = resize(v.current, v.n)
-	for i := range v.current {
-		v.current[i] = v.past + int32(i)
+	v.choose()
+}
+
+// choose lists the current rows that the alias can bind.
+func (v *view) choose() {
+	if v.past == 0 && v.filter == nil && !v.isWitness {
+		v.current = v.scope.counting(v.n)
+		return
+	}
+	rows := resize(v.chosen, v.n)
+	for i := range rows {
+		rows[i] = v.past + int32(i)
 	}
 	if v.isWitness {
-		v.current = slices.DeleteFunc(v.current, func(row int32) bool { return v.p[row] < likely })
+		rows = slices.DeleteFunc(rows, func(row int32) bool { return v.p[row] < likely })
 	}
-	if v.filter != nil && len(v.current) > 0 {
-		v.current = gather(v.current, v.current, v.filter.holds(v.scope.frameOf(v.source, v.current)))
+	if v.filter != nil && len(rows) > 0 {
+		rows = gather(rows, rows, v.filter.holds(v.frameOf(rows)))
 	}
+	v.current, v.chosen = rows, rows
+}
+
+// frameOf returns a frame that binds the alias to each of some rows, until the next call.
+func (v *view) frameOf(rows []int32) *frame {
+	v.frame.n, v.frame.rows = len(rows), resize(v.frame.rows, len(v.scope.views))
+	v.frame.rows[v.source] = rows
+	return &v.frame
 }
 
 // isVariable reports whether a row is a tuple of this period, whose probability

@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/surmise-spe/surmise/cleanstage/internal/solver"
 	"github.com/surmise-spe/surmise/internal/tuple"
@@ -48,30 +49,34 @@ func (r *rule) bindingText(binding int32) string {
 	}
 	tuples := make([]string, len(r.ForAll.From))
 	for i, alias := range r.ForAll.From {
-		tuples[i] = r.views[alias].tupleText(r.bindings.rows[alias][binding])
+		tuples[i] = r.views[alias].text(r.bindings.rows[alias][binding])
 	}
 	return strings.Join(tuples, " with ")
 }
 
-// tupleText names a tuple by its key, or else by the columns that are at hand.
-func (v *view) tupleText(row int32) string {
-	var parts []string
-	for c, column := range v.Schema {
-		isShown := v.stream == nil && len(v.Key) == 0 || c > 0 && isSubset([]int{c}, v.stored) || isSubset([]int{c}, v.Key)
-		if !isShown {
-			continue
-		}
-		text := "null"
-		if value := v.batch.Cols[c][row]; value != tuple.Null {
-			text = v.batch.Text(int(row), c, v.scope.clock.Zone)
-		}
-		parts = append(parts, column.Name+"="+text)
+// text names a tuple by its key, and by the other columns that the constraint reads.
+func (v *view) text(row int32) string {
+	columns := v.Key
+	if v.stream != nil {
+		columns = v.stored[1:]
+	} else if len(columns) == 0 {
+		columns = allColumns(v.Schema)
 	}
-	text := v.Name + "(" + strings.Join(parts, ", ") + ")"
+	text := tupleText(&v.batch, v.Name, row, columns, v.scope.clock.Zone)
 	if row < v.past {
 		text += " at " + v.scope.clock.Text(v.period(row))
 	}
 	return text
+}
+
+func tupleText(batch *tuple.Batch, name string, row int32, columns []int, zone *time.Location) string {
+	cells := make([]string, len(columns))
+	for i, c := range columns {
+		if cells[i] = batch.Schema[c].Name + "=null"; batch.Cols[c][row] != tuple.Null {
+			cells[i] = batch.Schema[c].Name + "=" + batch.Text(int(row), c, zone)
+		}
+	}
+	return name + "(" + strings.Join(cells, ", ") + ")"
 }
 
 // finding says what a binding's SELECT matched, as in "20 readings and 1 fix-up,
