@@ -19,7 +19,7 @@ type rule struct {
 
 func (b *cleanBlock) constraint(written *syntax.Constraint) {
 	r := &rule{cleanBlock: b, Constraint: cleanstage.Constraint{Name: written.Name.String(), Confidence: 1}}
-	ok := b.first(b.given, "constraint "+r.Constraint.Name, written.Name.Span())
+	ok := b.first(b.given, "constraint "+written.Name.String(), written.Name.Span())
 	ok = r.clauses(written.Clauses) && ok
 	premise, premiseOK := &scope{rule: r}, true
 	if written.Premise != nil {
