@@ -13,11 +13,14 @@ import (
 // Describe returns a tuple's _id and values as one line for a person.
 func Describe(g *runtime.Graph, t *Tuple) string { return ID(g, t.Ref) + "  " + Values(g, t) }
 
-// Values returns a tuple's values for a person, with its probability if it is
+// Values returns a tuple's [Cells] as one line.
+func Values(g *runtime.Graph, t *Tuple) string { return strings.Join(Cells(g, t), " ") }
+
+// Cells returns a tuple's values for a person, and then its probability if it is
 // not certain. Figures are rounded.
-func Values(g *runtime.Graph, t *Tuple) string {
+func Cells(g *runtime.Graph, t *Tuple) []string {
 	if t.Batch == nil {
-		return "(no longer in the store)"
+		return []string{"(no longer in the store)"}
 	}
 	var parts []string
 	for c, column := range t.Batch.Schema {
@@ -38,7 +41,7 @@ func Values(g *runtime.Graph, t *Tuple) string {
 	if margins := t.Batch.Margins; margins != nil && margins[t.Row] > 0 {
 		parts = append(parts, fmt.Sprintf("(an estimate, within %.2g)", margins[t.Row]))
 	}
-	return strings.Join(parts, " ")
+	return parts
 }
 
 // rounded writes f to the given number of significant digits, or to the unit if

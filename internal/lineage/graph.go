@@ -20,6 +20,8 @@ type Graph struct {
 	// Tuples begins with the tuple that was asked about.
 	Tuples []*Tuple
 	Links  []*Link
+	// Notes are those of the first tuple's period.
+	Notes []runtime.Note
 	// Differences is empty if the replay reproduced the store.
 	Differences []Difference
 	// Gaps says where and why the graph may be incomplete.
@@ -53,7 +55,8 @@ func (t *Tuple) IsFixUp() bool {
 	return t.Batch != nil && t.Batch.FixUps != nil && t.Batch.FixUps[t.Row]
 }
 
-// A Link is a [runtime.Link] among the tuples of a graph.
+// A Link is a [runtime.Link] among the tuples of a graph. In an impact it may have
+// no outputs, and then says why its input came to nothing.
 type Link struct {
 	Role            runtime.Role
 	Rule, Detail    string
@@ -94,7 +97,7 @@ func (a *Archive) newBuilder(ctx context.Context, root runtime.Ref) (*builder, e
 			ID(a.Graph, root), a.Graph.Relations[root.Relation].Name, a.Graph.Clock.Text(root.Period), rows)
 	}
 	b := &builder{
-		Graph: &Graph{Archive: a}, ctx: ctx, status: status,
+		Graph: &Graph{Archive: a, Notes: summary.Notes}, ctx: ctx, status: status,
 		tuples: make(map[runtime.Ref]*Tuple), links: make(map[linkKey]*Link), versions: make(map[runtime.Ref]int64),
 	}
 	b.add(root)

@@ -52,8 +52,8 @@ func (p *parcel) search(number int64) int {
 	return i
 }
 
-// encodePeriods writes periods column by column, as differences, so that a
-// stretch of similar periods compresses to almost nothing.
+// encodePeriods writes periods column by column, so that a stretch of
+// similar periods compresses to almost nothing.
 func (p *parcel) encodePeriods(periods []*runtime.Period) []byte {
 	e := snapshot.NewEncoder(nil)
 	e.Len(len(p.kept))
@@ -73,10 +73,8 @@ func (p *parcel) encodePeriods(periods []*runtime.Period) []byte {
 		previous = period.Number
 	}
 	for id := range periods[0].Batches {
-		rows := 0
 		for _, period := range periods {
-			e.Int(int64(period.Batches[id].Len - rows))
-			rows = period.Batches[id].Len
+			e.Uint(uint64(period.Batches[id].Len))
 		}
 	}
 	for _, period := range periods {
@@ -108,10 +106,8 @@ func (p *parcel) decodePeriods(d *snapshot.Decoder, relations int, stored time.T
 		p.periods[i] = Summary{Number: number, Phase: runtime.Phase(d.Uint()), Stored: stored, Rows: make([]int, relations)}
 	}
 	for id := range relations {
-		rows := 0
 		for i := range p.periods {
-			rows += int(d.Int())
-			p.periods[i].Rows[id] = rows
+			p.periods[i].Rows[id] = int(d.Uint())
 		}
 	}
 	for i := range p.periods {

@@ -32,9 +32,10 @@ func writeDOT(w io.Writer, g *lineage.Graph) {
 		if link.Role != runtime.Input {
 			role = " [label=" + label(string(link.Role)) + "]"
 		}
-		target := name(link.Outputs[0])
-		if link.Detail != "" || link.Rule != "" || len(link.Outputs) > 1 {
-			target = fmt.Sprint("link", i)
+		target := fmt.Sprint("link", i)
+		if link.Detail == "" && link.Rule == "" && len(link.Outputs) == 1 {
+			target = name(link.Outputs[0])
+		} else {
 			fmt.Fprintf(w, "  %s [shape=note, label=%s]\n", target, label(wrap(Sentence(g, link))...))
 			for _, t := range link.Outputs {
 				fmt.Fprintf(w, "  %s -> %s\n", target, name(t))

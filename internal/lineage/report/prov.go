@@ -97,7 +97,11 @@ func (doc *provDocument) addLink(g *lineage.Graph, activity string, link *lineag
 		r.Activity = activity
 		to[fmt.Sprint("_:", prefix, len(to))] = r
 	}
-	doc.Activities[activity] = provActivity{Label: Sentence(g, link), Operator: operation(g, link.Outputs[0].Relation), Rule: link.Rule}
+	step := provActivity{Label: Sentence(g, link), Rule: link.Rule}
+	if len(link.Outputs) > 0 {
+		step.Operator = operation(g, link.Outputs[0].Relation)
+	}
+	doc.Activities[activity] = step
 	for _, input := range link.Inputs {
 		add(doc.Usages, "u", provRelation{Entity: provName(g, input), Role: string(link.Role)})
 	}

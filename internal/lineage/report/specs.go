@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -45,7 +46,7 @@ func WriteSpecs(w io.Writer, a *lineage.Archive) error {
 		for _, p := range node.Parameters {
 			parameters = append(parameters, strings.TrimPrefix(p.Name+": "+strings.Join(strings.Fields(p.Value), " "), ": "))
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", node.Name, node.Operator, strings.Join(reads, ", "), extent(node.Trigger), node.Ratio, strings.Join(parameters, ", "))
+		writeRow(table, []string{node.Name}, []string{node.Operator}, reads, []string{extent(node.Trigger)}, []string{string(node.Ratio)}, parameters)
 	}
 	if err := table.Flush(); err != nil {
 		return err
@@ -61,6 +62,19 @@ func WriteSpecs(w io.Writer, a *lineage.Archive) error {
 		}
 	}
 	return nil
+}
+
+// writeRow writes cells that may have several lines.
+func writeRow(w io.Writer, cells ...[]string) {
+	for line := range len(slices.MaxFunc(cells, func(a, b []string) int { return len(a) - len(b) })) {
+		texts := make([]string, len(cells))
+		for i, cell := range cells {
+			if line < len(cell) {
+				texts[i] = cell[line]
+			}
+		}
+		fmt.Fprintln(w, strings.Join(texts, "\t"))
+	}
 }
 
 func extent(e runtime.Extent) string {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/surmise-spe/surmise/internal/lineage"
 	"github.com/surmise-spe/surmise/runtime"
@@ -33,6 +34,7 @@ func writeText(w io.Writer, g *lineage.Graph, limit int) {
 		return
 	}
 	p.sources()
+	p.caveats()
 	p.doubts()
 	p.tree()
 	p.earlier()
@@ -44,8 +46,14 @@ func (p *page) line(format string, args ...any) {
 
 func (p *page) heading(text string) { fmt.Fprintf(p.w, "\n%s\n", text) }
 
+// describe leaves out a time that the first line has given.
 func (p *page) describe(t *lineage.Tuple) string {
-	text := lineage.Describe(p.g.Archive.Graph, t)
+	graph, root := p.g.Archive.Graph, p.g.Tuples[0]
+	cells := lineage.Cells(graph, t)
+	if t != root && len(cells) > 1 && graph.Relations[t.Relation].Kind != runtime.Table && cells[0] == lineage.Cells(graph, root)[0] {
+		cells = cells[1:]
+	}
+	text := lineage.ID(graph, t.Ref) + "  " + strings.Join(cells, " ")
 	if t.IsFixUp() {
 		text += "  (never read)"
 	}
@@ -95,6 +103,15 @@ func (p *page) sources() {
 	}
 }
 
+// caveats repeats the run's notes on what went wrong in the tuple's period.
+func (p *page) caveats() {
+	for _, note := range p.g.Notes {
+		if note.Kind == runtime.Conflicts || note.Kind == runtime.Late || note.Kind == runtime.Rejected || note.Kind == runtime.Warning {
+			p.line("%s", strings.TrimSuffix(fmt.Sprintf("Noted in that period: %s, %s (%d): %s", note.Subject, note.Kind, note.Count, note.Detail), ": "))
+		}
+	}
+}
+
 func (p *page) doubts() {
 	doubtful := Doubtful(p.g)
 	if len(doubtful) == 0 || doubtful[0] == p.g.Tuples[0] && len(doubtful) == 1 {
@@ -106,11 +123,21 @@ func (p *page) doubts() {
 	}
 	p.heading("Uncertain or repaired:")
 	p.list(doubtful, func(t *lineage.Tuple) {
+		var repeated, fresh []string
 		for _, link := range t.Causes {
-			if link.Detail != "" && !p.told[link] {
-				p.told[link] = true
-				p.line("      %s", Sentence(p.g, link))
+			switch {
+			case link.Detail == "":
+			case !p.told[link]:
+				p.told[link], fresh = true, append(fresh, Sentence(p.g, link))
+			case link.Rule != "" && !slices.Contains(repeated, link.Rule):
+				repeated = append(repeated, link.Rule)
 			}
+		}
+		if len(repeated) > 0 {
+			p.line("      %s: as above", strings.Join(repeated, ", "))
+		}
+		for _, sentence := range fresh {
+			p.line("      %s", sentence)
 		}
 	})
 }
@@ -125,11 +152,8 @@ func (p *page) earlier() {
 
 func (p *page) impact() {
 	a, touched := p.g.Archive, p.g.Tuples[1:]
-	if len(touched) == 0 {
-		p.line("It touched nothing.")
-		return
-	}
 	p.line("It touched %s.", census(p.g, touched))
+	p.drops()
 	isResult := make([]bool, len(a.Graph.Relations))
 	for _, output := range a.Diagram.Outputs {
 		isResult[output.Relation] = true
@@ -139,13 +163,26 @@ func (p *page) impact() {
 	}
 	results := filter(touched, func(t *lineage.Tuple) bool { return isResult[t.Relation] })
 	if len(results) == 0 {
-		p.line("None of them is an output.")
+		p.line("It reached no output.")
 	}
 	for _, r := range a.Graph.Relations {
 		if tuples := filter(results, func(t *lineage.Tuple) bool { return t.Relation == r.ID }); len(tuples) > 0 {
 			p.heading("In " + r.Name + ":")
 			p.list(tuples, p.inferences)
 		}
+	}
+}
+
+// drops says why cleaning made nothing of some readings.
+func (p *page) drops() {
+	var dropped []*lineage.Link
+	for _, link := range p.g.Links {
+		if len(link.Outputs) == 0 && len(link.Inputs) > 0 {
+			dropped = append(dropped, link)
+		}
+	}
+	for _, link := range dropped[:min(len(dropped), p.limit)] {
+		p.line("%s", Sentence(p.g, link))
 	}
 }
 

@@ -46,10 +46,23 @@ func (p *page) tupleBranch(t *lineage.Tuple, limit int) branch {
 		b.text += "  by " + operation(p.g, t.Relation)
 	}
 	p.shown[t] = true
-	for _, link := range t.Causes {
-		b.children = append(b.children, p.linkBranches(link, t, limit)...)
+	for i, link := range t.Causes {
+		if !slices.ContainsFunc(t.Causes[:i], func(l *lineage.Link) bool { return repeats(link, l) }) && !p.isAside(link, t) {
+			b.children = append(b.children, p.linkBranches(link, t, limit)...)
+		}
 	}
 	return b
+}
+
+// repeats reports whether a link adds nothing to another.
+func repeats(link, other *lineage.Link) bool {
+	return link.Detail == "" && link.Role == other.Role && link.Rule == other.Rule && slices.Equal(link.Inputs, other.Inputs)
+}
+
+// isAside reports whether a link only lists the tuples behind a constraint's
+// sentence. Those are spelt out for the tuple in question, and with no limit.
+func (p *page) isAside(link *lineage.Link, t *lineage.Tuple) bool {
+	return link.Rule != "" && link.Role != runtime.Input && (link.Detail == "" || p.told[link]) && t != p.g.Tuples[0] && p.limit < math.MaxInt
 }
 
 // linkBranches explains one cause of a tuple. A plain link to one or two inputs
@@ -65,7 +78,7 @@ func (p *page) linkBranches(link *lineage.Link, output *lineage.Tuple, limit int
 		}
 		return p.group(inputs, link.Role, max(limit, len(inputs)))
 	}
-	if !told {
+	if !told || link.Detail == "" {
 		return []branch{{text: Sentence(p.g, link), children: p.group(inputs, link.Role, limit)}}
 	}
 	if len(inputs) == 0 {

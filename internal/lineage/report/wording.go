@@ -19,7 +19,7 @@ func Sentence(g *lineage.Graph, link *lineage.Link) string {
 	if sentence == "" {
 		sentence = verb(link.Role) + " " + census(g, link.Inputs)
 	}
-	if link.Rule != "" && !strings.Contains(sentence, link.Rule) {
+	if link.Rule != "" {
 		sentence = link.Rule + ": " + sentence
 	}
 	return sentence
