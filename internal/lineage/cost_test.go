@@ -2,15 +2,16 @@ package lineage
 
 import (
 	"database/sql"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
-
-	"github.com/surmise-spe/surmise/runtime"
 )
 
 // sensor returns the paper's workflow: a sensor that reports every one to three
@@ -40,59 +41,50 @@ func fileSize(t testing.TB, path string) int64 {
 // explicitSize returns the bytes that the explicit method needs: a SQLite row for
 // each edge, holding just the serial numbers of the output and of the input. The
 // rows are their own index, which is the smallest layout that can be searched.
-func explicitSize(t *testing.T, s sample) int64 {
+func explicitSize(t *testing.T, s sample, window, every int64) int64 {
 	path := filepath.Join(t.TempDir(), "edges.db")
 	db, err := sql.Open("sqlite", path)
 	must(t, err)
-	_, err = db.Exec(`CREATE TABLE edges(output INTEGER, input INTEGER, PRIMARY KEY(output, input)) WITHOUT ROWID`)
-	must(t, err)
-	tx, err := db.Begin()
-	must(t, err)
-	insert, err := tx.Prepare(`WITH RECURSIVE inputs(n) AS (SELECT ?2 UNION ALL SELECT n + 1 FROM inputs WHERE n < ?3) INSERT INTO edges SELECT ?1, n FROM inputs`)
-	must(t, err)
-	stream, _ := s.Graph.Find("s")
-	serial, outputs := make(map[int64]int), 0 // of the one reading that a period may have
-	s.run(t, func(p *runtime.Period) { p.Trace = &runtime.Trace{} }, func(p *runtime.Period, _ *runtime.Engine) {
-		if p.Batches[stream.ID].Len > 0 {
-			serial[p.Number] = len(serial)
+	var times []int64
+	for _, p := range s.periods {
+		if p.Batches[s.Inputs[0].Relation] != nil {
+			times = append(times, p.Number)
 		}
-		for _, link := range p.Trace.Links {
-			if len(link.Inputs) > 0 && link.Inputs[0].Relation == stream.ID {
-				outputs++
-				first := serial[link.Inputs[0].Period]
-				_, err := insert.Exec(outputs, first, first+len(link.Inputs)-1)
-				must(t, err)
-			}
-		}
-		p.Trace = nil
-	})
-	must(t, tx.Commit())
-	_, err = db.Exec(`VACUUM`)
+	}
+	var spans [][2]int // of each window's inputs
+	for end := every; end-window <= times[len(times)-1]; end += every {
+		first, _ := slices.BinarySearch(times, end-window)
+		last, _ := slices.BinarySearch(times, end)
+		spans = append(spans, [2]int{first, last})
+	}
+	list, err := json.Marshal(spans)
 	must(t, err)
-	must(t, db.Close())
+	_, err = db.Exec(`CREATE TABLE edges(output INTEGER, input INTEGER, PRIMARY KEY(output, input)) WITHOUT ROWID;
+		WITH RECURSIVE inputs(output, n, end) AS (
+			SELECT key, value->>0, value->>1 FROM json_each(?) UNION ALL SELECT output, n + 1, end FROM inputs WHERE n + 1 < end)
+		INSERT INTO edges SELECT output, n FROM inputs WHERE n < end;
+		VACUUM`, string(list))
+	must(t, errors.Join(err, db.Close()))
 	return fileSize(t, path)
 }
 
 // The overhead is the whole file, SQLite's own pages too, less the tuples' values.
 func TestOverheadIsFarBelowExplicitLineage(t *testing.T) {
 	for _, c := range []struct {
-		window   string
-		readings int
-		ratio    float64
-	}{
-		{"window: 5, every: 5", 80_000, 5.5},
-		{"window: 10, every: 5", 80_000, 11},
-		{"window: 100, every: 1", 8_000, 100},
-	} {
-		s := sensor(t, c.readings, c.window)
+		window, every int64
+		readings      int
+		ratio         float64
+	}{{5, 5, 60_000, 5.5}, {10, 5, 60_000, 11}, {100, 1, 7_000, 100}} {
+		window := fmt.Sprintf("window: %d, every: %d", c.window, c.every)
+		s := sensor(t, c.readings, window)
 		dir := s.record(t, t.TempDir(), asRun(4096))
 		usage, err := open(t, dir).Usage()
 		must(t, err)
-		overhead, explicit := fileSize(t, filepath.Join(dir, "surmise.db"))-usage.Tuples, explicitSize(t, s)
+		overhead, explicit := fileSize(t, filepath.Join(dir, "surmise.db"))-usage.Tuples, explicitSize(t, s, c.window, c.every)
 		ratio := float64(explicit) / float64(overhead)
-		t.Logf("%s, %d readings: explicit %d bytes, ours %d, ratio %.1f; %+v", c.window, c.readings, explicit, overhead, ratio, usage)
+		t.Logf("%s, %d readings: explicit %d bytes, ours %d, ratio %.1f; %+v", window, c.readings, explicit, overhead, ratio, usage)
 		if ratio < c.ratio {
-			t.Errorf("%s: the overhead is %.1f times smaller, want %g", c.window, ratio, c.ratio)
+			t.Errorf("%s: the overhead is %.1f times smaller, want %g", window, ratio, c.ratio)
 		}
 	}
 }

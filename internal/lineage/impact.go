@@ -85,7 +85,7 @@ func (m *impact) goOn(period int64, rows []int) bool {
 
 // search follows the links of one period that start at tuples already touched.
 func (m *impact) search(r *replay) {
-	touched := func(ref runtime.Ref) bool { return m.tuples[m.canonical(ref)] != nil }
+	touched := func(ref runtime.Ref) bool { return m.find(ref) != nil }
 	var queue, followed []int32
 	for position, link := range r.Trace.Links {
 		if slices.ContainsFunc(link.Inputs, touched) {
@@ -93,15 +93,15 @@ func (m *impact) search(r *replay) {
 		}
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
-		key, from := linkKey{r.Number, queue[0]}, r.Trace.Links[queue[0]]
-		if m.links[key] != nil {
+		link, from := m.links.at(r.Number, queue[0]), r.Trace.Links[queue[0]]
+		if *link != nil {
 			continue
 		}
-		m.links[key], followed = m.addLink(from), append(followed, queue[0])
+		*link, followed = m.addLink(from), append(followed, queue[0])
 		for _, ref := range from.Outputs {
 			t, isNew := m.add(ref)
 			t.takeFrom(r.Batches[ref.Relation])
-			m.links[key].addOutput(t)
+			(*link).addOutput(t)
 			if isNew {
 				queue = append(queue, r.effects().of(ref)...)
 				m.cross(t)
@@ -109,9 +109,9 @@ func (m *impact) search(r *replay) {
 		}
 	}
 	for _, position := range followed {
-		link := m.links[linkKey{r.Number, position}]
+		link := m.links.get(r.Number, position)
 		for _, ref := range r.Trace.Links[position].Inputs {
-			if t := m.tuples[m.canonical(ref)]; t != nil {
+			if t := m.find(ref); t != nil {
 				link.Inputs = append(link.Inputs, t)
 			}
 		}

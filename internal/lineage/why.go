@@ -83,11 +83,11 @@ func (w *why) explainPeriod(r *replay, queue []*Tuple) {
 func (w *why) explain(r *replay, t *Tuple) {
 	t.takeFrom(r.Batches[t.Relation])
 	for _, position := range r.causes().of(t.Ref) {
-		key := linkKey{r.Number, position}
-		if w.links[key] == nil {
-			w.links[key] = w.follow(r.Trace.Links[position], t)
+		link := w.links.at(r.Number, position)
+		if *link == nil {
+			*link = w.follow(r.Trace.Links[position], t)
 		}
-		w.links[key].addOutput(t)
+		(*link).addOutput(t)
 	}
 	if w.kind(t.Ref) == runtime.Raw {
 		inferred, err := w.Archive.bridge.back(w.ctx, t.Ref)
@@ -110,13 +110,19 @@ func (w *why) follow(from runtime.Link, output *Tuple) *Link {
 		link.Inputs = append(link.Inputs, input)
 		carried := from.Role == runtime.Earlier || w.kind(output.Ref) == runtime.Cleaned && ref.Period < output.Period
 		switch {
-		case !carried || w.Archive.Maker(ref.Relation) == nil:
+		case !carried || !w.canCarry(ref):
 			w.want(input, isNew)
 		case isNew:
 			input.Earlier, w.earlier = true, append(w.earlier, input)
 		}
 	}
 	return link
+}
+
+// canCarry reports whether a tuple may itself rest on state. One that was merely
+// read cannot, so there is no reason to stop at it.
+func (w *why) canCarry(ref runtime.Ref) bool {
+	return w.kind(ref) == runtime.Cleaned || w.kind(ref) == runtime.Derived
 }
 
 // want asks for a tuple to be explained, unless that has been asked before.
