@@ -73,9 +73,7 @@ func (p *parcel) encodePeriods(periods []*runtime.Period) []byte {
 		previous = period.Number
 	}
 	for id := range periods[0].Batches {
-		for _, period := range periods {
-			e.Uint(uint64(period.Batches[id].Len))
-		}
+		encodeCounts(e, periods, id)
 	}
 	for _, period := range periods {
 		e.Len(len(period.Notes))
@@ -106,14 +104,35 @@ func (p *parcel) decodePeriods(d *snapshot.Decoder, relations int, stored time.T
 		p.periods[i] = Summary{Number: number, Phase: runtime.Phase(d.Uint()), Stored: stored, Rows: make([]int, relations)}
 	}
 	for id := range relations {
-		for i := range p.periods {
-			p.periods[i].Rows[id] = int(d.Uint())
-		}
+		p.decodeCounts(d, id)
 	}
 	for i := range p.periods {
 		for range d.Len() {
 			note := runtime.Note{Kind: runtime.NoteKind(d.Bytes()), Subject: string(d.Bytes()), Count: int(d.Int()), Detail: string(d.Bytes())}
 			p.periods[i].Notes = append(p.periods[i].Notes, note)
+		}
+	}
+}
+
+// encodeCounts writes which relation is the first to have the same row counts as
+// this one, and then the counts if it is this one itself.
+func encodeCounts(e *snapshot.Encoder, periods []*runtime.Period, id int) {
+	twin := 0
+	for slices.ContainsFunc(periods, func(p *runtime.Period) bool { return p.Batches[twin].Len != p.Batches[id].Len }) {
+		twin++
+	}
+	if e.Uint(uint64(twin)); twin == id {
+		for _, p := range periods {
+			e.Uint(uint64(p.Batches[id].Len))
+		}
+	}
+}
+
+func (p *parcel) decodeCounts(d *snapshot.Decoder, id int) {
+	twin := int(min(d.Uint(), uint64(id)))
+	for _, summary := range p.periods {
+		if summary.Rows[id] = summary.Rows[twin]; twin == id {
+			summary.Rows[id] = int(d.Uint())
 		}
 	}
 }
