@@ -27,6 +27,8 @@ type Archive struct {
 
 	makers []*runtime.Node // by relation
 	bridge *bridge
+	// maxTuples is the size at which a graph stops growing.
+	maxTuples int
 
 	mu      sync.Mutex
 	replays replayer
@@ -34,7 +36,7 @@ type Archive struct {
 
 // Open opens the store in dir. The extensions must be those that the run had.
 func Open(dir string, extensions diagrams.Extensions) (*Archive, error) {
-	a := &Archive{}
+	a := &Archive{maxTuples: 4_000_000} // about a gigabyte
 	var err error
 	a.Reader, err = store.Open(dir, func(stored store.Diagram) (*runtime.Graph, error) {
 		diagram, err := diagrams.Compile(stored.Filename, []byte(stored.Text), extensions)
@@ -65,11 +67,12 @@ func (a *Archive) Maker(id runtime.ID) *runtime.Node { return a.makers[id] }
 // a replay, of which the last few are kept.
 func (a *Archive) Batch(ctx context.Context, id runtime.ID, period int64) (*tuple.Batch, error) {
 	a.mu.Lock()
-	defer a.mu.Unlock()
-	if batch, err := a.replays.cursor.Stored(period, id); batch != nil || err != nil {
+	batch, err := a.replays.cursor.Stored(period, id)
+	a.mu.Unlock()
+	if batch != nil || err != nil {
 		return batch, err
 	}
-	r, err := a.replays.plain(ctx, period)
+	r, err := a.replay(ctx, period)
 	if err != nil {
 		return nil, err
 	}
@@ -87,6 +90,12 @@ func (a *Archive) table(id runtime.ID, period int64) (store.Table, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.replays.cursor.Table(period, id)
+}
+
+func (a *Archive) replay(ctx context.Context, period int64) (*replay, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.replays.plain(ctx, period)
 }
 
 // trace returns a period's replay, with links for windows that begin at since

@@ -158,6 +158,30 @@ t,x
 	}
 }
 
+func TestAGraphTooLargeSaysSo(t *testing.T) {
+	a := open(t, counting(t, 40, "result = Aggregate(s, window: 20, every: 1, n: count())").record(t, t.TempDir(), asRun(40)))
+	a.maxTuples = 10
+	impact, err := a.Impact(t.Context(), runtime.Ref{Relation: a.Diagram.Inputs[0].Relation, Period: 3}, 0)
+	must(t, err)
+	for _, g := range []*Graph{ask(t, a, "result:30:0", 0), impact} {
+		if len(g.Tuples) != 10 || len(g.Gaps) != 1 {
+			t.Errorf("got %d tuples and the gaps %v, want 10 and one gap", len(g.Tuples), g.Gaps)
+		}
+	}
+}
+
+func TestImpactSaysWhereItStopped(t *testing.T) {
+	a := open(t, counting(t, 40, "result = Aggregate(s, window: 8 rows, every: 1 rows, n: count())").record(t, t.TempDir(), asRun(7)))
+	// A reading touches its own tuple and eight results, the last seven periods on.
+	for patience, want := range map[int]string{2: "5 [the search stopped before 6, and later results may be touched too]", 100: "10 []"} {
+		g, err := a.Impact(t.Context(), runtime.Ref{Relation: a.Diagram.Inputs[0].Relation, Period: 3}, patience)
+		must(t, err)
+		if got := fmt.Sprint(len(g.Tuples), " ", g.Gaps); got != want {
+			t.Errorf("with patience %d got %s, want %s", patience, got, want)
+		}
+	}
+}
+
 func TestQuestionsAtOnce(t *testing.T) {
 	a := open(t, counting(t, 40, "result = Aggregate(s, window: 3, every: 1, n: count())").record(t, t.TempDir(), atRandom(1)))
 	var group sync.WaitGroup

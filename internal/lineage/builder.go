@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/surmise-spe/surmise/internal/store"
 	"github.com/surmise-spe/surmise/internal/tuple"
 	"github.com/surmise-spe/surmise/runtime"
@@ -100,6 +102,15 @@ func (b *builder) add(ref runtime.Ref) (*Tuple, bool) {
 	*t = &Tuple{Ref: ref}
 	b.Tuples = append(b.Tuples, *t)
 	return *t, true
+}
+
+// isFull reports whether the graph may grow no more, and records that as a gap.
+func (b *builder) isFull() bool {
+	full := len(b.Tuples) >= b.Archive.maxTuples
+	if full {
+		b.gap("the lineage has more than " + humanize.Comma(int64(b.Archive.maxTuples)) + " tuples, so the rest is left out; ask about one of them to go on")
+	}
+	return full
 }
 
 // find returns the graph's tuple for a Ref, or nil.

@@ -19,7 +19,7 @@ func (a *Archive) Impact(ctx context.Context, ref runtime.Ref, patience int) (*G
 		return nil, err
 	}
 	b.Forward = true
-	m := &impact{builder: b, patience: patience, reaches: specs.Everything(a.Graph), next: math.MaxInt64, until: math.MinInt64, window: 1}
+	m := &impact{builder: b, patience: patience, reaches: specs.Everything(a.Graph), start: math.MaxInt64, next: math.MaxInt64, until: math.MinInt64, window: 1}
 	for _, node := range a.Graph.Query {
 		m.window = max(m.window, specs.Window(node))
 	}
@@ -33,8 +33,9 @@ func (a *Archive) Impact(ctx context.Context, ref runtime.Ref, patience int) (*G
 type impact struct {
 	*builder
 	reaches map[runtime.ID]specs.Reach
-	// window is the size of the longest time window.
-	window int64
+	// window is the size of the longest time window, and start the first period
+	// with a tuple that was touched. Nothing before either needs tracing.
+	window, start int64
 	// The periods from next to until are yet to be searched. If open, so are
 	// patience more.
 	next, until int64
@@ -45,7 +46,7 @@ type impact struct {
 // seed widens the search to all that a tuple can reach.
 func (m *impact) seed(ref runtime.Ref) {
 	reach := m.reaches[ref.Relation]
-	m.next, m.until = min(m.next, ref.Period), max(m.until, ref.Period+reach.Periods)
+	m.start, m.next, m.until = min(m.start, ref.Period), min(m.next, ref.Period), max(m.until, ref.Period+reach.Periods)
 	m.open = m.open || reach.Open || m.kind(ref) == runtime.Table
 }
 
@@ -53,11 +54,11 @@ func (m *impact) seed(ref runtime.Ref) {
 // step has led back to a period that it has passed.
 func (m *impact) scan() bool {
 	for summary, err := range m.Archive.Summaries(m.next, m.status.Next) {
-		if !m.ok(err) || summary.Number > m.until && !m.goOn(summary.Number, summary.Rows) {
+		if !m.ok(err) || m.isFull() || summary.Number > m.until && !m.goOn(summary.Number, summary.Rows) {
 			return false
 		}
 		m.next = summary.Number + 1
-		r := m.trace(summary.Number, m.window)
+		r := m.trace(summary.Number, min(m.window, summary.Number-m.start+1))
 		if r == nil {
 			return false
 		}

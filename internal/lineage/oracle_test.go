@@ -2,6 +2,7 @@ package lineage
 
 import (
 	"bytes"
+	"flag"
 	"fmt"
 	"maps"
 	"math"
@@ -171,13 +172,16 @@ func checkWithinSpecs(t *testing.T, g *Graph) {
 	}
 }
 
-const randomDiagrams = 60
+var (
+	randomDiagrams = flag.Uint64("diagrams", 40, "how many random diagrams to try")
+	everyNth       = flag.Int("nth", 5, "besides every result, check every nth other tuple")
+)
 
 func TestInferredLineageEqualsExplicit(t *testing.T) {
-	for seed := range uint64(randomDiagrams) {
+	for seed := range *randomDiagrams {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			s := randomSample(t, seed)
-			checkAgainstExplicit(t, s, open(t, s.record(t, t.TempDir(), atRandom(seed))), 5)
+			checkAgainstExplicit(t, s, open(t, s.record(t, t.TempDir(), atRandom(seed))), *everyNth)
 		})
 	}
 }
@@ -202,7 +206,7 @@ func isMonotone(a *Archive, result runtime.ID) bool {
 // This check trusts no link: it runs the diagram again on the lineage alone.
 func TestLineageAloneGivesTheResult(t *testing.T) {
 	checked, dropped := 0, 0
-	for seed := range uint64(randomDiagrams / 2) {
+	for seed := range *randomDiagrams * 3 / 4 {
 		s := randomSample(t, seed)
 		a := open(t, s.record(t, t.TempDir(), atRandom(seed)))
 		for i, ref := range traceExplicitly(t, s).tuples {

@@ -108,6 +108,9 @@ func (s sample) run(t testing.TB, before func(*runtime.Period), after func(*runt
 // A recording says how to store a sample.
 type recording struct {
 	retain string
+	// reopenEvery, if set, restarts the writer after the periods that it divides.
+	// A replay then changes dictionary there, as it does in a long run.
+	reopenEvery int64
 	// cut says whether a parcel ends with a period, and whether with a snapshot.
 	cut func(*store.Writer, *runtime.Parcel) (ends, snapshot bool)
 }
@@ -115,7 +118,7 @@ type recording struct {
 // atRandom cuts parcels of about two periods, half of them with snapshots.
 func atRandom(seed uint64) recording {
 	r := rand.New(rand.NewPCG(seed, 1))
-	return recording{cut: func(*store.Writer, *runtime.Parcel) (bool, bool) { return r.IntN(2) == 0, r.IntN(2) == 0 }}
+	return recording{reopenEvery: 4, cut: func(*store.Writer, *runtime.Parcel) (bool, bool) { return r.IntN(2) == 0, r.IntN(2) == 0 }}
 }
 
 // asRun cuts parcels of the given length, with the snapshots that the store asks for.
@@ -143,6 +146,11 @@ func (s sample) record(t testing.TB, dir string, how recording) string {
 		if ends || p.Number == s.periods[len(s.periods)-1].Number {
 			must(t, w.Commit(parcel, store.Checkpoint{Unwritten: p.Number + 1}))
 			parcel = &runtime.Parcel{}
+		}
+		if ends && how.reopenEvery > 0 && p.Number%how.reopenEvery == 0 {
+			must(t, w.Close())
+			w, err = store.Create(dir, config)
+			must(t, err)
 		}
 	})
 	must(t, w.Close())

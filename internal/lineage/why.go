@@ -26,6 +26,7 @@ func (a *Archive) Why(ctx context.Context, ref runtime.Ref, follow int) (*Graph,
 	for _, r := range a.Graph.Relations {
 		w.windows = append(w.windows, specs.LongestWindow(a.Graph, r.ID))
 	}
+	w.lookBehind(ref)
 	for len(w.pending) > 0 && w.err == nil {
 		w.round()
 		if len(w.pending) == 0 && follow > 0 {
@@ -50,11 +51,24 @@ type why struct {
 
 func byPeriod(a, b *Tuple) int { return cmp.Compare(a.Period, b.Period) }
 
+// lookBehind keeps the period before a tuple's while the replay passes it. Carried
+// state mostly names tuples of that period, and going back would start the replay
+// again from its snapshot.
+func (w *why) lookBehind(ref runtime.Ref) {
+	carries := false
+	for _, reach := range specs.Compose(w.Archive.Graph, ref.Relation) {
+		carries = carries || reach.Open
+	}
+	if carries && w.windows[ref.Relation] == 1 {
+		_, _ = w.Archive.replay(w.ctx, ref.Period-1) // a fault that matters will come up again
+	}
+}
+
 func (w *why) round() {
 	wanted := slices.DeleteFunc(w.pending, func(t *Tuple) bool { return w.Archive.Maker(t.Relation) == nil })
 	w.pending = nil
 	slices.SortStableFunc(wanted, byPeriod)
-	for len(wanted) > 0 && w.err == nil {
+	for len(wanted) > 0 && w.err == nil && !w.isFull() {
 		n, window := 0, int64(1)
 		for ; n < len(wanted) && wanted[n].Period == wanted[0].Period; n++ {
 			window = max(window, w.windows[wanted[n].Relation])
@@ -106,6 +120,9 @@ func (w *why) explain(r *replay, t *Tuple) {
 func (w *why) follow(from runtime.Link, output *Tuple) *Link {
 	link := w.addLink(from)
 	for _, ref := range from.Inputs {
+		if w.isFull() {
+			break
+		}
 		input, isNew := w.add(ref)
 		link.Inputs = append(link.Inputs, input)
 		carried := from.Role == runtime.Earlier || w.kind(output.Ref) == runtime.Cleaned && ref.Period < output.Period

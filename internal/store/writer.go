@@ -103,8 +103,8 @@ func (w *Writer) open(dir string, diagram Diagram) error {
 		}
 	}
 	// With a write-ahead log, readers and the writer never wait for each other.
-	// Pages of half the usual size waste less around the blocks of a slow stream.
-	if _, err := w.db.Exec(`PRAGMA page_size = 2048; PRAGMA journal_mode = WAL`); err != nil || !blank {
+	// Small pages waste less around the blocks of a slow stream.
+	if _, err := w.db.Exec(`PRAGMA page_size = 1024; PRAGMA journal_mode = WAL`); err != nil || !blank {
 		return err
 	}
 	w.status = Status{Positions: map[string][]byte{}, Received: map[runtime.ID][]byte{}}
