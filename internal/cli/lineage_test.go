@@ -153,19 +153,19 @@ func TestImpactAndExport(t *testing.T) {
 func TestQuestionsThatCannotBeAnswered(t *testing.T) {
 	r := storeLibrary(t)
 	for question, want := range map[string]string{
-		"why result:5:1":                     "there is no tuple result:5:1",
-		"why result:9:0":                     "the store goes from 2 to 5",
-		"why result:5:-1":                    "is not an _id",
-		"why result:5:0 --at 5":              "already names one tuple",
-		"why nothing":                        `has no "nothing"`,
-		"why sightings --where bid=b34":      `(?s)several tuples.*sid=S3`,
-		"why sightings --where bid=b99":      "no tuple of sightings matches",
-		"why sightings --where book=b1":      `no column "book"`,
-		"impact sightings --where bid":       "COLUMN=VALUE",
-		"impact sightings --at noon":         "plain numbers",
-		"replay --from 7":                    "no periods",
-		"export result --from 5 --to 2":      "is before",
-		"export result --out " + t.TempDir(): "directory",
+		"why result:5:1":                "there is no tuple result:5:1",
+		"why result:9:0":                "the store goes from 2 to 5",
+		"why result:5:-1":               "is not an _id",
+		"why result:5:0 --at 5":         "already names one tuple",
+		"why nothing":                   `has no "nothing"`,
+		"why sightings --where bid=b34": `(?s)several tuples.*sid=S3`,
+		"why sightings --where bid=b99": "no tuple of sightings matches",
+		"why sightings --where book=b1": `no column "book"`,
+		"impact sightings --where bid":  "COLUMN=VALUE",
+		"impact sightings --at noon":    "plain numbers",
+		"replay --from 7":               "no periods",
+		"export result --from 5 --to 2": "is before",
+		"export result --out " + filepath.Join(r.store, "surmise.db"): "is part of the store",
 	} {
 		stdout, stderr, status := r.try(strings.SplitN(question, " ", 6)...)
 		if r.expect(stderr, want); status == 0 || stdout != "" {

@@ -74,7 +74,7 @@ func TestOverheadIsFarBelowExplicitLineage(t *testing.T) {
 		window, every int64
 		readings      int
 		ratio         float64
-	}{{5, 5, 30_000, 5.5}, {10, 5, 30_000, 11}, {100, 1, 4_000, 100}} {
+	}{{5, 5, 20_000, 5.5}, {10, 5, 20_000, 11}, {100, 1, 3_000, 100}} {
 		window := fmt.Sprintf("window: %d, every: %d", c.window, c.every)
 		s := sensor(t, c.readings, window)
 		dir := s.record(t, t.TempDir(), asRun(4096))

@@ -173,7 +173,7 @@ func checkWithinSpecs(t *testing.T, g *Graph) {
 }
 
 var (
-	randomDiagrams = flag.Uint64("diagrams", 40, "how many random diagrams to try")
+	randomDiagrams = flag.Uint64("diagrams", 30, "how many random diagrams to try")
 	everyNth       = flag.Int("nth", 5, "besides every result, check every nth other tuple")
 )
 

@@ -12,7 +12,9 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"modernc.org/sqlite"
@@ -55,6 +57,15 @@ var (
 	// ErrNoPeriod is for a period that the run did not cover.
 	ErrNoPeriod = errors.New("the run did not cover it")
 )
+
+// Owns reports whether a file is one of those of the store in dir.
+func Owns(dir, path string) bool {
+	target, err := os.Stat(path)
+	return err == nil && slices.ContainsFunc([]string{databaseName, databaseName + "-wal", databaseName + "-shm", lockName}, func(name string) bool {
+		own, err := os.Stat(filepath.Join(dir, name))
+		return err == nil && os.SameFile(own, target)
+	})
+}
 
 // A database is the SQLite file of a store.
 type database struct {

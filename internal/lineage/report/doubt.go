@@ -9,12 +9,12 @@ import (
 )
 
 // Doubt scores how much a tuple deserves a reader's attention. A tuple that was
-// never read comes first, and then the less probable before the more.
+// never read comes first, and then those nearest to even odds.
 func Doubt(t *lineage.Tuple) float64 {
 	if t.IsFixUp() {
 		return 1 + t.P()
 	}
-	return 1 - t.P()
+	return min(t.P(), 1-t.P())
 }
 
 // A ranking orders tuples by the most doubtful of all that they were made from.
