@@ -198,31 +198,6 @@ func (r *rule) planRetirements(premise *view, outer []*scalar.Expr) {
 	}
 }
 
-// planTwins lets a premise with unbounded history keep one tuple for each set
-// of values that the constraint reads: the likeliest gives the strictest equation.
-func (r *rule) planTwins(premise *view, conditions []*scalar.Expr) {
-	isRival := func(v *view) bool { return v != premise && v.stream == premise.stream }
-	if premise.reach != forever || slices.ContainsFunc(r.streamsOf(r.ForAll.From), isRival) {
-		return
-	}
-	t := &twins{}
-	for _, c := range conditions {
-		if b, ok := r.timeBoundOn(premise.source, c); ok && b.right == nil && b.narrow(always, 0).to >= -1 {
-			continue // all of history passes
-		}
-		for n := range c.Nodes() {
-			if n.Op != scalar.Column && n.Op != scalar.Prob || n.Source != premise.source {
-				continue
-			}
-			if n.Op == scalar.Prob || n.Col == 0 {
-				return
-			}
-			t.columns.add(r.expression(n))
-		}
-	}
-	t.keys, premise.twins = tuple.NewKeys(len(t.columns.list)), t
-}
-
 func without(aliases []int, alias int) []int {
 	return slices.DeleteFunc(slices.Clone(aliases), func(a int) bool { return a == alias })
 }

@@ -26,16 +26,8 @@ type history struct {
 	expired     int32
 	retired     []bool
 	retirements int32
-	// twins is set if, of the rows that agree on its columns, only the likeliest
-	// matters. Rows are then overwritten, and not in order of time.
+	// twins is nil unless equal tuples can stand for each other.
 	twins *twins
-}
-
-type twins struct {
-	columns columns
-	keys    *tuple.Keys
-	numbers []int32
-	rows    []int32 // by number
 }
 
 // A retirement finds the premises that this period's tuples rule out for good,
@@ -115,34 +107,6 @@ func (v *view) store(rows []int32) {
 	v.past, v.loaded = int32(len(v.refs)), stale
 }
 
-// mergeTwins lets each new row replace a twin that is no likelier, and returns
-// those that have none.
-func (v *view) mergeTwins(rows []int32) []int32 {
-	t := v.twins
-	t.numbers = t.keys.Add(t.numbers, t.columns.values(v.frameOf(rows)), len(rows))
-	fresh := rows[:0]
-	for i, row := range rows {
-		number := t.numbers[i]
-		if int(number) == len(t.rows) {
-			t.rows = append(t.rows, -1)
-		}
-		switch twin := t.rows[number]; {
-		case twin < 0 || twin < v.past && v.retired[twin]:
-			t.rows[number], fresh = v.past+int32(len(fresh)), append(fresh, row)
-		case twin >= v.past:
-			if other := &fresh[twin-v.past]; v.p[row] > v.p[*other] {
-				*other = row
-			}
-		case v.p[row] >= v.p[twin]:
-			v.p[twin], v.refs[twin] = v.p[row], v.stream.lastingRef(row-v.past)
-			for _, c := range v.stored {
-				v.batch.Cols[c][twin] = v.batch.Cols[c][row]
-			}
-		}
-	}
-	return fresh
-}
-
 // living lists the rows of history that can still matter.
 func (v *view) living() []int32 {
 	rows := make([]int32, 0, v.past-v.expired-v.retirements)
@@ -170,10 +134,8 @@ func (v *view) renumber() {
 	for _, x := range v.indexes {
 		x.forgetHistory()
 	}
-	if t := v.twins; t != nil {
-		t.keys.Reset()
-		t.rows = v.living()
-		t.numbers = t.keys.Add(t.numbers, t.columns.values(v.frameOf(t.rows)), len(t.rows))
+	if v.twins != nil {
+		v.findTwins()
 	}
 }
 

@@ -30,7 +30,7 @@ func generate(seed uint64) *generator {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 1))}
 	fmt.Fprintf(&g.text, "period %d\n", periodLength)
 	for keys, key := range []string{"x string, y string", "x string key, y string", "x string key, y string key"} {
-		s := &naiveRelation{name: fmt.Sprint("s", keys), isStream: true, keys: keys, keep: pick(g, 0, 0, 1, 3), isSeen: [3]bool{true, true}}
+		s := &naiveRelation{name: fmt.Sprint("s", keys), isStream: true, keys: keys, keep: pick(g, 0, 0, 1, 4), isSeen: [3]bool{true, true}}
 		fmt.Fprintf(&g.text, "stream %s(t time, %s, n int, q prob) from \"-\"", s.name, key)
 		if s.keep > 0 {
 			fmt.Fprintf(&g.text, " keep %d", s.keep*periodLength)

@@ -153,9 +153,10 @@ func wantError(t *testing.T, err error, parts ...string) {
 // The state of a constraint that cannot reach far must not grow with the run.
 func TestHistoryIsDropped(t *testing.T) {
 	for name, constraint := range map[string]string{
-		"a window":         `FORALL seen S WHERE S.t = now() CHECK COUNT(SELECT * FROM lent L WHERE L.bid = S.bid AND L.t > S.t - 3) >= 1`,
-		"a settled past":   `FORALL seen S CHECK COUNT(SELECT * FROM seen T WHERE T.bid = S.bid AND T.t = S.t) <= 1`,
-		"repeated premise": `FORALL seen S WHERE S.t < now() CHECK COUNT(SELECT * FROM lent L WHERE L.bid = S.sid AND L.t = now()) <= 0`,
+		"a window":                     `FORALL seen S WHERE S.t = now() CHECK COUNT(SELECT * FROM lent L WHERE L.bid = S.bid AND L.t > S.t - 3) >= 1`,
+		"a settled past":               `FORALL seen S CHECK COUNT(SELECT * FROM seen T WHERE T.bid = S.bid AND T.t = S.t) <= 1`,
+		"repeated premise":             `FORALL seen S WHERE S.t < now() CHECK COUNT(SELECT * FROM lent L WHERE L.bid = S.sid AND L.t = now()) <= 0`,
+		"repeated premise in a window": `FORALL seen S WHERE S.t > now() - 400 CHECK COUNT(SELECT * FROM lent L WHERE L.bid = S.sid AND L.t = now()) <= 0`,
 		"retired premise": `FORALL lent L WHERE NOT EXISTS (SELECT * FROM seen S WHERE S.bid = L.bid AND S.t >= L.t)
 			CHECK COUNT(SELECT * FROM seen T WHERE T.sid = L.bid AND T.t = now()) <= 0`,
 	} {
