@@ -31,7 +31,7 @@ func (p *customPlan) Start(env runtime.Env) runtime.Operator {
 }
 
 // bind matches the Go types to the inputs, and returns the result's columns.
-func (p *customPlan) bind(inputs []tuple.Schema, rowTypes []reflect.Type, out reflect.Type) (tuple.Schema, error) {
+func (p *customPlan) bind(inputs []runtime.Relation, rowTypes []reflect.Type, out reflect.Type) (tuple.Schema, error) {
 	if len(inputs) != len(rowTypes) {
 		return nil, fmt.Errorf("it takes %s, not %d", [...]string{1: "one input", 2: "two inputs"}[len(rowTypes)], len(inputs))
 	}
@@ -40,7 +40,7 @@ func (p *customPlan) bind(inputs []tuple.Schema, rowTypes []reflect.Type, out re
 		return nil, errors.New("it needs a stream among its inputs")
 	}
 	for i, input := range inputs {
-		fields, err := binding.ForReading(rowTypes[i], input)
+		fields, err := binding.ForReading(rowTypes[i], input.Schema)
 		if err != nil {
 			return nil, err
 		}
@@ -50,7 +50,7 @@ func (p *customPlan) bind(inputs []tuple.Schema, rowTypes []reflect.Type, out re
 	if err != nil {
 		return nil, err
 	}
-	schema, first := tuple.Schema{inputs[stream][0]}, 1
+	schema, first := tuple.Schema{inputs[stream].Schema[0]}, 1
 	for _, f := range fields {
 		switch c := schema.Index(f.Name); {
 		case f.Type == tuple.Unknown:
@@ -103,7 +103,7 @@ func (o *customOperator) slide(step *runtime.Step, in []*tuple.Batch) bool {
 		if batch.Len > 0 {
 			window = append(window, held{step.Period, batch})
 		}
-		if o.windows[i] = window; o.env.Inputs[i].Kind != runtime.Table {
+		if o.windows[i] = window; isStream(o.env.Inputs[i]) {
 			arrived, holding, sliding = arrived || batch.Len > 0, holding || len(window) > 0, size > 1
 		}
 	}

@@ -30,7 +30,7 @@ func once(sightings, staff []Tuple[person], args struct{ Ignore []string }) (out
 func compileOnce(call string) (*Diagram, error) {
 	return Compile("once.qd", `period 1
 		stream seen(t time, who string key, q prob)
-		table staff(who string key)
+		table staff(hired time, who string key)
 		once = `+call+`
 		ever = Distinct(once, by: [who], window: 4, every: 2)
 		output ever`,
@@ -41,7 +41,10 @@ func runOnce(t *testing.T) (g *runtime.Graph, periods []*runtime.Period) {
 	diagram, err := compileOnce(`Once(seen, staff, ignore: ["cy"])`)
 	must(t, err)
 	run := diagram.Start(feed.WithObserver(t.Context(), func(_ *runtime.Graph, p *runtime.Period) { periods = append(periods, p) }))
-	must(t, SetTable(run, "staff", []person{{"ada"}, {"bo"}, {"cy"}}))
+	must(t, SetTable(run, "staff", []struct {
+		Hired int
+		Who   string
+	}{{0, "ada"}, {0, "bo"}, {0, "cy"}}))
 	must(t, Push(run, "seen", []seen{{1, "ada", 0.5}, {2, "ada", 0.25}, {2, "cy", 1}, {3, "bo", 0.5}}...), run.Close())
 	return diagram.compiled.Graph, periods
 }

@@ -74,7 +74,7 @@ func NewOperator2[Left, Right, Args, Out any](name string, spec Spec, apply func
 }
 
 func newOperator[Args, Out any](name string, spec Spec, rowTypes []reflect.Type, apply func(*firing, Args) ([]Tuple[Out], error)) Extension {
-	check := func(inputs []tuple.Schema, arguments []diagrams.Argument) (runtime.Plan, tuple.Schema, error) {
+	check := func(inputs []runtime.Relation, arguments []diagrams.Argument) (runtime.Plan, tuple.Schema, error) {
 		plan := &customPlan{spec: spec.lower(name, inputs)}
 		var args Args
 		var err error
@@ -115,15 +115,15 @@ func (s Spec) check() error {
 	return nil
 }
 
-func (s Spec) lower(name string, inputs []tuple.Schema) runtime.Spec {
+func (s Spec) lower(name string, inputs []runtime.Relation) runtime.Spec {
 	spec := runtime.Spec{
 		Operator: name,
 		Trigger:  runtime.Extent{Unit: runtime.Periods, Size: int64(cmp.Or(s.Every, s.Window))},
 		Ratio:    runtime.Ratio(s.Ratio),
 	}
-	for _, schema := range inputs {
+	for _, input := range inputs {
 		window := runtime.Extent{Unit: runtime.WholeTable}
-		if isStream(schema) {
+		if isStream(input) {
 			window = runtime.Extent{Unit: runtime.Periods, Size: int64(s.Window)}
 		}
 		spec.Windows = append(spec.Windows, window)
@@ -131,4 +131,4 @@ func (s Spec) lower(name string, inputs []tuple.Schema) runtime.Spec {
 	return spec
 }
 
-func isStream(schema tuple.Schema) bool { return schema[0].Type.IsTime() }
+func isStream(r runtime.Relation) bool { return r.Kind != runtime.Table }

@@ -151,11 +151,11 @@ func TestLimits(t *testing.T) {
 func TestCustomOperator(t *testing.T) {
 	var got []diagrams.Argument
 	extensions := diagrams.Extensions{Operators: map[string]diagrams.Operator{
-		"Sample": func(in []tuple.Schema, arguments []diagrams.Argument) (runtime.Plan, tuple.Schema, error) {
+		"Sample": func(in []runtime.Relation, arguments []diagrams.Argument) (runtime.Plan, tuple.Schema, error) {
 			if got = arguments; len(in) != 1 {
 				return nil, nil, errors.New("it takes one input")
 			}
-			return operators.Filter{Condition: scalar.NewBool(true)}, in[0], nil
+			return operators.Filter{Condition: scalar.NewBool(true)}, in[0].Schema, nil
 		},
 	}}
 	const header = "period 1\nstream s(t time, x int)\n"

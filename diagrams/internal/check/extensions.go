@@ -22,7 +22,7 @@ type Extensions struct {
 
 // An Operator checks one use of a custom operator, and returns its plan and the
 // columns of its output, of which the first must be the time.
-type Operator func(inputs []tuple.Schema, arguments []Argument) (runtime.Plan, tuple.Schema, error)
+type Operator func(inputs []runtime.Relation, arguments []Argument) (runtime.Plan, tuple.Schema, error)
 
 // An Argument is a named argument of a custom operator: a literal, a name or a
 // list of them.
@@ -83,9 +83,9 @@ func (k *call) custom(build Operator) *result {
 	if !ok || !k.clockKnown {
 		return nil
 	}
-	var inputs []tuple.Schema
+	var inputs []runtime.Relation
 	for _, in := range k.inputs {
-		inputs = append(inputs, slices.Clone(in.Schema))
+		inputs = append(inputs, in.Relation)
 	}
 	plan, schema, err := build(inputs, arguments)
 	switch {
