@@ -14,7 +14,7 @@ import (
 type WriteOptions struct {
 	// Format is required. See [endpoint.Sink.Format].
 	Format endpoint.Format
-	// Options are the sink's: separator, header and spreadsheet.
+	// Options are from [endpoint.Sink.FileOptions].
 	Options endpoint.Options
 	// Zone is for timestamps. The default is UTC.
 	Zone *time.Location

@@ -3,6 +3,7 @@
 package endpoint
 
 import (
+	"maps"
 	"strconv"
 	"strings"
 
@@ -62,6 +63,9 @@ type Selector struct {
 	Position int
 }
 
+// ByName reports whether the selector has a name rather than a position.
+func (s Selector) ByName() bool { return s.Position == 0 }
+
 // String returns the selector as it is written after `as`.
 func (s Selector) String() string {
 	if s.Position > 0 {
@@ -77,6 +81,16 @@ type Sink struct {
 	// Base is the folder that a relative path starts from.
 	Base    string
 	Options Options
+}
+
+// FileOptions returns the sink's options, with any that its file's extension implies.
+func (s Sink) FileOptions() Options {
+	options := Options{}
+	if extension(s.Location) == ".tsv" {
+		options["separator"] = Literal{Text: "\t"}
+	}
+	maps.Copy(options, s.Options)
+	return options
 }
 
 // Format returns the format that the sink's options or its file's extension

@@ -19,7 +19,7 @@ const (
 // FormatOf returns the format that a file's extension suggests, or "". It looks
 // past a final ".gz".
 func FormatOf(name string) Format {
-	switch path.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz")) {
+	switch extension(name) {
 	case ".csv", ".tsv":
 		return CSV
 	case ".jsonl", ".ndjson", ".json":
@@ -28,4 +28,8 @@ func FormatOf(name string) Format {
 		return Parquet
 	}
 	return ""
+}
+
+func extension(name string) string {
+	return path.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz"))
 }

@@ -15,7 +15,8 @@ type Rejection struct {
 	// Column is the declared column at fault, and Value its text. Both are empty
 	// if the fault is the whole row's.
 	Column, Value string
-	Reason        string
+	// Reason continues a sentence that begins with Value, if there is a Column.
+	Reason string
 	// Text is the row as it was read.
 	Text string
 }
@@ -31,5 +32,5 @@ func (r Rejection) Error() string {
 	if len(value) > longestShown {
 		value = strings.ToValidUTF8(value[:longestShown], "") + "…"
 	}
-	return fmt.Sprintf("%s:%d: column %s: %q: %s", r.File, r.Line, r.Column, value, r.Reason)
+	return fmt.Sprintf("%s:%d: column %s: %q %s", r.File, r.Line, r.Column, value, r.Reason)
 }

@@ -19,7 +19,7 @@ type flaw string
 func (f flaw) Error() string { return string(f) }
 
 // NoTime is the reason given for a row of a stream that has no time.
-const NoTime = "every row needs a time"
+const NoTime = "is no time, and every row needs one"
 
 // A doubt is a warning about cells that were read all the same. It follows the
 // column's name.
@@ -112,7 +112,7 @@ func (c *column) join(s *sheet.Sheet, width int) {
 // read is the careful reader of every type but String.
 func (c *column) read(text []byte) (tuple.Value, error) {
 	if len(text) > longestValue {
-		return tuple.Null, flaw("is too long to be a " + c.field.Type.String())
+		return tuple.Null, flaw("is too long for a column of type " + c.field.Type.String())
 	}
 	text = bytes.TrimSpace(text)
 	if len(text) == 0 || string(text) == c.null || meansNull(text) {

@@ -69,26 +69,44 @@ func (c *Converter) Convert(s *sheet.Sheet, into *tuple.Batch) {
 	slices.SortStableFunc(s.Faults, func(a, b sheet.Fault) int { return cmp.Compare(a.Record.Start, b.Record.Start) })
 }
 
+// convertValues reads a run of equal cells, as times mostly come, only once.
 func (c *Converter) convertValues(col *column, s *sheet.Sheet, out []tuple.Value) {
-	var last []byte // the previous cell, if it was a good time
-	for row := range out {
-		text := s.Bytes(s.Cells[row*c.width+col.first])
-		if last != nil && bytes.Equal(text, last) {
-			out[row] = out[row-1]
-			continue
-		}
+	for row := 0; row < len(out); {
+		cells := s.Cells[row*c.width+col.first:]
+		text := s.Bytes(cells[0])
 		v, ok := col.quick(text)
 		if !ok || col.null != "" {
 			var err error
 			if v, err = col.read(text); err != nil {
 				c.refuse(col, s, row, err)
-				text = nil
+				row++
+				continue
 			}
 		}
-		if out[row] = v; col.field.Type == tuple.Timestamp {
-			last = text
+		end := row + 1
+		if col.field.Type.IsTime() {
+			end = row + runLength(s, cells, c.width)
+		}
+		for ; row < end; row++ {
+			out[row] = v
 		}
 	}
+}
+
+// runLength counts the cells down a column that equal its first.
+func runLength(s *sheet.Sheet, cells []sheet.Span, width int) int {
+	n, text := 1, s.Text
+	if first := s.Bytes(cells[0]); len(first) > longestShort {
+		for at := width; at < len(cells) && bytes.Equal(s.Bytes(cells[at]), first); at += width {
+			n++
+		}
+		return n
+	}
+	key := shortKey(text, cells[0])
+	for at := width; at < len(cells) && cells[at].End-cells[at].Start <= longestShort && shortKey(text, cells[at]) == key; at += width {
+		n++
+	}
+	return n
 }
 
 func (c *Converter) refuse(col *column, s *sheet.Sheet, row int, err error) {

@@ -28,6 +28,8 @@ type stringCache struct {
 	slots []slot
 	shift uint
 	used  int
+	// warmed is never read. It keeps the compiler from dropping warm's loads.
+	warmed uint64
 }
 
 type slot struct {
@@ -39,13 +41,15 @@ const (
 	longestShort = 7       // the eighth byte of its key holds a short string's length
 	longKey      = 1 << 63 // marks a key that is a hash
 	fewestSlots  = 1 << 6
+	coldSlots    = 1 << 13 // a table this large outgrows the nearer caches
+	blockRows    = 256
 	mostSlots    = 1 << 20            // 16 MB; a full table of this size starts again
 	goldenRatio  = 0x9e3779b97f4a7c15 // of 2^64; multiplying by it spreads keys
 )
 
-func (sc *stringCache) reset(dict *tuple.Dictionary, size int) {
+func (sc *stringCache) reset(dict *tuple.Dictionary) {
 	*sc = stringCache{dict: dict, seed: maphash.MakeSeed()}
-	sc.allot(size)
+	sc.allot(fewestSlots)
 }
 
 func (sc *stringCache) allot(size int) {
@@ -74,30 +78,57 @@ func (sc *stringCache) store(key uint64, value tuple.Value) {
 	sc.used++
 }
 
-// convertStrings makes all the keys and only then looks them up. The second
-// loop is so short that the processor overlaps its cache misses.
+// shortKey packs a cell of at most longestShort bytes into a word.
+func shortKey(text []byte, span sheet.Span) uint64 {
+	size := uint64(span.End - span.Start)
+	return binary.LittleEndian.Uint64(text[span.Start:])&(1<<(8*size&63)-1) | (size+1)<<56
+}
+
+// convertStrings works in blocks. It makes all of a block's keys, warms their
+// slots, and only then looks them up: a large table is not in the processor's
+// cache, and a loop with no branches lets it wait for many slots at once.
 func (c *Converter) convertStrings(col *column, s *sheet.Sheet, dict *tuple.Dictionary, out []tuple.Value) {
-	cache, text := &col.strings, s.Text
+	cache := &col.strings
 	if cache.dict != dict {
-		cache.reset(dict, fewestSlots)
+		cache.reset(dict)
 	}
-	for row := range out {
-		span := s.Cells[row*c.width+col.first]
-		if size := uint64(span.End - span.Start); size <= longestShort {
-			out[row] = tuple.Value(binary.LittleEndian.Uint64(text[span.Start:])&(1<<(8*size&63)-1) | (size+1)<<56)
-		} else if row > 0 && span == s.Cells[(row-1)*c.width+col.first] {
-			out[row] = out[row-1] // the rows of one JSON record share cells
-		} else {
-			out[row] = tuple.Value(maphash.Bytes(cache.seed, s.Bytes(span)) | longKey)
+	var block [blockRows]uint64
+	for first := 0; first < len(out); first += blockRows {
+		keys := block[:min(blockRows, len(out)-first)]
+		cache.makeKeys(keys, s.Text, s.Cells[first*c.width+col.first:], c.width)
+		cache.warm(keys)
+		for i, key := range keys {
+			if found := cache.find(key); found.key != 0 && key&longKey == 0 {
+				out[first+i] = found.value
+			} else {
+				out[first+i] = c.lookUp(col, s, first+i, key, out)
+			}
 		}
 	}
-	for row, key := range out {
-		if found := cache.find(uint64(key)); found.key != 0 && key > 0 {
-			out[row] = found.value
-		} else {
-			out[row] = c.lookUp(col, s, row, uint64(key), out)
+}
+
+func (sc *stringCache) makeKeys(keys []uint64, text []byte, cells []sheet.Span, width int) {
+	for i := range keys {
+		switch span := cells[i*width]; {
+		case span.End-span.Start <= longestShort:
+			keys[i] = shortKey(text, span)
+		case i > 0 && span == cells[(i-1)*width]: // the rows of one JSON record share cells
+			keys[i] = keys[i-1]
+		default:
+			keys[i] = maphash.Bytes(sc.seed, text[span.Start:span.End]) | longKey
 		}
 	}
+}
+
+func (sc *stringCache) warm(keys []uint64) {
+	slots, shift, sum := sc.slots, sc.shift&63, uint64(0)
+	if len(slots) < coldSlots {
+		return
+	}
+	for _, key := range keys {
+		sum += slots[key*goldenRatio>>shift].key
+	}
+	sc.warmed = sum
 }
 
 // lookUp returns the value of a string that is long, or not in the cache.

@@ -151,7 +151,7 @@ func (r *timeReader) guessUnit(way Ways) (tuple.Value, error) {
 		r.doubt(smallNumbers)
 		return r.sinceEpoch(time.Second)
 	}
-	return tuple.Null, flaw("is a bare number, but the column's other times are dates")
+	return tuple.Null, flaw(`is a bare number, but the column is read as dates; if it counts seconds, add with (time_format: "unix")`)
 }
 
 // spreadsheetDays reads a local time as days, to the millisecond, which is as

@@ -45,7 +45,7 @@ func Detect(sample []byte, selectors []endpoint.Selector, options endpoint.Optio
 	}
 	var layout *Layout
 	var at int
-	if slices.ContainsFunc(selectors, func(s endpoint.Selector) bool { return s.Position == 0 }) {
+	if slices.ContainsFunc(selectors, endpoint.Selector.ByName) {
 		layout, at, err = d.byNames()
 	} else {
 		layout, at, err = d.byShape()
@@ -108,6 +108,17 @@ func (d *detector) split(pos int, separator byte) (cells []string, end int) {
 	return cells, end
 }
 
+// firstRow returns the cells of the first line from pos that is no comment.
+func (d *detector) firstRow(pos int, separator byte) []string {
+	for _, start := range d.lines {
+		if start >= pos && !d.isRemark(start) {
+			cells, _ := d.split(start, separator)
+			return cells
+		}
+	}
+	return nil
+}
+
 // usualWidth returns the commonest number of cells in the first rows from pos,
 // and the share of those rows that have it.
 func (d *detector) usualWidth(pos int, separator byte) (width int, share float64) {
@@ -147,7 +158,7 @@ func (d *detector) finish(l *Layout, at int) (err error) {
 	}
 	l.fewest, l.most = len(l.Names), len(l.Names)
 	if l.HasHeader() {
-		l.fewest = lastNamed(l.Names)
+		l.fewest = filledWidth(l.Names)
 		if width, _ := d.usualWidth(l.Start, l.separator); width > l.most {
 			l.most = width // every row ends in a separator
 		}

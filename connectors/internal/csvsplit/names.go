@@ -27,7 +27,7 @@ func (d *detector) byNames() (best *Layout, at int, err error) {
 			for _, separator := range d.separatorsIn(line) {
 				layout := d.headed(pos, nameStart, separator)
 				found := d.countNames(layout.Names)
-				if found == len(d.selectors) && d.fitRows(layout) {
+				if found == len(d.selectors) && d.fitRows(layout, nameStart > pos) {
 					return layout, i, nil
 				}
 				// Any sentence splits at its spaces, so that proves less.
@@ -70,13 +70,23 @@ func (d *detector) countNames(names []string) int {
 	return named + placed*min(named, 1)
 }
 
-// fitRows reports whether the rows have as many cells as a header has names. If
-// they do only under another separator, the layout takes that one.
-func (d *detector) fitRows(l *Layout) bool {
-	for _, separator := range append([]byte{l.separator}, d.separators...) {
+// fitRows reports whether the rows have as many cells as a header has names,
+// under its separator or another, which the layout then takes. A header in a
+// comment is prose, so its separator has no special claim.
+func (d *detector) fitRows(l *Layout, commented bool) bool {
+	candidates := slices.DeleteFunc(slices.Clone(d.separators), func(c byte) bool { return c == ' ' || len(l.Names) == 1 })
+	if commented {
+		candidates = append(candidates, l.separator)
+	} else {
+		candidates = slices.Insert(candidates, 0, l.separator)
+	}
+	for _, separator := range candidates {
 		width, _ := d.usualWidth(l.Start, separator)
+		if width > len(l.Names) && filledWidth(d.firstRow(l.Start, separator)) <= len(l.Names) {
+			width = len(l.Names) // the rest are empty
+		}
 		own := separator == l.separator
-		if width == 0 && own || width >= lastNamed(l.Names) && width <= len(l.Names)+1 && (own || width > 1 && len(l.Names) > 1 && separator != ' ') {
+		if width == 0 && own || width >= filledWidth(l.Names) && width <= len(l.Names) && (own || width > 1) {
 			l.separator = separator
 			return true
 		}
@@ -84,9 +94,10 @@ func (d *detector) fitRows(l *Layout) bool {
 	return false
 }
 
-func lastNamed(names []string) int {
-	n := len(names)
-	for n > 0 && names[n-1] == "" {
+// filledWidth counts cells up to the last that is not empty.
+func filledWidth(cells []string) int {
+	n := len(cells)
+	for n > 0 && cells[n-1] == "" {
 		n--
 	}
 	return n
@@ -102,6 +113,6 @@ func (d *detector) noHeader() (_ *Layout, at int, err error) {
 	if !layout.HasHeader() {
 		names, _ = d.split(d.lines[at], layout.separator)
 	}
-	first := slices.IndexFunc(d.selectors, func(s endpoint.Selector) bool { return s.Position == 0 })
+	first := slices.IndexFunc(d.selectors, endpoint.Selector.ByName)
 	return nil, at, fmt.Errorf("%w (%w)", sheet.Missing(d.selectors[first].Name, names, nil), ErrNoHeader)
 }

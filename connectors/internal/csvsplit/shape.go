@@ -27,7 +27,7 @@ func (d *detector) byShape() (_ *Layout, at int, err error) {
 	}
 	pos := d.lines[first]
 	cells, end := d.split(pos, separator)
-	if d.options.Bool("header", allWords(cells) && (d.selectors == nil || d.valuesFollow(end, separator))) {
+	if d.options.Bool("header", allWords(cells) && (d.selectors == nil || !allWords(d.firstRow(end, separator)))) {
 		return d.headed(pos, pos, separator), first, nil
 	}
 	if first > 0 && !d.options.Has("header") {
@@ -47,9 +47,13 @@ func (d *detector) steadiestSeparator() (best byte, width int) {
 		best = ','
 	}
 	width, _ = d.usualWidth(0, best)
+	needed := 2
+	for _, selector := range d.selectors {
+		needed = max(needed, selector.Position)
+	}
 	for _, separator := range d.separators {
 		n, share := d.usualWidth(0, separator)
-		if n > 1 && share > most && (separator != ' ' || most == 0) {
+		if n >= needed && share > most && (separator != ' ' || most == 0) {
 			best, width, most = separator, n, share
 		}
 	}
@@ -69,17 +73,6 @@ func (d *detector) shapeless(separator byte) (_ *Layout, at int, err error) {
 		return nil, at, fmt.Errorf("%w: the row is over the limit of %d columns", ErrShapeless, sheet.MaxColumns)
 	}
 	return nil, at, fmt.Errorf("%w: a quote is opened and not closed where its cell ends", ErrShapeless)
-}
-
-// valuesFollow reports whether the row after pos has a number or a time in it.
-func (d *detector) valuesFollow(pos int, separator byte) bool {
-	for _, start := range d.lines {
-		if start > pos && !d.isRemark(start) {
-			cells, _ := d.split(start, separator)
-			return !allWords(cells)
-		}
-	}
-	return false
 }
 
 // commentedHeader returns a layout if the line at pos is a comment that names

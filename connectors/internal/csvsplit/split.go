@@ -96,9 +96,9 @@ func (l *Layout) examine(s *sheet.Sheet, start, stop int, cells []sheet.Span, f 
 	case f == textAfterQuote:
 		reason = `there is text after a closing quote; a quote inside quotes is written ""`
 	case f == tooManyCells || len(cells) > len(l.Names) && !allEmpty(cells[len(l.Names):]):
-		reason = fmt.Sprintf("the row has more than the %d cells of %s; a cell that holds %q needs quotes", len(l.Names), l.model(), l.separator)
+		reason = fmt.Sprintf("the row has more cells than %s (%d); a cell that holds %q needs quotes", l.model(), len(l.Names), l.separator)
 	case len(cells) < l.fewest:
-		reason = fmt.Sprintf("the row has only %d of the %d cells of %s", len(cells), l.fewest, l.model())
+		reason = fmt.Sprintf("the row has fewer cells (%d) than %s (%d)", len(cells), l.model(), l.fewest)
 	default:
 		return end, true
 	}

@@ -82,7 +82,7 @@ func (a *absences) check(warn func(string)) error {
 		if near, err := a.missing(field, outline); err != nil && (near || field == 0) {
 			return err
 		} else if err != nil {
-			warn(err.Error() + "; until then it is null")
+			warn(fmt.Sprintf("column %s is null throughout: %v", a.source.Fields[field].Name, err))
 		}
 	}
 	return nil

@@ -61,7 +61,8 @@ func (d *Decoder) Decode(message []byte, into *tuple.Batch) ([]endpoint.Rejectio
 	}
 	splitter, start, err := d.splitterFor(text)
 	switch {
-	case errors.Is(err, csvsplit.ErrNoHeader) || errors.Is(err, csvsplit.ErrShapeless):
+	case errors.Is(err, csvsplit.ErrNoHeader) || errors.Is(err, csvsplit.ErrShapeless),
+		err != nil && !slices.ContainsFunc(d.selectors, endpoint.Selector.ByName):
 		return refuse(err), nil
 	case err != nil:
 		return nil, fmt.Errorf("%s:%d: %w", d.name, line, err)

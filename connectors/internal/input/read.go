@@ -171,7 +171,7 @@ func (r *reader) report(offset int64) {
 
 // mostStrings is the size at which a dictionary of our own is replaced, so that
 // tags that keep changing do not fill memory.
-const mostStrings = 1 << 20
+const mostStrings = 1 << 19
 
 // nextBatch returns an empty batch, which may be one that the caller borrowed.
 func (r *reader) nextBatch(used *tuple.Batch) *tuple.Batch {

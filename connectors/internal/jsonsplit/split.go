@@ -35,8 +35,7 @@ func New(selectors []endpoint.Selector, options endpoint.Options) *Splitter {
 func (sp *Splitter) Split(s *sheet.Sheet, open string, final bool) (used int, stillOpen string) {
 	s.Point = sheet.PointCertain
 	p := parser{Splitter: sp, sheet: s, text: s.Text, open: open, outermost: -1}
-	pos, last := 0, 0
-	for {
+	for pos := 0; ; {
 		if pos = p.between(pos); pos >= s.Size {
 			break
 		}
@@ -49,10 +48,10 @@ func (sp *Splitter) Split(s *sheet.Sheet, open string, final bool) (used int, st
 			}
 			end = p.recover(pos)
 		}
-		pos, last = end, pos
+		pos = end
 	}
 	if final && p.open != "" {
-		s.Refuse(last, s.LineEnd(last), "the input ends before its JSON array or object is closed")
+		s.Refuse(s.Size, s.Size, "the input ends before its JSON array or object is closed")
 	}
 	return s.Size, p.open
 }

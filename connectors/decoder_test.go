@@ -1,0 +1,59 @@
+package connectors_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/surmise-spe/surmise/connectors"
+	"github.com/surmise-spe/surmise/internal/tuple"
+)
+
+func TestDecoder(t *testing.T) {
+	const pair = `table s(a string, n float) from "-"`
+	for _, c := range []struct {
+		name, declaration string
+		messages          []string
+		want              string
+	}{
+		{"a header, then lines", pair, []string{"a,n", "p,1", "", "q", "a,n", "r,2\ns,3\n"},
+			`"p" 1|bad 4|"r" 2|"s" 3`},
+		{"a header in a comment", pair, []string{"// dock", "// a, n\r\n", "// more", "p;1,5", "q;1,234"},
+			`"p" 1.5|"q" 1.234`},
+		{"a header in each message", pair, []string{"a,n\np,1", "n;a\n2;q\nx;r", "3;s"},
+			`"p" 1|"q" 2|bad 5|"s" 3`},
+		{"JSON after a stray message", pair, []string{"online", `{"a":"p"}`, "[\n{\"a\":\"q\"},\n{\"n\":2}]", `{"a":`, "a,n"},
+			`bad 1|"p" null|"q" null|null 2|bad 6|bad 7`},
+		{"positions after a stray message", `table s(a string as 2, n int as 1) from "-"`, []string{"online", "1;p", "2;q"},
+			`bad 1|"p" 1|"q" 2`},
+		{"a header that lacks a column", pair, []string{"a,b"},
+			"stdin:1: there is no column \"n\" among \"a\", \"b\"; name its source with `as`"},
+		{"the order of dates is learned", `stream s(t time as 1) from "-"`, []string{"03/04/2026", "13/04/2026", "03/04/2026"},
+			`bad 1|2026-04-13T00:00:00Z|2026-04-03T00:00:00Z`},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			source, _ := declare(t, c.declaration)
+			decoder, err := connectors.NewDecoder(source, nil)
+			if err != nil {
+				t.Fatal(err)
+			}
+			var got strings.Builder
+			for _, message := range c.messages {
+				batch := tuple.NewBatch(source.Schema(), tuple.NewDictionary())
+				rejections, err := decoder.Decode([]byte(message), batch)
+				got.WriteString(show(batch))
+				for _, r := range rejections {
+					fmt.Fprintln(&got, "bad", r.Line)
+				}
+				if err != nil {
+					fmt.Fprintln(&got, err)
+				}
+			}
+			if diff := cmp.Diff(c.want, strings.ReplaceAll(strings.TrimSpace(got.String()), "\n", "|")); diff != "" {
+				t.Errorf("(-want +got):\n%s", diff)
+			}
+		})
+	}
+}
