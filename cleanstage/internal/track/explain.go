@@ -72,7 +72,7 @@ func (e explainer) refs(at []hypothesis, period int64) []runtime.Ref {
 
 // verdict says what the antennas of one place made of a tag.
 func (e explainer) verdict(number int32, h hypothesis, reads []read) string {
-	claim := fmt.Sprintf("tracking puts %s at %s with probability %.3g", e.tagName(number), e.placeName(h.place), h.p)
+	claim := fmt.Sprintf("tracking puts %s at %s with probability %.4g", e.tagName(number), e.placeName(h.place), h.p)
 	if e.source(reads, h.place) != none {
 		if h.p < 0.5 && !e.portal {
 			return claim + ": it was read there, but antennas also read tags at other places"
@@ -129,7 +129,7 @@ func (e explainer) describeBelief(number int32, was []hypothesis) string {
 	var parts []string
 	for _, h := range was {
 		if h.row != none {
-			parts = append(parts, fmt.Sprintf("%s (%.3g)", e.placeName(h.place), h.p))
+			parts = append(parts, fmt.Sprintf("%s (%.4g)", e.placeName(h.place), h.p))
 		}
 	}
 	detail := fmt.Sprintf("a period earlier %s was at %s", e.tagName(number), strings.Join(parts, " or "))

@@ -102,12 +102,12 @@ func (t *Tracker) weighReads(reads []read) {
 // fade faster where tags move more.
 func (t *Tracker) blur(reads []read) {
 	const (
-		perRootMove, maxBlur = 1.8, 0.65
+		minBlur, perMove, maxBlur = 0.12, 5, 0.7
 		// Counts of reads are mostly noise that does not last, so they fade less.
 		withoutSignal = 0.3
 	)
 	b := &t.belief
-	fade := t.contested * min(maxBlur, perRootMove*math.Sqrt(t.motion.rate))
+	fade := t.contested * min(maxBlur, minBlur+perMove*t.motion.rate)
 	if t.config.Signal == 0 {
 		fade *= withoutSignal
 	}
