@@ -142,13 +142,13 @@ func (t *Tracker) weighRead(r *read) {
 	if with == 0 {
 		return
 	}
-	real, unreal := r.weight/with, 0.0
+	genuine, spurious := r.weight/with, 0.0
 	if r.weight < 1 {
-		unreal = (1 - r.weight) / without
+		spurious = (1 - r.weight) / without
 	}
-	b.rest *= real*s.strayOdds + unreal
+	b.rest *= genuine*s.strayOdds + spurious
 	for i, o := range b.odds {
-		b.at[i].p *= real*o + unreal
+		b.at[i].p *= genuine*o + spurious
 	}
 }
 
@@ -176,6 +176,7 @@ func (s *site) count(h *hypothesis, open float64) {
 	h.age(open)
 }
 
+// learnReads shares each read out among the hypotheses.
 func (t *Tracker) learnReads(reads []read) {
 	b := &t.belief
 	for i := range reads {

@@ -6,8 +6,9 @@ package track
 // moves that the filter has become sure of.
 
 const (
-	// Tags that every antenna hears are usually beacons on people, who walk about.
-	priorMove, priorWalk, priorMoveWeight = 0.02, 0.2, 30
+	// Until a move has been seen, one odd read should not make one. But tags that
+	// every antenna hears are usually beacons on people, who walk about.
+	priorMove, priorWalk, priorMoveWeight = 0.002, 0.2, 30
 
 	priorReturn, priorReturnWeight = 0.1, 10
 	minMove, maxMove               = 1e-5, 0.5

@@ -46,7 +46,7 @@ func (t *Tracker) pass(g *tag, reads []read, silent int64) {
 func (t *Tracker) passOneOf(g *tag, reads []read, skip float64) {
 	b, s := &t.belief, &t.site
 	b.odds = b.odds[:0]
-	total, unreal, best := 0.0, 1.0, 0
+	total, spurious, best := 0.0, 1.0, 0
 	for i, r := range reads {
 		o := r.weight
 		if s.skipped(g.settled, s.antennas[r.antenna].place) {
@@ -57,21 +57,21 @@ func (t *Tracker) passOneOf(g *tag, reads []read, skip float64) {
 		}
 		b.odds = append(b.odds, o)
 		total += o
-		unreal *= 1 - r.weight
+		spurious *= 1 - r.weight
 		if o > b.odds[best] {
 			best = i
 		}
 	}
 	a := &s.antennas[reads[best].antenna]
-	real := (1 - unreal) / (1 + ghost)
+	genuine := (1 - spurious) / (1 + ghost)
 	if s.skipped(g.settled, a.place) {
-		real = (1 - unreal) * skip / (skip + ghost)
+		genuine = (1 - spurious) * skip / (skip + ghost)
 	}
-	b.scale(1 - real)
+	b.scale(1 - genuine)
 	for i, r := range reads {
-		b.consider(s.antennas[r.antenna].place).arrive(real * b.odds[i] / total)
+		b.consider(s.antennas[r.antenna].place).arrive(genuine * b.odds[i] / total)
 	}
-	if real > 0.5 && a.place != g.settled {
+	if genuine > 0.5 && a.place != g.settled {
 		s.countPass(g.settled, a, reads[best].readings == 1)
 		t.motion.settle(&g.habits, a.place, s)
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/surmise-spe/surmise/internal/simulate"
 	"github.com/surmise-spe/surmise/internal/snapshot"
 	"github.com/surmise-spe/surmise/internal/tuple"
 )
@@ -168,5 +169,29 @@ func TestTheSparseFilterAgreesWithADenseOne(t *testing.T) {
 		if math.Abs(p/(want[place]/total)-1) > 1e-9 {
 			t.Errorf("place %d has %g, want %g", place, p, want[place]/total)
 		}
+	}
+}
+
+func TestTheShortcutsAgreeWithTheFilter(t *testing.T) {
+	r := newRig(t, Config{})
+	r.play(newLibrary(t, 300, 30, func(s *simulate.LibrarySettings) { s.Outage = 0 }), 100)
+	var taken [2]int // by the number of reads
+	for _, g := range r.tags {
+		was := r.hypotheses[g.first : g.first+g.count]
+		for _, reads := range [][]read{nil, {{antenna: g.lastAntenna, weight: 1, strength: 1}}} {
+			quick, full, silent := g, g, int64(1-len(reads))
+			if !r.shortcut(&quick, was, reads, silent) {
+				continue
+			}
+			taken[len(reads)]++
+			r.belief.load(was, g.rest, len(r.site.places))
+			r.filter(&full, reads, silent)
+			if got, want := r.hypotheses[len(r.hypotheses)-1], r.belief.at[0]; got.place != want.place || math.Abs(got.p-want.p) > 1e-3 {
+				t.Errorf("after %d reads the shortcut gives %+v, want %+v", len(reads), got, want)
+			}
+		}
+	}
+	if min(taken[0], taken[1]) < 50 {
+		t.Errorf("the shortcuts were taken only %v times", taken)
 	}
 }

@@ -39,8 +39,8 @@ func (s *silence) prepare() {
 	unlikely := 1.0
 	for level := range s.reads {
 		s.reads[level].limit(siteMemory)
-		clear := unlikely / (unlikely + priorShadow)
-		s.open[level] = min(1, s.reads[level].rate(clear+(1-clear)*priorLeak, levelWeight))
+		exposed := unlikely / (unlikely + priorShadow)
+		s.open[level] = min(1, s.reads[level].rate(exposed+(1-exposed)*priorLeak, levelWeight))
 		unlikely /= math.E
 	}
 	s.open[0] = 1 // antennas' rates are those for a tag that has just been read

@@ -51,7 +51,7 @@ func (s *shortlist) add(place int32, count float64) {
 	}
 	switch {
 	case len(list) < shortlistLength:
-		*s = append(list, counted{place, count})
+		*s = append(*s, counted{place, count})
 	case list[rarest].count > count:
 		list[rarest].count -= count
 	default:

@@ -11,7 +11,8 @@
 //  3. Learn: the result stands in for a label, and adds to the tallies behind
 //     every rate that the first two stages use (antenna.go, silence.go, gauge.go).
 //
-// Rates change only between periods, so no tag's result depends on its turn.
+// Rates change only between periods, so no tag's result depends on its turn. The
+// commonest cases skip straight to the answer (shortcut.go).
 package track
 
 import (
@@ -170,6 +171,7 @@ func (t *Tracker) follow(number int32) {
 	}
 }
 
+// patience returns the silent periods after which a tag has departed.
 func (t *Tracker) patience() int64 {
 	switch {
 	case t.config.Forget > 0:

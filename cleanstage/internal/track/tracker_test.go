@@ -97,6 +97,13 @@ func TestATagStaysThroughMissesAndStraysButFollowsAMove(t *testing.T) {
 	expect(t, r.hear(4, others+"x@B"), "x", "B", 0.99, 1)
 }
 
+func TestALoneTagTakesTwoReadsToMove(t *testing.T) {
+	r := newRig(t, Config{})
+	r.hear(10, "x@A")
+	expect(t, r.hear(1, "x@B"), "x", "A", 0.7, 1)
+	expect(t, r.hear(1, "x@B"), "x", "B", 0.8, 1)
+}
+
 func TestAShadowedTagStays(t *testing.T) {
 	r := newRig(t, Config{})
 	others := shelf("A") + shelf("B")
@@ -168,7 +175,7 @@ func TestAntennasThatCoverOnePlace(t *testing.T) {
 		t.Errorf("right is at %s", place)
 	}
 	r.tables.Covers = r.table("left", "hall", "right", "yard", "door", "yard")
-	expect(t, r.hear(5, "x@right:-50"), "x", "yard", 0.9, 1)
+	expect(t, r.hear(5, "x@right:-50"), "x", "yard", 0.8, 1)
 }
 
 func TestFaultyTables(t *testing.T) {
@@ -255,7 +262,7 @@ func TestAnUncertainReadCountsInProportion(t *testing.T) {
 			raw.Events = step.Mint.Events(weights, nil)
 			return chanceOf(r.track(step, raw), "x", "B")
 		}
-		if never, third, sure := after(0), after(0.3), after(1); never > 0.05 || sure < 0.8 || math.Abs(third-0.3*sure) > 0.06 {
+		if never, third, sure := after(0), after(0.3), after(1); never > 0.05 || sure < 0.6 || math.Abs(third-0.3*sure) > 0.06 {
 			t.Errorf("%+v: weights 0, 0.3 and 1 give %.3f, %.3f and %.3f", config, never, third, sure)
 		}
 	}
