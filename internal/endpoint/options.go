@@ -89,7 +89,7 @@ type rule struct {
 
 // rules lists every option. Each family of connectors keeps its own in a file.
 func rules() []rule {
-	return slices.Concat(fileRules())
+	return slices.Concat(fileRules(), liveRules())
 }
 
 // Names returns the options that can stand in the scope, sorted.
