@@ -21,9 +21,10 @@ func Analyse(g *runtime.Graph) {
 		for _, id := range node.Inputs {
 			in = in.with(known[id])
 		}
+		oneCertain := slices.ContainsFunc(node.Inputs, func(id runtime.ID) bool { return !known[id].uncertain })
 		g.Query[i].Plan = withSeparation(node.Plan, in)
 		for _, id := range node.Outputs {
-			known[id] = in.through(node.Plan)
+			known[id] = in.through(node.Plan, oneCertain)
 			g.Relations[id].MayEstimate = known[id].estimated
 		}
 	}
@@ -55,11 +56,11 @@ func sourceTraits(g *runtime.Graph, node runtime.Node) traits {
 	return traits{uncertain: hasProb}
 }
 
-// through returns the traits of an operator's result, given those of its inputs.
-func (t traits) through(plan runtime.Plan) traits {
+// through returns the traits of an operator's result, given those of its inputs
+// and whether one of them is certain.
+func (t traits) through(plan runtime.Plan, oneCertain bool) traits {
 	// Only formulas can be too hard to solve: source events never are.
 	combined := t.with(traits{formulas: t.uncertain, rowsShare: t.uncertain, estimated: t.formulas})
-	overlapping := combined.with(traits{periodShare: t.uncertain})
 	switch plan := plan.(type) {
 	case Filter, Map, Likeliest:
 		return t
@@ -68,15 +69,12 @@ func (t traits) through(plan runtime.Plan) traits {
 	case Except, Changes:
 		return combined
 	case Join:
-		if plan.Within > 0 {
-			return overlapping
+		if oneCertain { // pairs keep the other input's events
+			combined = t.with(traits{rowsShare: t.uncertain})
 		}
-		return combined
+		return combined.with(traits{periodShare: t.uncertain && plan.Within > 0})
 	case Distinct:
-		if plan.Window.Unit != "" {
-			return overlapping
-		}
-		return combined
+		return combined.with(traits{periodShare: t.uncertain && plan.Window.Unit != ""})
 	case CountDistinct:
 		return traits{estimated: combined.estimated}
 	case Aggregate:

@@ -3,11 +3,9 @@ package operators
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/surmise-spe/surmise/internal/scalar"
 	"github.com/surmise-spe/surmise/internal/tuple"
-	"github.com/surmise-spe/surmise/probops"
 )
 
 // A Measure is one column of an [Aggregate].
@@ -61,75 +59,6 @@ func (m Measure) onlyCounts() bool {
 // needsDistribution reports whether the measure depends on how tuples depend on
 // each other, as the linear ones do not.
 func (m Measure) needsDistribution() bool { return m.Function >= Min }
-
-// An operand is the tuples of one group that a measure takes in.
-type operand struct {
-	rows    []int32
-	numbers []float64 // their values, or 1 for each if they are only counted
-	keys    []int64   // for Min and Max: their values, ordered so that the best is least
-}
-
-// load takes the rows at which the measure's column, if any, is not null.
-func (o *operand) load(m Measure, column []tuple.Value, rows []int32) {
-	o.rows, o.numbers, o.keys = o.rows[:0], o.numbers[:0], o.keys[:0]
-	counted, ordered := m.onlyCounts(), m.Function == Min || m.Function == Max
-	for _, row := range rows {
-		if column != nil && column[row] == tuple.Null {
-			continue
-		}
-		number := 1.0
-		if !counted {
-			number = column[row].Number(m.Value.Type)
-		}
-		if o.rows, o.numbers = append(o.rows, row), append(o.numbers, number); ordered {
-			o.keys = append(o.keys, m.key(column[row]))
-		}
-	}
-}
-
-func (m Measure) key(v tuple.Value) int64 {
-	if m.Function == Max {
-		return ^m.unfold(int64(v))
-	}
-	return m.unfold(int64(v))
-}
-
-func (m Measure) valueOf(key int64) tuple.Value {
-	if m.Function == Max {
-		key = ^key
-	}
-	return tuple.Value(m.unfold(key))
-}
-
-// unfold makes words order as their values do, and is its own inverse. Only
-// negative floats need it: theirs run backwards.
-func (m Measure) unfold(word int64) int64 {
-	if m.Value.Type == tuple.Float && word < 0 {
-		return word ^ math.MaxInt64
-	}
-	return word
-}
-
-func (m Measure) summarise(s *probops.Solver, b *tuple.Batch, o *operand) partial {
-	p := partial{tuples: int64(len(o.rows)), low: math.Inf(+1), high: math.Inf(-1)}
-	for i, row := range o.rows {
-		chance, number := b.Events.P(int(row)), o.numbers[i]
-		p.count, p.sum = p.count+chance, p.sum+chance*number
-		p.inherited += widestMargin(b, row)
-	}
-	if len(o.rows) > 0 {
-		p.low, p.high = slices.Min(o.numbers), slices.Max(o.numbers)
-	}
-	switch m.Function {
-	case Min, Max:
-		p.least = s.Least(b.Events, o.rows, o.keys)
-	case CountVariance, SumVariance:
-		p.variance = s.Variance(b.Events, o.rows, o.numbers)
-	case Chance:
-		p.counts = s.Counts(b.Events, o.rows)
-	}
-	return p
-}
 
 // result returns the measure's value, and a bound on its error.
 func (m Measure) result(p *partial) (tuple.Value, float64) {

@@ -82,7 +82,7 @@ func (o *operator) Step(step *runtime.Step, batches []*tuple.Batch) ([]*tuple.Ba
 		return nil, err
 	}
 	t.reportEstimates(out)
-	return []*tuple.Batch{out}, nil
+	return []*tuple.Batch{out}, checkSize(out.Len, "use a shorter period or window")
 }
 
 func (in *input) dropImpossible() {

@@ -58,8 +58,7 @@ func (s *Solver) Counts(es Events, rows []int32) Counts {
 	if es.AllCertain() {
 		return Counts{Least: len(rows), P: []float64{1}}
 	}
-	terms := s.terms(es, rows, func(int) float64 { return 1 })
-	exact, unsolved := circuit.Describe(s.circuit, counts{}, terms)
+	exact, unsolved := describe(s, counts{}, es, rows, func(int) float64 { return 1 })
 	if unsolved == nil {
 		return exact
 	}

@@ -1,5 +1,7 @@
 package probops
 
+import "slices"
+
 // Events is a column of events, one for each tuple of a batch. The zero value
 // stands for any number of certain tuples, and single source events take no
 // pointers, so the common cases cost the collector nothing.
@@ -7,6 +9,8 @@ type Events struct {
 	p        []float64
 	atoms    []atom
 	formulas []*formula
+	// zeros means that some event may be impossible.
+	zeros bool
 }
 
 // AllCertain reports whether the column is known to hold only certain events.
@@ -38,8 +42,8 @@ func (es Events) At(i int) Event {
 
 // AllPossible reports whether every event can hold.
 func (es Events) AllPossible() bool {
-	for i, p := range es.p {
-		if p == 0 && !es.At(i).Possible() {
+	for i := 0; es.zeros && i < len(es.p); i++ {
+		if es.p[i] == 0 && !es.At(i).Possible() {
 			return false
 		}
 	}
@@ -62,7 +66,8 @@ func (es Events) Margins() (margins []float64) {
 
 // Gather returns the events at the given rows.
 func (es Events) Gather(rows []int32) Events {
-	return Events{gather(es.p, rows), gather(es.atoms, rows), gather(es.formulas, rows)}
+	p := gather(es.p, rows)
+	return Events{p, gather(es.atoms, rows), gather(es.formulas, rows), es.zeros && slices.Contains(p, 0)}
 }
 
 func gather[T any](column []T, rows []int32) []T {
@@ -96,6 +101,7 @@ func (b *Builder) Append(e Event) {
 	}
 	if es.p != nil {
 		es.p, es.atoms = append(es.p, e.p), append(es.atoms, e.atom)
+		es.zeros = es.zeros || e.p == 0
 	}
 	if es.formulas != nil {
 		es.formulas = append(es.formulas, e.formula)
@@ -132,7 +138,7 @@ func (m *Mint) Events(p []float64, groups []int32) Events {
 		atoms[i] = atom(block<<alternativeBits | uint64(i))
 	}
 	m.Next = end
-	return Events{p: p, atoms: atoms}
+	return Events{p: p, atoms: atoms, zeros: slices.Contains(p, 0)}
 }
 
 // Alternatives undoes [Mint.Events] for a column of source events: it returns

@@ -59,8 +59,7 @@ func (s *Solver) Least(es Events, rows []int32, keys []int64) Least {
 		return Least{Keys: []Key{{slices.Min(keys), 1}}}
 	}
 	statistic := least(keys)
-	terms := s.terms(es, rows, func(i int) float64 { return float64(i) })
-	exact, unsolved := circuit.Describe(s.circuit, statistic, terms)
+	exact, unsolved := describe(s, statistic, es, rows, func(i int) float64 { return float64(i) })
 	if unsolved == nil {
 		return exact
 	}

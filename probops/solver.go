@@ -20,7 +20,7 @@ type Solver struct {
 	supports map[*formula]support
 	sampled  bool
 
-	// Scratch space for orOfAtoms.
+	// Scratch space for source events.
 	seen   map[atom]bool
 	blocks map[uint64]int
 	masses []float64
@@ -173,19 +173,4 @@ func (s *Solver) disjuncts(dst []circuit.Node, f *formula, seen map[*formula]boo
 		}
 	}
 	return dst
-}
-
-// terms begins a problem with the events at the given rows.
-func (s *Solver) terms(es Events, rows []int32, weight func(i int) float64) []circuit.Term {
-	s.reset()
-	terms := make([]circuit.Term, len(rows))
-	for i, row := range rows {
-		terms[i] = circuit.Term{Node: s.compile(es.At(int(row))), Weight: weight(i)}
-	}
-	return terms
-}
-
-func (s *Solver) sample(terms []circuit.Term, add func(a, b float64) float64) circuit.Sample {
-	s.sampled = true
-	return s.circuit.Sample(terms, add)
 }

@@ -211,8 +211,11 @@ func TestNumberingDecidesNothing(t *testing.T) {
 		for _, e := range append(events, starved(t).Or(column(src.unsafe(s, 4, 10, 0.3)))) {
 			all = append(all, e.P())
 		}
-		for _, f := range solveFigures(s, events) {
-			all = append(all, f.value)
+		sources := slices.DeleteFunc(slices.Clone(events), func(e Event) bool { return e.formula != nil || !e.Possible() })
+		for _, events := range [][]Event{events, sources} {
+			for _, f := range solveFigures(s, events) {
+				all = append(all, f.value)
+			}
 		}
 		return all
 	}

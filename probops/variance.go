@@ -22,8 +22,7 @@ func (s *Solver) Variance(es Events, rows []int32, weights []float64) Variance {
 	if es.AllCertain() {
 		return Variance{}
 	}
-	terms := s.terms(es, rows, func(i int) float64 { return weights[i] })
-	exact, unsolved := circuit.Describe(s.circuit, spread{}, terms)
+	exact, unsolved := describe(s, spread{}, es, rows, func(i int) float64 { return weights[i] })
 	solved := Variance{Value: exact.variance}
 	if unsolved == nil {
 		return solved

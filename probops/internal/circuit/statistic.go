@@ -41,7 +41,7 @@ func Describe[T any](c *Circuit, statistic Statistic[T], terms []Term) (exact T,
 			unsolved = append(unsolved, part...)
 		}
 	}
-	return e.total(solved), unsolved
+	return Total(statistic, solved), unsolved
 }
 
 // An expansion splits terms into independent parts, and solves a part that will
@@ -73,15 +73,15 @@ func (e *expansion[T]) parts(terms []Term) [][]Term {
 	return parts
 }
 
-// total combines by halves, so that most merges are of small descriptions.
-func (e *expansion[T]) total(parts []T) T {
+// Total combines independent parts by halves, so that most merges are small.
+func Total[T any](statistic Statistic[T], parts []T) T {
 	switch len(parts) {
 	case 0:
-		return e.Exclusive(nil)
+		return statistic.Exclusive(nil)
 	case 1:
 		return parts[0]
 	}
-	return e.Independent(e.total(parts[:len(parts)/2]), e.total(parts[len(parts)/2:]))
+	return statistic.Independent(Total(statistic, parts[:len(parts)/2]), Total(statistic, parts[len(parts)/2:]))
 }
 
 func (e *expansion[T]) connected(terms []Term) T {
@@ -126,7 +126,7 @@ func (e *expansion[T]) expand(terms []Term) T {
 			}
 			solved = append(solved, e.connected(part))
 		}
-		weights, results = append(weights, weight), append(results, e.total(solved))
+		weights, results = append(weights, weight), append(results, Total(e.Statistic, solved))
 	}
 	if e.exhausted() {
 		return e.Exclusive(nil)
