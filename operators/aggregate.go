@@ -48,9 +48,9 @@ type aggregator struct {
 	scratch operand
 }
 
-func (a *aggregator) operands() tuple.Schema { return a.schema }
+func (a *aggregator) Operands() tuple.Schema { return a.schema }
 
-func (a *aggregator) evaluate(t *turn) (cols [][]tuple.Value, err error) {
+func (a *aggregator) Evaluate(t *turn) (cols [][]tuple.Value, err error) {
 	cols = make([][]tuple.Value, len(a.values))
 	for i, value := range a.values {
 		if cols[i], err = value.Eval(value.over(t.inputs[0].Batch, 0, t.Period)); err != nil {
@@ -60,7 +60,7 @@ func (a *aggregator) evaluate(t *turn) (cols [][]tuple.Value, err error) {
 	return cols, nil
 }
 
-func (a *aggregator) summarise(s *probops.Solver, b *tuple.Batch, rows []int32) partials {
+func (a *aggregator) Summarise(s *probops.Solver, b *tuple.Batch, rows []int32) partials {
 	summary, cols := make(partials, len(a.measures)), b.Cols
 	for i, m := range a.measures {
 		var column []tuple.Value
@@ -73,8 +73,8 @@ func (a *aggregator) summarise(s *probops.Solver, b *tuple.Batch, rows []int32) 
 	return summary
 }
 
-// result gives the widest of the measures' margins, since a tuple has only one.
-func (a *aggregator) result(dst []tuple.Value, summary partials) ([]tuple.Value, probops.Event, float64) {
+// Result gives the widest of the measures' margins, since a tuple has only one.
+func (a *aggregator) Result(dst []tuple.Value, summary partials) ([]tuple.Value, probops.Event, float64) {
 	widest := 0.0
 	for i, m := range a.measures {
 		value, margin := m.result(&summary[i])
@@ -83,4 +83,4 @@ func (a *aggregator) result(dst []tuple.Value, summary partials) ([]tuple.Value,
 	return dst, probops.Certain(), min(widest, math.MaxFloat64)
 }
 
-func (a *aggregator) newHistory() history[partials] { return &summaryHistory[partials]{reducer: a} }
+func (a *aggregator) NewHistory() history[partials] { return &summaryHistory[partials]{reducer: a} }

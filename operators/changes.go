@@ -60,7 +60,7 @@ type thing struct {
 	value tuple.Value // null if it is not here
 	// seen is the last tuple that had the value as the likeliest.
 	seen runtime.Ref
-	// due is the period in which it departs if it stays absent, as far as absent is set.
+	// While it is absent, due is the period in which it will depart.
 	due    int64
 	absent bool
 }

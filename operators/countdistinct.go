@@ -41,9 +41,9 @@ type counter struct {
 	tallies probops.Tallies
 }
 
-func (c *counter) operands() tuple.Schema { return tuple.Schema{c.column} }
+func (c *counter) Operands() tuple.Schema { return tuple.Schema{c.column} }
 
-func (c *counter) evaluate(t *turn) ([][]tuple.Value, error) {
+func (c *counter) Evaluate(t *turn) ([][]tuple.Value, error) {
 	return t.inputs[0].Cols[c.col : c.col+1], nil
 }
 
@@ -72,7 +72,7 @@ func (c *counter) occurrences(s *probops.Solver, b *tuple.Batch, rows []int32) (
 	return values, p, margins
 }
 
-func (c *counter) summarise(s *probops.Solver, b *tuple.Batch, rows []int32) (count figure) {
+func (c *counter) Summarise(s *probops.Solver, b *tuple.Batch, rows []int32) (count figure) {
 	values, p, margins := c.occurrences(s, b, rows)
 	for i, v := range values {
 		if v == tuple.Null {
@@ -85,10 +85,10 @@ func (c *counter) summarise(s *probops.Solver, b *tuple.Batch, rows []int32) (co
 	return count
 }
 
-func (*counter) result(dst []tuple.Value, count figure) ([]tuple.Value, probops.Event, float64) {
+func (*counter) Result(dst []tuple.Value, count figure) ([]tuple.Value, probops.Event, float64) {
 	return append(dst, tuple.FloatValue(count.value)), probops.Certain(), count.margin
 }
 
-func (c *counter) newHistory() history[figure] {
+func (c *counter) NewHistory() history[figure] {
 	return &valueHistory{counter: c, values: make(map[tuple.Value]*stacks[presence])}
 }

@@ -31,16 +31,16 @@ type existence struct {
 	margin float64 // the widest among its tuples
 }
 
-func (x existence) merge(later existence) existence {
+func (x existence) Merge(later existence) existence {
 	return existence{probops.OrIndependent(x.event, later.event), max(x.margin, later.margin)}
 }
 
-func (x existence) encode(e *snapshot.Encoder) {
+func (x existence) Encode(e *snapshot.Encoder) {
 	e.Event(x.event)
 	e.Float(x.margin)
 }
 
-func (existence) decode(d *snapshot.Decoder) existence { return existence{d.Event(), d.Float()} }
+func (existence) Decode(d *snapshot.Decoder) existence { return existence{d.Event(), d.Float()} }
 
 // existenceOf returns the existence of the tuples at the given rows.
 func existenceOf(s *probops.Solver, b *tuple.Batch, rows []int32) existence {
@@ -49,16 +49,16 @@ func existenceOf(s *probops.Solver, b *tuple.Batch, rows []int32) existence {
 
 type disjoiner struct{}
 
-func (disjoiner) operands() tuple.Schema { return nil }
+func (disjoiner) Operands() tuple.Schema { return nil }
 
-func (disjoiner) evaluate(*turn) ([][]tuple.Value, error) { return nil, nil }
+func (disjoiner) Evaluate(*turn) ([][]tuple.Value, error) { return nil, nil }
 
-func (disjoiner) summarise(s *probops.Solver, b *tuple.Batch, rows []int32) existence {
+func (disjoiner) Summarise(s *probops.Solver, b *tuple.Batch, rows []int32) existence {
 	return existenceOf(s, b, rows)
 }
 
-func (disjoiner) result(dst []tuple.Value, x existence) ([]tuple.Value, probops.Event, float64) {
+func (disjoiner) Result(dst []tuple.Value, x existence) ([]tuple.Value, probops.Event, float64) {
 	return dst, x.event, x.margin
 }
 
-func (d disjoiner) newHistory() history[existence] { return &summaryHistory[existence]{reducer: d} }
+func (d disjoiner) NewHistory() history[existence] { return &summaryHistory[existence]{reducer: d} }

@@ -57,19 +57,19 @@ func (g Grouping) spec(operator string, arguments []runtime.Parameter) runtime.S
 // A reducer is what is particular to a grouping operator: how it boils a group's
 // tuples down to a summary S, and a summary to a result.
 type reducer[S any] interface {
-	// operands describes the columns that it needs, and evaluate computes them.
-	operands() tuple.Schema
-	evaluate(*turn) ([][]tuple.Value, error)
-	// summarise takes rows, in ascending order, of a batch of its operands.
-	summarise(s *probops.Solver, b *tuple.Batch, rows []int32) S
-	// result appends the result's own values, and gives its event and margin.
-	result(dst []tuple.Value, summary S) ([]tuple.Value, probops.Event, float64)
-	// newHistory returns a history for panes that are independent of each other.
-	newHistory() history[S]
+	// Operands describes the columns that it needs, and Evaluate computes them.
+	Operands() tuple.Schema
+	Evaluate(*turn) ([][]tuple.Value, error)
+	// Summarise takes rows, in ascending order, of a batch of its operands.
+	Summarise(s *probops.Solver, b *tuple.Batch, rows []int32) S
+	// Result appends the result's own values, and gives its event and margin.
+	Result(dst []tuple.Value, summary S) ([]tuple.Value, probops.Event, float64)
+	// NewHistory returns a history for panes that are independent of each other.
+	NewHistory() history[S]
 }
 
 func startGrouping[S any](g Grouping, env runtime.Env, r reducer[S]) runtime.Operator {
-	base := reduction[S]{reducer: r, groups: newGrouper(g.By), none: tuple.NewBatch(r.operands(), env.Dict)}
+	base := reduction[S]{reducer: r, groups: newGrouper(g.By), none: tuple.NewBatch(r.Operands(), env.Dict)}
 	switch g.Window.Unit {
 	case runtime.Periods:
 		return start(env, &timeWindow[S]{window: newWindow(base, g, env), lastRunning: math.MinInt64})
@@ -94,13 +94,13 @@ func (r *reduction[S]) begin(t *turn) (*tuple.Batch, error) {
 	in := t.inputs[0]
 	r.groups.group(in.Batch)
 	r.out = newBuilder(t.env.Outputs[0].Schema, t.env.Dict)
-	cols, err := r.evaluate(t)
+	cols, err := r.Evaluate(t)
 	return &tuple.Batch{Schema: r.none.Schema, Dict: in.Dict, Len: in.Len, Cols: cols, Events: in.Events, Margins: in.Margins}, err
 }
 
 // emit adds a group's result, if it can exist. Its first values are the times.
 func (r *reduction[S]) emit(t *turn, times []tuple.Value, keys *tuple.Keys, group int, summary S, refs []runtime.Ref) {
-	values, event, margin := r.result(appendKey(append(r.values[:0], times...), keys.Columns(), group), summary)
+	values, event, margin := r.Result(appendKey(append(r.values[:0], times...), keys.Columns(), group), summary)
 	if r.values = values; !event.Possible() {
 		return
 	}
@@ -117,7 +117,7 @@ func (r *reduction[S]) emit(t *turn, times []tuple.Value, keys *tuple.Keys, grou
 // emitNothing adds the result for no tuples, unless there is a By.
 func (r *reduction[S]) emitNothing(t *turn, times []tuple.Value) {
 	if len(r.groups.by) == 0 {
-		r.emit(t, times, r.groups.keys, 0, r.summarise(t.solver, r.none, nil), nil)
+		r.emit(t, times, r.groups.keys, 0, r.Summarise(t.solver, r.none, nil), nil)
 	}
 }
 
@@ -139,7 +139,7 @@ func (p *periodic[S]) work(t *turn) (*tuple.Batch, error) {
 		if t.Trace != nil {
 			refs = t.inputs[0].refs(rows...)
 		}
-		p.emit(t, times, p.groups.keys, group, p.summarise(t.solver, operands, rows), refs)
+		p.emit(t, times, p.groups.keys, group, p.Summarise(t.solver, operands, rows), refs)
 	}
 	if operands.Len == 0 && t.Phase == runtime.Running {
 		p.emitNothing(t, times)

@@ -10,13 +10,13 @@ import (
 
 // A history holds one group's panes, and gives the summary S of them all.
 type history[S any] interface {
-	// add takes in tuples. Panes never fall.
-	add(s *probops.Solver, pane int64, b *tuple.Batch, rows []int32)
-	expire(before int64)
-	// total is asked only while there is a tuple.
-	total(*probops.Solver) S
-	snapshot(*snapshot.Encoder)
-	restore(*snapshot.Decoder)
+	// Add takes in tuples. Panes never fall.
+	Add(s *probops.Solver, pane int64, b *tuple.Batch, rows []int32)
+	Expire(before int64)
+	// Total is asked only while there is a tuple.
+	Total(*probops.Solver) S
+	Snapshot(*snapshot.Encoder)
+	Restore(*snapshot.Decoder)
 }
 
 // A tupleHistory is for panes that may share events, whose summaries would not
@@ -29,7 +29,7 @@ type tupleHistory[S any] struct {
 	all   sequence
 }
 
-func (h *tupleHistory[S]) add(_ *probops.Solver, pane int64, b *tuple.Batch, rows []int32) {
+func (h *tupleHistory[S]) Add(_ *probops.Solver, pane int64, b *tuple.Batch, rows []int32) {
 	h.tuples.addRows(b, rows)
 	for range rows {
 		h.panes = append(h.panes, pane)
@@ -38,7 +38,7 @@ func (h *tupleHistory[S]) add(_ *probops.Solver, pane int64, b *tuple.Batch, row
 
 func (h *tupleHistory[S]) live() []int32 { return h.all.upTo(h.tuples.Len)[h.tuples.Len-len(h.panes):] }
 
-func (h *tupleHistory[S]) expire(before int64) {
+func (h *tupleHistory[S]) Expire(before int64) {
 	n, _ := slices.BinarySearch(h.panes, before)
 	if h.panes = h.panes[n:]; 2*len(h.panes) < h.tuples.Len {
 		compact := newBuilder(h.tuples.Schema, h.tuples.Dict)
@@ -47,16 +47,16 @@ func (h *tupleHistory[S]) expire(before int64) {
 	}
 }
 
-func (h *tupleHistory[S]) total(s *probops.Solver) S { return h.summarise(s, h.tuples.Batch, h.live()) }
+func (h *tupleHistory[S]) Total(s *probops.Solver) S { return h.Summarise(s, h.tuples.Batch, h.live()) }
 
-func (h *tupleHistory[S]) snapshot(e *snapshot.Encoder) {
+func (h *tupleHistory[S]) Snapshot(e *snapshot.Encoder) {
 	e.Batch(h.tuples.Gather(h.live()))
 	for _, pane := range h.panes {
 		e.Int(pane)
 	}
 }
 
-func (h *tupleHistory[S]) restore(d *snapshot.Decoder) {
+func (h *tupleHistory[S]) Restore(d *snapshot.Decoder) {
 	b := d.Batch(h.tuples.Schema)
 	for range b.Len {
 		h.panes = append(h.panes, d.Int())
@@ -72,8 +72,8 @@ type summaryHistory[S summary[S]] struct {
 	stacks[S]
 }
 
-func (h *summaryHistory[S]) add(s *probops.Solver, pane int64, b *tuple.Batch, rows []int32) {
-	h.push(pane, h.summarise(s, b, rows))
+func (h *summaryHistory[S]) Add(s *probops.Solver, pane int64, b *tuple.Batch, rows []int32) {
+	h.push(pane, h.Summarise(s, b, rows))
 }
 
-func (h *summaryHistory[S]) total(*probops.Solver) S { return h.sum() }
+func (h *summaryHistory[S]) Total(*probops.Solver) S { return h.sum() }

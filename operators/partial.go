@@ -96,7 +96,7 @@ func (m Measure) summarise(s *probops.Solver, b *tuple.Batch, o *operand) partia
 // partials has a partial for each measure of an [Aggregate].
 type partials []partial
 
-func (ps partials) merge(later partials) partials {
+func (ps partials) Merge(later partials) partials {
 	merged := make(partials, len(ps))
 	for i := range ps {
 		p, q := &ps[i], &later[i]
@@ -116,7 +116,7 @@ func (p *partial) floats() []*float64 {
 	return []*float64{&p.count, &p.sum, &p.low, &p.high, &p.inherited, &p.variance.Value, &p.variance.Margin, &p.counts.Margin, &p.least.Margin}
 }
 
-func (ps partials) encode(e *snapshot.Encoder) {
+func (ps partials) Encode(e *snapshot.Encoder) {
 	e.Len(len(ps))
 	for _, p := range ps {
 		e.Int(p.tuples)
@@ -134,7 +134,7 @@ func (ps partials) encode(e *snapshot.Encoder) {
 	}
 }
 
-func (partials) decode(d *snapshot.Decoder) partials {
+func (partials) Decode(d *snapshot.Decoder) partials {
 	ps := make(partials, d.Len())
 	for i := range ps {
 		p := &ps[i]

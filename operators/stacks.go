@@ -8,10 +8,10 @@ import (
 
 // A summary describes some tuples, and merges with that of independent others.
 type summary[S any] interface {
-	merge(later S) S
-	encode(*snapshot.Encoder)
-	// decode ignores its receiver.
-	decode(*snapshot.Decoder) S
+	Merge(later S) S
+	Encode(*snapshot.Encoder)
+	// Decode ignores its receiver.
+	Decode(*snapshot.Decoder) S
 }
 
 // stacks is a queue of panes' summaries that gives their sum in a few merges, on
@@ -39,7 +39,7 @@ func (q *stacks[S]) empty() bool { return len(q.old)+len(q.recent) == 0 }
 func (q *stacks[S]) push(pane int64, s S) bool {
 	if n := len(q.recent); n > 0 {
 		if last := &q.recent[n-1]; last.pane == pane {
-			last.summary = last.summary.merge(s)
+			last.summary = last.summary.Merge(s)
 			return false
 		}
 		q.settled = q.recentSum()
@@ -53,7 +53,7 @@ func (q *stacks[S]) recentSum() S {
 	if len(q.recent) == 1 {
 		return last
 	}
-	return q.settled.merge(last)
+	return q.settled.Merge(last)
 }
 
 // sum returns the sum of the panes, or the zero S if there are none.
@@ -66,10 +66,10 @@ func (q *stacks[S]) sum() (s S) {
 	case len(q.recent) == 0:
 		return q.old[len(q.old)-1].summary
 	}
-	return q.old[len(q.old)-1].summary.merge(q.recentSum())
+	return q.old[len(q.old)-1].summary.Merge(q.recentSum())
 }
 
-func (q *stacks[S]) expire(before int64) {
+func (q *stacks[S]) Expire(before int64) {
 	for n := len(q.old); n > 0 && q.old[n-1].pane < before; n-- {
 		q.old = slices.Delete(q.old, n-1, n)
 	}
@@ -81,33 +81,33 @@ func (q *stacks[S]) expire(before int64) {
 			break
 		}
 		if n := len(q.old); n > 0 {
-			entry.summary = entry.summary.merge(q.old[n-1].summary)
+			entry.summary = entry.summary.Merge(q.old[n-1].summary)
 		}
 		q.old = append(q.old, entry)
 	}
 	*q = stacks[S]{old: q.old, recent: slices.Delete(q.recent, 0, len(q.recent))}
 }
 
-func (q *stacks[S]) snapshot(e *snapshot.Encoder) {
+func (q *stacks[S]) Snapshot(e *snapshot.Encoder) {
 	for _, stack := range [][]paneSummary[S]{q.old, q.recent} {
 		e.Len(len(stack))
 		for _, entry := range stack {
 			e.Int(entry.pane)
-			entry.summary.encode(e)
+			entry.summary.Encode(e)
 		}
 	}
 	if len(q.recent) > 1 {
-		q.settled.encode(e)
+		q.settled.Encode(e)
 	}
 }
 
-func (q *stacks[S]) restore(d *snapshot.Decoder) {
+func (q *stacks[S]) Restore(d *snapshot.Decoder) {
 	for _, stack := range []*[]paneSummary[S]{&q.old, &q.recent} {
 		for range d.Len() {
-			*stack = append(*stack, paneSummary[S]{d.Int(), q.settled.decode(d)})
+			*stack = append(*stack, paneSummary[S]{d.Int(), q.settled.Decode(d)})
 		}
 	}
 	if len(q.recent) > 1 {
-		q.settled = q.settled.decode(d)
+		q.settled = q.settled.Decode(d)
 	}
 }

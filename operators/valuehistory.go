@@ -27,16 +27,16 @@ type arrival struct {
 // A presence is the probability that a value occurs.
 type presence figure
 
-func (p presence) merge(later presence) presence {
+func (p presence) Merge(later presence) presence {
 	return presence{p.value + later.value*(1-p.value), min(1, p.margin+later.margin)}
 }
 
-func (p presence) encode(e *snapshot.Encoder) {
+func (p presence) Encode(e *snapshot.Encoder) {
 	e.Float(p.value)
 	e.Float(p.margin)
 }
 
-func (presence) decode(d *snapshot.Decoder) presence { return presence{d.Float(), d.Float()} }
+func (presence) Decode(d *snapshot.Decoder) presence { return presence{d.Float(), d.Float()} }
 
 // An exactSum adds probabilities in fixed point, to 62 binary places, so that
 // taking one away again leaves no trace of it.
@@ -59,7 +59,7 @@ func (h *valueHistory) account(sign int64, panes *stacks[presence]) {
 	h.margin.add(sign, p.margin)
 }
 
-func (h *valueHistory) add(s *probops.Solver, pane int64, b *tuple.Batch, rows []int32) {
+func (h *valueHistory) Add(s *probops.Solver, pane int64, b *tuple.Batch, rows []int32) {
 	values, p, margins := h.occurrences(s, b, rows)
 	for i, v := range values {
 		if v == tuple.Null {
@@ -81,7 +81,7 @@ func (h *valueHistory) add(s *probops.Solver, pane int64, b *tuple.Batch, rows [
 	}
 }
 
-func (h *valueHistory) expire(before int64) {
+func (h *valueHistory) Expire(before int64) {
 	for ; len(h.arrivals) > 0 && h.arrivals[0].pane < before; h.arrivals = h.arrivals[1:] {
 		v := h.arrivals[0].value
 		panes := h.values[v]
@@ -89,35 +89,35 @@ func (h *valueHistory) expire(before int64) {
 			continue
 		}
 		h.account(-1, panes)
-		panes.expire(before)
+		panes.Expire(before)
 		if h.account(+1, panes); panes.empty() {
 			delete(h.values, v)
 		}
 	}
 }
 
-func (h *valueHistory) total(*probops.Solver) figure {
+func (h *valueHistory) Total(*probops.Solver) figure {
 	return figure{h.count.value(), h.margin.value()}
 }
 
-func (h *valueHistory) snapshot(e *snapshot.Encoder) {
+func (h *valueHistory) Snapshot(e *snapshot.Encoder) {
 	written := make(map[tuple.Value]bool, len(h.values))
 	e.Len(len(h.arrivals))
 	for _, a := range h.arrivals {
 		e.Int(a.pane)
 		if e.Value(h.column.Type, a.value); !written[a.value] {
 			written[a.value] = true
-			h.values[a.value].snapshot(e)
+			h.values[a.value].Snapshot(e)
 		}
 	}
 }
 
-func (h *valueHistory) restore(d *snapshot.Decoder) {
+func (h *valueHistory) Restore(d *snapshot.Decoder) {
 	for range d.Len() {
 		a := arrival{d.Int(), d.Value(h.column.Type)}
 		if h.arrivals = append(h.arrivals, a); h.values[a.value] == nil {
 			panes := new(stacks[presence])
-			panes.restore(d)
+			panes.Restore(d)
 			h.values[a.value] = panes
 			h.account(+1, panes)
 		}

@@ -38,7 +38,7 @@ func newWindow[S any](base reduction[S], g Grouping, env runtime.Env) window[S] 
 	}
 	w.open = newRegistry(pick(env.Inputs[0].Schema, g.By), func() *windowGroup[S] {
 		if g.Window.separable {
-			return &windowGroup[S]{history: base.newHistory()}
+			return &windowGroup[S]{history: base.NewHistory()}
 		}
 		return &windowGroup[S]{history: &tupleHistory[S]{reducer: base.reducer, tuples: newBuilder(base.none.Schema, env.Dict)}}
 	})
@@ -61,7 +61,7 @@ func (g *windowGroup[S]) remember(pane int64, in input, rows []int32) {
 
 // forget drops everything before a pane.
 func (g *windowGroup[S]) forget(before int64) {
-	g.expire(before)
+	g.Expire(before)
 	n, _ := slices.BinarySearch(g.panes, before)
 	g.refs, g.panes = g.refs[n:], g.panes[n:]
 }
@@ -70,13 +70,13 @@ func (g *windowGroup[S]) forget(before int64) {
 func (w *window[S]) close(t *turn, times []tuple.Value, group int, end int64) {
 	g := w.open.items[group]
 	g.forget(w.pane(end - w.size))
-	w.emit(t, times, w.open.keys, group, g.total(t.solver), slices.Clip(g.refs))
+	w.emit(t, times, w.open.keys, group, g.Total(t.solver), slices.Clip(g.refs))
 	g.forget(w.pane(end - w.size + w.every))
 }
 
 func (w *window[S]) Snapshot(e *snapshot.Encoder) {
 	w.open.snapshot(e, func(g *windowGroup[S]) {
-		g.snapshot(e)
+		g.Snapshot(e)
 		e.Int(g.last)
 		e.Len(len(g.refs))
 		for i, ref := range g.refs {
@@ -88,7 +88,7 @@ func (w *window[S]) Snapshot(e *snapshot.Encoder) {
 
 func (w *window[S]) Restore(d *snapshot.Decoder) {
 	w.open.restore(d, func(g *windowGroup[S]) {
-		g.restore(d)
+		g.Restore(d)
 		g.last = d.Int()
 		for range d.Len() {
 			g.refs, g.panes = append(g.refs, decodeRef(d, w.relation)), append(g.panes, d.Int())
@@ -113,7 +113,7 @@ func (w *timeWindow[S]) work(t *turn) (*tuple.Batch, error) {
 	}
 	for i, number := range w.register() {
 		g, rows := w.open.items[number], w.groups.Of(int32(i))
-		g.add(t.solver, w.pane(t.Period), operands, rows)
+		g.Add(t.solver, w.pane(t.Period), operands, rows)
 		if g.last = t.Period; t.Trace != nil {
 			g.remember(w.pane(t.Period), t.inputs[0], rows)
 		}
@@ -169,7 +169,7 @@ func (w *rowWindow[S]) work(t *turn) (*tuple.Batch, error) {
 		if g.last%w.paneSize != 0 && seen[i] < len(rows) {
 			continue
 		}
-		g.add(t.solver, pane, operands, rows[taken[i]:seen[i]])
+		g.Add(t.solver, pane, operands, rows[taken[i]:seen[i]])
 		g.remember(pane, in, rows[taken[i]:seen[i]])
 		if taken[i] = seen[i]; g.last%w.every == 0 {
 			w.close(t, in.Cols[0][row:row+1], int(numbers[i]), g.last)

@@ -275,7 +275,7 @@ func TestVarianceIsExactWhereExpansionIsNot(t *testing.T) {
 	es, rows := column(newSource(1).unsafe(s, n, n*n, p))
 	got := s.Variance(es, rows, slices.Repeat([]float64{1}, len(rows)))
 	// Each clause shares one of its three events with 2(n-1) others.
-	want := n * n * (math.Pow(p, 3) - math.Pow(p, 6) + 2*(n-1)*(math.Pow(p, 5)-math.Pow(p, 6)))
+	want := n * n * (p*p*p - math.Pow(p, 6) + 2*(n-1)*(math.Pow(p, 5)-math.Pow(p, 6)))
 	if wantNear(t, "the variance", got.Value, want, 0); got.Margin != 0 {
 		t.Errorf("the margin is %v", got.Margin)
 	}

@@ -28,7 +28,7 @@ func rawFigures(a operators.Aggregate) operators.Aggregate {
 		default:
 		}
 	}
-	a.Measures = append(raw, counts...)
+	a.Measures = slices.Concat(raw, counts)
 	return a
 }
 
