@@ -54,3 +54,13 @@ func TestTable2(t *testing.T) {
 		}
 	}
 }
+
+func TestTable3(t *testing.T) {
+	for row, want := range map[int]float64{1: 5.5, 3: 11, 4: 100} {
+		c := storageCases()[row]
+		s, err := c.measure(t.Context(), 1)
+		if ratio := float64(s.explicit) / float64(s.overhead); err != nil || !(ratio >= want) {
+			t.Errorf("%s: %+v is a ratio of %.1f, want %v (error: %v)", c.name, s, ratio, want, err)
+		}
+	}
+}

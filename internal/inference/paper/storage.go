@@ -29,6 +29,19 @@ type storageCase struct {
 	tuples int64
 }
 
+// storageCases are the paper's two steps, at its size and a larger one, and a long sliding window.
+func storageCases() []storageCase {
+	first, second, sliding := testCases()[0], testCases()[1], testCases()[0]
+	sliding.window, sliding.trigger = 100, 1
+	return []storageCase{
+		{"case 1 (5.5)", first, 3000},
+		{"case 1 (5.5)", first, 60_000},
+		{"case 2 (11)", second, 3000},
+		{"case 2 (11)", second, 60_000},
+		{"100 sliding by 1", sliding, 3000},
+	}
+}
+
 // storage counts the bytes that each way of keeping lineage takes on disk.
 type storage struct {
 	edges, explicit int64

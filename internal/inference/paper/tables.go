@@ -62,21 +62,10 @@ func writeTable2(w io.Writer, seed uint64) error {
 	return nil
 }
 
-// storageCases are the paper's two and a long sliding window, over some input tuples.
-func storageCases(tuples int64) []storageCase {
-	sliding := testCases()[0]
-	sliding.window, sliding.trigger = 100, 1
-	return []storageCase{
-		{"case 1 (5.5)", testCases()[0], tuples},
-		{"case 2 (11)", testCases()[1], tuples},
-		{"100 sliding by 1", sliding, tuples},
-	}
-}
-
 func writeTable3(ctx context.Context, w io.Writer, seed uint64) error {
 	fmt.Fprintln(w, "\nTable 3: kB on disk for lineage (the paper's ratio in brackets)")
 	fmt.Fprintln(w, "step\tinputs\tedges\texplicit\tinferred\tratio\twhole store")
-	for _, c := range append(storageCases(3000), storageCases(60_000)...) {
+	for _, c := range storageCases() {
 		s, err := c.measure(ctx, seed)
 		if err != nil {
 			return err
