@@ -182,3 +182,21 @@ func TestEstimateNamesTheFlagAtFault(t *testing.T) {
 		}
 	}
 }
+
+func TestRetentionIsNotMistakenForAnAnswer(t *testing.T) {
+	var log strings.Builder
+	for n := range 5000 {
+		fmt.Fprintf(&log, "%d,%d\n", n, n)
+	}
+	r := runExternal(t, map[string]string{"log.csv": "t,n\n" + log.String(), "query.qd": `period 1
+		stream a(t time, n int) from "log.csv"
+		stream paired(t time, n int) from "log.csv"
+		stream summed(t time, n int) from "log.csv"
+		external paired from a with (ratio: "1:1")
+		external summed from a with (window: 4900, trigger: 1)`}, "--retain", "10")
+	for _, node := range []string{"paired", "summed"} {
+		if text := r.ask("why", node+":4999:0"); !strings.Contains(text, "unsure, because retention") {
+			t.Error(text)
+		}
+	}
+}

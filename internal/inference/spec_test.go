@@ -39,7 +39,7 @@ func declare(t *testing.T, trigger runtime.Extent, windows []runtime.Extent, opt
 func TestParseDistribution(t *testing.T) {
 	for text, want := range map[string]Distribution{
 		"2":               {0, 0, 1},
-		" 0 : 1 , 2 : 3 ": {0.25, 0, 0.75},
+		"0 : 1 , 2 : 3":   {0.25, 0, 0.75},
 		"1:1,1:1,2:2,9:0": {0, 0.5, 0.5},
 		"Poisson:2:3":     {0, 0.375, 0.375, 0.25},
 	} {

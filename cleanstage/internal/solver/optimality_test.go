@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -162,6 +163,32 @@ func TestLargeSystemsAreOptimal(t *testing.T) {
 		shortfall, err := solveAndCheck(t, new(Solver), test.system)
 		if err != nil || math.Abs(shortfall-test.shortfall) > 1e-4 {
 			t.Errorf("%s: shortfall %g, want %g: %v", name, shortfall, test.shortfall, err)
+		}
+	}
+}
+
+// Conflicts too slight to report, and numbers of very different sizes, are where
+// an iteration stalls.
+func TestExtremeSystemsConverge(t *testing.T) {
+	var solver Solver
+	for seed := range *seeds / 2 {
+		s, r := tangle(seed, 15, true), random(seed)
+		for i := range s.equations {
+			e := &s.equations[i]
+			if e.bound += float64(e.sense) * math.Pow(10, -4-7*r.Float64()); e.sense == AtMost {
+				e.bound = max(e.bound, 0)
+			}
+		}
+		s.Priors[r.IntN(len(s.Priors))] = math.Pow(10, -60*r.Float64())
+		if i := slices.IndexFunc(s.coefficients, func(a float64) bool { return a < 0 }); i >= 0 {
+			s.coefficients[i] = -math.Pow(10, 2-9*r.Float64())
+		}
+		solution, err := solver.Solve(t.Context(), s)
+		if err == nil {
+			_, err = checkConditions(s, solution)
+		}
+		if err != nil {
+			t.Errorf("seed %d: %v", seed, err)
 		}
 	}
 }
