@@ -124,7 +124,11 @@ func (e explainer) linkBinding(r *rule, binding int32, variables, others []int32
 	e.link(runtime.Link{Outputs: outputs, Inputs: r.historyRefs(binding), Role: runtime.Earlier, Rule: r.Name})
 	own := e.inputs(variables)
 	premise := slices.DeleteFunc(e.premise(r, binding), func(ref runtime.Ref) bool { return slices.Contains(own, ref) })
-	e.link(runtime.Link{Outputs: outputs, Inputs: premise, Role: runtime.Premise, Rule: r.Name})
+	unlinked := slices.DeleteFunc(slices.Clone(variables), func(v int32) bool {
+		s, row := e.locate(v) // a fix-up has a link to its own premise already
+		return row >= s.readings && s.fixUps[row-s.readings].rule == r && s.fixUps[row-s.readings].binding == binding
+	})
+	e.link(runtime.Link{Outputs: e.outputs(unlinked), Inputs: premise, Role: runtime.Premise, Rule: r.Name})
 }
 
 // link adds a link, unless it is about nothing or says nothing.

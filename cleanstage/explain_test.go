@@ -52,7 +52,6 @@ func TestThePapersExample(t *testing.T) {
 	wantStory(t, story(b, p, "+S3,b34"),
 		"somewhere premise, 1 from books:5:33. never read: books(bid=b34) needs at least 1 in seen but had no reading, so this was added with prior 0.3333, as one of 3 candidates",
 		"somewhere support, 3 from seen:5:30. books(bid=b34) needs at least 1 in seen and had no reading and 3 fix-ups, weighing 1 in all, so each was scaled by 1.205",
-		"somewhere premise, 1 from books:5:33.",
 		"capacity rival, 21 from Raw(seen):5:13. shelves(sid=S3) allows at most 10 in seen and had 20 readings and 1 fix-up, weighing 20.33 in all, so each was scaled by 0.4902",
 		"capacity premise, 1 from shelves:5:2.")
 	wantStory(t, story(b, p, "")[:2],

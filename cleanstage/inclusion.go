@@ -97,11 +97,18 @@ func (r *rule) include(eqs *equations) {
 	if r.matchedAt != r.counted.version {
 		r.match()
 	}
-	violations := 0
+	violations, matches := 0, 0
 	for binding, class := range r.class {
 		isShort := r.need(int32(binding))-r.candidates.read[class] > slack
-		if (isShort || r.Confidence < 1) && r.addLowerBound(eqs, int32(binding)) && isShort {
+		if !isShort && r.Confidence == 1 || !r.addLowerBound(eqs, int32(binding)) {
+			continue
+		}
+		if isShort {
 			violations++
+		}
+		matches += len(r.matched(class))
+		if r.limitMatches(matches); r.err != nil {
+			return
 		}
 	}
 	r.step.Note(runtime.Note{Kind: runtime.Violations, Subject: r.Name, Count: violations})

@@ -60,12 +60,16 @@ func (r *rule) match() {
 				r.found.add(class, row)
 			}
 		}
-		if len(r.found.Rows) > maxMatches {
-			r.fail(fmt.Errorf("its SELECT matches over %d tuples in one period, which is the limit; narrow it with an equality", maxMatches))
-		}
+		r.limitMatches(len(r.found.Rows))
 	})
 	r.found.close(r.classes.n)
 	r.group, r.groups = r.counting(r.classes.n), &r.found.Groups
+}
+
+func (r *rule) limitMatches(n int) {
+	if n > maxMatches {
+		r.fail(fmt.Errorf("its bindings match over %d tuples in one period, which is the limit; narrow the SELECT with an equality", maxMatches))
+	}
 }
 
 // matchByIndex answers a SELECT that is no more than a key and a window.

@@ -246,15 +246,21 @@ func (g *generator) nextPeriod() data {
 		})
 		s.facts = append(s.facts, readings...)
 		for col := range s.keys {
-			if !s.isSeen[col] {
-				s.domains[col], readings = nil, g.tables[0].facts
-			}
-			for _, f := range readings {
-				if f.cells[col] != "" && !slices.Contains(s.domains[col], f.cells[col]) {
-					s.domains[col] = append(s.domains[col], f.cells[col])
-				}
+			if s.isSeen[col] {
+				s.extendDomain(col, readings)
+			} else {
+				s.domains[col] = nil
+				s.extendDomain(col, g.tables[0].facts)
 			}
 		}
 	}
 	return inputs
+}
+
+func (r *naiveRelation) extendDomain(col int, facts []*fact) {
+	for _, f := range facts {
+		if f.cells[col] != "" && !slices.Contains(r.domains[col], f.cells[col]) {
+			r.domains[col] = append(r.domains[col], f.cells[col])
+		}
+	}
 }
