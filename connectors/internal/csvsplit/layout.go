@@ -151,6 +151,11 @@ func (d *detector) headed(pos, nameStart int, separator byte) *Layout {
 // finish fills in the rest of a layout that begins at the given line.
 func (d *detector) finish(l *Layout, at int) (err error) {
 	l.comment = d.options.Text("comment", "")
+	for _, start := range []string{l.comment, string(l.header), sheet.ByteOrderMark} {
+		if start != "" {
+			l.suspect[start[0]] = true
+		}
+	}
 	for _, pos := range d.lines[:at] {
 		if !d.isRemark(pos) {
 			l.Titles++

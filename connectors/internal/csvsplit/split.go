@@ -29,6 +29,8 @@ type Layout struct {
 	picks     []int  // the column behind each of a sheet's cells
 	// A row has from fewest to most cells. Those past the names must be empty.
 	fewest, most int
+	// suspect has the first bytes of the records that isSkipped may be true of.
+	suspect [256]bool
 }
 
 // HasHeader reports whether the columns have names.
@@ -43,7 +45,7 @@ func (l *Layout) Split(s *sheet.Sheet, _ string, final bool) (used int, open str
 	cells := s.Scratch[:l.most]
 	for pos := 0; pos < s.Size; {
 		n, end, f := record(s, pos, l.separator, cells)
-		if f != sound || n != len(l.Names) || cells[0].Empty() || l.comment != "" || l.mayBeHeader(s, pos, end) || end == s.Size {
+		if f != sound || n != len(l.Names) || cells[0].Empty() || l.suspect[s.Text[pos]] && l.isSkipped(s.Text[pos:end]) || end == s.Size {
 			var isRow bool
 			if end, isRow = l.examine(s, pos, end, cells[:n], f, final); end == s.Size && !final {
 				return pos, ""
@@ -64,11 +66,14 @@ func (l *Layout) Split(s *sheet.Sheet, _ string, final bool) (used int, open str
 	return s.Size, ""
 }
 
-// mayBeHeader is a quick test for the header, as repeated in files that were
-// joined end to end, perhaps each with its byte order mark.
-func (l *Layout) mayBeHeader(s *sheet.Sheet, start, end int) bool {
-	n := len(l.header)
-	return n > 0 && end-start >= n && s.Text[end-1] == l.header[n-1] && s.Text[end-n] == l.header[0]
+// isSkipped reports whether a record is a stated comment, or the header as
+// repeated in files that were joined end to end.
+func (l *Layout) isSkipped(record []byte) bool {
+	return l.isComment(record) || l.repeatsHeader(record)
+}
+
+func (l *Layout) isComment(line []byte) bool {
+	return l.comment != "" && bytes.HasPrefix(line, []byte(l.comment))
 }
 
 // examine judges a record that is out of the ordinary. It returns where the
@@ -77,7 +82,7 @@ func (l *Layout) mayBeHeader(s *sheet.Sheet, start, end int) bool {
 func (l *Layout) examine(s *sheet.Sheet, start, stop int, cells []sheet.Span, f flaw, final bool) (end int, isRow bool) {
 	lineEnd := s.LineEnd(start)
 	line := s.Text[start:lineEnd]
-	if l.comment != "" && bytes.HasPrefix(line, []byte(l.comment)) {
+	if l.isComment(line) {
 		return lineEnd, false
 	}
 	if end = s.LineEnd(stop); end == s.Size && !final {
@@ -118,7 +123,7 @@ func (l *Layout) model() string {
 
 // repeatsHeader is false for a single column, whose name could be a value.
 func (l *Layout) repeatsHeader(record []byte) bool {
-	return len(l.Names) > 1 && l.HasHeader() && bytes.Equal(bytes.TrimPrefix(record, []byte("\ufeff")), l.header)
+	return len(l.Names) > 1 && l.HasHeader() && bytes.Equal(bytes.TrimPrefix(record, []byte(sheet.ByteOrderMark)), l.header)
 }
 
 // isBlank reports whether a line has nothing but empty cells. Control-Z ends

@@ -94,7 +94,7 @@ func (d *Decoder) plain(message []byte) (_ []byte, err error) {
 	if len(message) > sheet.MaxRecord {
 		return nil, fmt.Errorf("the message is over the limit of %d MiB", sheet.MaxRecord>>20)
 	}
-	return bytes.TrimPrefix(message, []byte(byteOrderMark)), nil
+	return bytes.TrimPrefix(message, []byte(sheet.ByteOrderMark)), nil
 }
 
 // splitterFor returns the splitter for a message, if it has anything in it, and

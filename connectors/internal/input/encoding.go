@@ -18,10 +18,9 @@ import (
 )
 
 const (
-	byteOrderMark = "\ufeff"
-	gzipMagic     = "\x1f\x8b"
-	parquetMagic  = "PAR1"
-	longestMagic  = 8
+	gzipMagic    = "\x1f\x8b"
+	parquetMagic = "PAR1"
+	longestMagic = 8
 )
 
 // plainText returns a file's text, decompressed and in UTF-8. Text in a code
@@ -61,7 +60,7 @@ func encodingOf(start []byte, options endpoint.Options) (encoding.Encoding, erro
 		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), nil
 	case has("\xfe\xff") || zeroes(0):
 		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), nil
-	case has(byteOrderMark) || stated == "utf-8":
+	case has(sheet.ByteOrderMark) || stated == "utf-8":
 		return nil, nil
 	default:
 		return htmlindex.Get(strings.Replace(stated, "latin-", "latin", 1))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +17,21 @@ import (
 	"github.com/surmise-spe/surmise/internal/endpoint"
 	"github.com/surmise-spe/surmise/internal/tuple"
 )
+
+// mutants returns a seed and n copies with a few bytes changed, so that an
+// ordinary test run does some fuzzing too.
+func mutants(seed []byte, n int) [][]byte {
+	random, all := rand.New(rand.NewPCG(uint64(len(seed)), 1)), [][]byte{seed}
+	for range n {
+		mutant := slices.Clone(seed)
+		for range 1 + random.IntN(4) {
+			replacements := [...]byte{seed[random.IntN(len(seed))], seed[random.IntN(len(seed))], byte(random.Uint32())}
+			mutant[random.IntN(len(mutant))] = replacements[random.IntN(len(replacements))]
+		}
+		all = append(all, mutant)
+	}
+	return all
+}
 
 // exercise gives content to the entry points other than Read, which must not panic.
 func exercise(t *testing.T, source endpoint.Source, content []byte) {
@@ -43,7 +59,9 @@ func FuzzCSV(f *testing.F) {
 		"\xff\xfet\x00,\x00a\x00,\x00n\x00\n\x001\x00,\x00b\x00,\x002\x00",
 		"t a n\n46095.5 b 1\nt a n\n",
 	} {
-		f.Add([]byte(seed), uint8(i), uint8(i))
+		for j, content := range mutants([]byte(seed), 50) {
+			f.Add(content, uint8(i+j), uint8(j%16))
+		}
 	}
 	sources := []endpoint.Source{
 		stream("f.csv", field("t", tuple.Timestamp), field("a", tuple.String), field("n", tuple.Float)),
@@ -70,9 +88,12 @@ func FuzzJSON(f *testing.F) {
 	for i, seed := range []string{
 		`{"t":"2026-09-05T01:07:01.785-0600","d":{"a":"\ud83d\ude00\n","n":[1,2.5e1]}}` + "\n" + `[{"t":1581249601,"d.a":null}]`,
 		"{\n \"x\": [1, {\"y\": true}],\n \"r\": [\n  {\"t\": 5, \"a\": [\"p\", \"q\"]},\n  {\"T\": 6}\n ]\n}\n",
+		strings.Repeat(`{"t":1773478801,"x":[0,""],"d":{"a":"p","n":2}}`+"\n", 5),
 		"// note\n[[1,\"a\"],[2,\"b\"],]\n{\"t\":\n",
 	} {
-		f.Add([]byte(seed), uint8(i), uint8(i))
+		for j, content := range mutants([]byte(seed), 50) {
+			f.Add(content, uint8(i+j), uint8(j%16))
+		}
 	}
 	sources := []endpoint.Source{
 		stream("f.json", field("t", tuple.Timestamp), field("a", tuple.String, key("d.a")), field("n", tuple.Float, key("d.n"))),
@@ -86,7 +107,7 @@ func FuzzJSON(f *testing.F) {
 		isSyntax := func(r endpoint.Rejection) bool { return r.Column == "" }
 		switch bad := slices.IndexFunc(whole.Rejections, isSyntax); {
 		case whole.Error != "":
-		case bad < 0 && !(cmp.Equal(whole.Rows, pieces.Rows) && cmp.Equal(whole.Rejections, pieces.Rejections)),
+		case bad < 0 && (!cmp.Equal(whole.Rows, pieces.Rows) || !cmp.Equal(whole.Rejections, pieces.Rejections)),
 			bad >= 0 && pieces.Error == "" && !cmp.Equal(whole.Rejections[:bad+1], pieces.Rejections[:min(bad+1, len(pieces.Rejections))]):
 			t.Fatalf("the size of the chunks changed the outcome:\n%s", cmp.Diff(whole, pieces))
 		case bad >= 0 && json.Valid(content):
@@ -108,7 +129,9 @@ func FuzzParquet(f *testing.F) {
 		if err != nil {
 			f.Fatal(err)
 		}
-		f.Add(content)
+		for _, mutant := range mutants(content, 100) {
+			f.Add(mutant)
+		}
 	}
 	source := stream("f.parquet", field("t", tuple.Timestamp), field("tag", tuple.String), field("rssi", tuple.Float))
 	f.Fuzz(func(t *testing.T, content []byte) {

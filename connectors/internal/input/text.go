@@ -53,7 +53,7 @@ func openText(name string, raw io.Reader, selectors []endpoint.Selector, options
 		return nil, t.failure(err)
 	}
 	whole := len(t.sample) < sampleSize
-	t.sample = bytes.TrimPrefix(t.sample, []byte(byteOrderMark))
+	t.sample = bytes.TrimPrefix(t.sample, []byte(sheet.ByteOrderMark))
 	start := 0
 	switch {
 	case whole && len(bytes.TrimSpace(t.sample)) == 0:

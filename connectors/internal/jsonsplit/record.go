@@ -11,9 +11,11 @@ const failed = -1
 
 const (
 	tooDeep = "it is nested beyond the limit of 64 levels"
-	// mostRepeats bounds the values that overwrite another in one record. Each
+	// mostOverwrites bounds the values that overwrite another in one record. Each
 	// may have to be copied to many rows.
-	mostRepeats = 1000
+	mostOverwrites = 1000
+	// mostHoles bounds the memory of a shape.
+	mostHoles = 1000
 )
 
 // A parser splits one sheet. Its methods take the position of the text to read,
@@ -28,8 +30,11 @@ type parser struct {
 
 	// scope is the first cell of the rows that a value belongs to. They are the
 	// sheet's last: one at first, and more once an array has been spread out.
-	scope   int
-	repeats int
+	scope      int
+	overwrites int
+
+	shape    shape
+	learning bool // the record being parsed can still serve as a shape
 
 	failedAt int
 	reason   string
@@ -41,14 +46,29 @@ func (p *parser) fail(pos int, reason string) int {
 }
 
 func (p *parser) record(start int) int {
-	s := p.sheet
-	p.scope, p.repeats = len(s.Cells), 0
+	s, first := p.sheet, len(p.sheet.Cells)
 	for range p.width {
 		s.Cells = append(s.Cells, sheet.Span{})
 	}
+	if !p.shape.record.Empty() {
+		if end := p.follow(start, s.Cells[first:]); end != failed {
+			s.Records = append(s.Records, sheet.SpanOf(start, end))
+			return end
+		}
+		clear(s.Cells[first:])
+	}
+	// The first record of a sheet may be its only one, as in a live message.
+	p.scope, p.overwrites, p.learning = first, 0, len(s.Records) > 0
+	p.shape = shape{holes: p.shape.holes[:0]}
 	end := p.value(start, p.root, true, len(p.open))
-	for end != failed && len(s.Records)*p.width < len(s.Cells) {
+	if end == failed {
+		return failed
+	}
+	for len(s.Records)*p.width < len(s.Cells) {
 		s.Records = append(s.Records, sheet.SpanOf(start, end))
+	}
+	if p.learning {
+		p.shape.record = sheet.SpanOf(start, end)
 	}
 	return end
 }
@@ -57,9 +77,13 @@ func (p *parser) record(start int) int {
 func (p *parser) value(pos int, n *node, exact bool, depth int) int {
 	var span sheet.Span
 	var end int
+	var cells []int
+	if n != nil {
+		cells = n.cells
+	}
 	switch c := p.text[pos]; {
 	case c == '"':
-		span, end = p.string(pos, n != nil)
+		span, end = p.string(pos, cells != nil)
 	case c != '{' && c != '[':
 		span, end = p.literal(pos)
 	case depth == sheet.MaxDepth:
@@ -67,27 +91,34 @@ func (p *parser) value(pos int, n *node, exact bool, depth int) int {
 	case c == '[':
 		return p.array(pos+1, n, exact, depth+1)
 	default:
-		end = p.object(pos+1, n, depth+1)
-		span = sheet.SpanOf(pos, end)
-	}
-	if n == nil || end == failed {
-		return end
-	}
-	cells := p.sheet.Cells
-	for _, cell := range n.cells {
-		if !cells[p.scope+cell].Empty() {
-			if !exact {
-				continue
-			}
-			if p.repeats++; p.repeats > mostRepeats && len(cells)-p.scope > p.width {
-				return p.fail(pos, "it repeats a key too often")
-			}
+		if end = p.object(pos+1, n, depth+1); cells == nil {
+			return end
 		}
-		for at := p.scope + cell; at < len(cells) && !span.Empty(); at += p.width {
-			cells[at] = span
-		}
+		span, p.learning = sheet.SpanOf(pos, end), false
+	}
+	if p.learning = p.learning && len(p.shape.holes) < mostHoles; p.learning {
+		p.shape.holes = append(p.shape.holes, hole{sheet.SpanOf(pos, end), cells, exact})
+	}
+	if end != failed && !span.Empty() && !p.assign(cells, span, exact) {
+		return p.fail(pos, "it repeats a key too often")
 	}
 	return end
+}
+
+// assign puts a value in the given cells of the rows in scope. Only under its
+// exact key does it overwrite another. It reports whether it kept to the limit.
+func (p *parser) assign(cells []int, span sheet.Span, exact bool) bool {
+	rows := p.sheet.Cells[p.scope:]
+	for _, cell := range cells {
+		taken := !rows[cell].Empty()
+		if taken && len(rows) > p.width {
+			p.overwrites++
+		}
+		for at := cell; at < len(rows) && (exact || !taken); at += p.width {
+			rows[at] = span
+		}
+	}
+	return p.overwrites <= mostOverwrites
 }
 
 func (p *parser) object(pos int, n *node, depth int) int {
@@ -148,7 +179,7 @@ func (p *parser) array(pos int, n *node, exact bool, depth int) int {
 		case spread && i > 0 && !alone:
 			return p.fail(pos, `the columns come from two arrays, and only one can give a row per element; pick from the other by index, as in "list[0]"`)
 		case spread && i > 0:
-			p.scope = len(s.Cells)
+			p.scope, p.learning = len(s.Cells), false
 			s.Cells = append(s.Cells, s.Scratch[saved:saved+p.width]...)
 		}
 		if pos = p.value(pos, element, exact, depth); pos == failed {

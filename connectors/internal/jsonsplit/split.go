@@ -40,7 +40,12 @@ func (sp *Splitter) Split(s *sheet.Sheet, open string, final bool) (used int, st
 			break
 		}
 		rows := len(s.Records)
-		end := p.step(pos)
+		var end int
+		if p.open == "" && sp.records == nil && p.text[pos] == '{' {
+			end = p.record(pos)
+		} else {
+			end = p.step(pos)
+		}
 		if end == failed {
 			s.Records, s.Cells = s.Records[:rows], s.Cells[:rows*sp.width]
 			if s.LineEnd(p.failedAt) >= s.Size && !final {
@@ -59,13 +64,13 @@ func (sp *Splitter) Split(s *sheet.Sheet, open string, final bool) (used int, st
 // between skips what can stand between records: space, commas, and the marks
 // left by joining files or by RFC 7464.
 func (p *parser) between(pos int) int {
-	const recordSeparator, byteOrderMark = 0x1e, "\ufeff"
+	const recordSeparator = 0x1e
 	for {
 		switch pos = p.space(pos); {
 		case p.text[pos] == ',' || p.text[pos] == recordSeparator:
 			pos++
-		case p.text[pos] == byteOrderMark[0] && bytes.HasPrefix(p.text[pos:], []byte(byteOrderMark)):
-			pos += len(byteOrderMark)
+		case p.text[pos] == sheet.ByteOrderMark[0] && bytes.HasPrefix(p.text[pos:], []byte(sheet.ByteOrderMark)):
+			pos += len(sheet.ByteOrderMark)
 		default:
 			return pos
 		}
@@ -117,6 +122,7 @@ func (p *parser) enter(pos, depth int) int {
 		p.outermost = pos
 	}
 	p.open += string(p.text[pos])
+	p.shape.record = sheet.Span{} // it was judged against the limit at another depth
 	return pos + 1
 }
 

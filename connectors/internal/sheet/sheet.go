@@ -19,6 +19,9 @@ const (
 // scan, and let it load eight bytes at a time.
 const Padding = 8
 
+// ByteOrderMark begins some files, and so stands inside files that were joined.
+const ByteOrderMark = "\ufeff"
+
 // A Span is a range of a sheet's text.
 type Span struct{ Start, End uint32 }
 
