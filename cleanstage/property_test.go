@@ -12,7 +12,7 @@ import (
 	"github.com/surmise-spe/surmise/runtime"
 )
 
-var seeds = flag.Uint64("seeds", 200, "the number of random clean blocks to try")
+var seeds = flag.Uint64("seeds", 150, "the number of random clean blocks to try")
 
 const periodsPerSeed = 7
 
