@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/surmise-spe/surmise/diagrams"
@@ -43,11 +42,7 @@ Examples:
 }
 
 func (r *runCommand) Run(c *console) error {
-	text, err := os.ReadFile(r.Diagram)
-	if err != nil {
-		return err
-	}
-	diagram, err := diagrams.Compile(r.Diagram, text, diagrams.Extensions{})
+	diagram, err := compileFile(c, r.Diagram)
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,9 @@ type Delivery struct {
 	// Position, unless nil, is stored with the readings, and handed back to the
 	// source when a run resumes.
 	Position []byte
+	// Backlog, unless nil, says that older readings are known to be on their way,
+	// from about this time on. It is null if their time is not known yet.
+	Backlog *tuple.Value
 }
 
 // A Receiver is the run's side of a live source. Its functions may be called
@@ -38,6 +41,6 @@ type Receiver struct {
 	// Connected says whether silence means that there is nothing to read. It is
 	// taken as false at first, and while it is false no period closes by the clock.
 	Connected func(bool)
-	// Warn tells the user something, at once.
-	Warn func(message string)
+	// Say tells the user something at once, and Warn something that may be wrong.
+	Say, Warn func(message string)
 }

@@ -43,6 +43,7 @@ type Config struct {
 type Listener interface {
 	// Refused takes rows that are left out, of kind runtime.Late or runtime.Rejected.
 	Refused(input string, kind runtime.NoteKind, rows []endpoint.Rejection) error
+	Say(input, message string)
 	Warn(input, message string)
 	// Progress takes the bytes read of a file, and their total or 0.
 	Progress(input string, done, total int64)

@@ -71,6 +71,7 @@ func (in *Intake) runLive(ctx context.Context, stop <-chan Stop) error {
 
 func (s *session) listen(ctx context.Context, stream *liveStream) {
 	name := stream.input.Name
+	s.Listener.Connected(name, false)
 	receiver := endpoint.Receiver{
 		Zone: s.graph.Clock.Zone, Stdin: s.Stdin, Session: s.Session,
 		Position:   s.Resumed.Received[stream.readings.ID],
@@ -91,6 +92,7 @@ func (s *session) listen(ctx context.Context, stream *liveStream) {
 			case <-ctx.Done():
 			}
 		},
+		Say:  func(message string) { s.Listener.Say(name, message) },
 		Warn: func(message string) { s.Listener.Warn(name, message) },
 	}
 	err := stream.listen(ctx, stream.input.Source, receiver)

@@ -79,6 +79,7 @@ func (s *liveStream) hold(period int64, from *tuple.Batch, row int) {
 // take, and returns the rest for the store.
 func (in *Intake) admit(s *liveStream, delivery endpoint.Delivery, now time.Time) (store.Arrival, error) {
 	arrival := store.Arrival{Stream: s.readings.ID, Last: never, Position: delivery.Position}
+	s.mark.backlog = delivery.Backlog
 	var late []endpoint.Rejection
 	rejected := delivery.Rejected
 	if delivery.Readings != nil {

@@ -51,6 +51,8 @@ type watermark struct {
 	// committed means that a period has closed, so the frontier may not go back.
 	committed bool
 	doubt     doubt
+	// backlog is the last delivery's.
+	backlog *tuple.Value
 }
 
 // A doubt is the run of readings that have leapt ahead since the last that did not.
@@ -76,7 +78,9 @@ func (w *watermark) timestamps() bool { return w.clock.Type == tuple.Timestamp }
 func (w *watermark) step() int64 { return 2*w.clock.Length + w.lateness }
 
 func (w *watermark) setConnected(connected bool, now time.Time) {
-	w.connected, w.heard = connected, now
+	if connected != w.connected {
+		w.connected, w.heard = connected, now
+	}
 }
 
 // isWild reports whether a reading is dated so far ahead that it cannot be right.
@@ -150,6 +154,10 @@ func (w *watermark) limit(now time.Time) (period int64, quiet bool) {
 	silence := now.Sub(w.heard) - w.patience
 	quiet = w.connected && silence > 0
 	switch {
+	case w.backlog != nil && (*w.backlog == tuple.Null || w.frontier == never):
+		return never, false
+	case w.backlog != nil:
+		return w.clock.Period(tuple.Value(min(w.frontier, int64(*w.backlog)) - w.lateness)), false
 	case w.frontier == never:
 		return never, quiet
 	case !quiet:

@@ -3,7 +3,9 @@
 package loopback
 
 import (
+	"crypto/subtle"
 	"net"
+	"net/http"
 	"strings"
 )
 
@@ -20,4 +22,14 @@ func Listen(address string) (net.Listener, error) {
 func Only(listener net.Listener) bool {
 	address, ok := listener.Addr().(*net.TCPAddr)
 	return ok && address.IP.IsLoopback()
+}
+
+// Bears reports whether a request has the token, as a bearer token or as the
+// password of basic authentication, which is all that some readers can send.
+func Bears(r *http.Request, token string) bool {
+	given, isBearer := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
+	if !isBearer {
+		_, given, _ = r.BasicAuth()
+	}
+	return subtle.ConstantTimeCompare([]byte(given), []byte(token)) == 1
 }

@@ -83,6 +83,12 @@ func (l *listener) Warn(input, message string) {
 	l.print(input, message)
 }
 
+func (l *listener) Say(input, message string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	fmt.Fprintln(l.stderr, tally.Printable(input+": "+message))
+}
+
 func (l *listener) Connected(input string, connected bool) { l.tally.SetConnected(input, connected) }
 
 func (l *listener) Refused(input string, kind runtime.NoteKind, rows []endpoint.Rejection) error {

@@ -55,9 +55,9 @@ func (o *outlet) openSink(ctx context.Context, output diagrams.Output) (*sink, e
 		s.resumed = o.intake.IsLive() && o.resumed.Progress.Started
 		w, err = o.standardOutput(s, options.Format)
 	case endpoint.Scheme(location) != "":
-		s.key, options.IDs = s.relation.Name+" "+s.name, true
+		s.key = s.relation.Name + " " + s.name
 		_, s.resumed = o.saved.Sinks[s.key]
-		s.writer, err = connectors.Dial(ctx, output.Sink, s.relation, options)
+		s.writer, err = connectors.Dial(ctx, output.Sink, s.relation, options.Zone)
 		return s, s.fault(err)
 	default:
 		if options.Format == endpoint.Table && output.Sink.Format() == "" {

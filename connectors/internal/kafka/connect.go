@@ -1,0 +1,56 @@
+// Package kafka reads and writes Kafka topics.
+package kafka
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/sasl/plain"
+	"github.com/twmb/franz-go/pkg/sasl/scram"
+
+	"github.com/surmise-spe/surmise/connectors/internal/live"
+	"github.com/surmise-spe/surmise/internal/endpoint"
+)
+
+// newClient returns a client, which has not connected yet, and its address.
+func newClient(location, base string, declared endpoint.Options, options ...kgo.Opt) (*kgo.Client, *live.Address, error) {
+	address, err := live.ParseAddress(location, base, declared, func(string) string { return "9092" })
+	if err != nil {
+		return nil, nil, err
+	}
+	if address.Path == "" {
+		return nil, nil, fmt.Errorf("%s: write it as kafka://HOST:PORT/TOPIC", address.Shown)
+	}
+	config, err := address.TLS()
+	if err != nil {
+		return nil, nil, err
+	}
+	options = append(options, kgo.SeedBrokers(address.Hosts...), kgo.ClientID(cmp.Or(address.Setting("client_id"), "surmise")))
+	if config != nil {
+		options = append(options, kgo.DialTLSConfig(config))
+	}
+	if user, password := address.Setting("username"), address.Setting("password"); user != "" {
+		mechanism := plain.Auth{User: user, Pass: password}.AsMechanism()
+		switch strings.ToLower(address.Setting("sasl")) {
+		case "scram-sha-256":
+			mechanism = scram.Auth{User: user, Pass: password}.AsSha256Mechanism()
+		case "scram-sha-512":
+			mechanism = scram.Auth{User: user, Pass: password}.AsSha512Mechanism()
+		}
+		options = append(options, kgo.SASL(mechanism))
+	}
+	client, err := kgo.NewClient(options...)
+	return client, address, err
+}
+
+// classify marks the errors that Kafka says will not pass.
+func classify(err error) error {
+	if code, ok := errors.AsType[*kerr.Error](err); ok && !code.Retriable {
+		return live.Refuse(err)
+	}
+	return err
+}
