@@ -42,7 +42,7 @@ func (in *Intake) readOptions(input diagrams.Input) connectors.ReadOptions {
 	}
 	if in.KeepGoing {
 		options.Reject = func(row endpoint.Rejection) error {
-			return in.Listener.Refused(input.Name, runtime.Rejected, []endpoint.Rejection{row})
+			return in.refuse(input.Name, runtime.Rejected, []endpoint.Rejection{row})
 		}
 	}
 	return options

@@ -76,6 +76,7 @@ type Intake struct {
 	sequencer *runtime.Sequencer
 	arranger  runtime.Arranger
 	packer    packer
+	refusals  refusals
 }
 
 // A supply is a stream's readings that have not yet gone into a period.
@@ -94,6 +95,9 @@ func Open(ctx context.Context, config Config) (*Intake, error) {
 	in.strings.dict = tuple.NewDictionary()
 	if err := in.open(ctx); err != nil {
 		return nil, errors.Join(err, in.Close())
+	}
+	if config.Resumed.Progress.Started {
+		in.refusals.take() // the store has those of the files already
 	}
 	return in, nil
 }

@@ -2,6 +2,7 @@ package intake
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -93,11 +94,11 @@ func (in *Intake) admit(s *liveStream, delivery endpoint.Delivery, now time.Time
 			}
 			switch {
 			case in.sequencer.Passed(period):
-				late = append(late, in.refusal(s, readings, row, "late: the periods before "+clock.Text(in.sequencer.Progress().Next)+" had closed; see `lateness`"))
+				late = append(late, in.refusal(s, readings, row, "is late: the periods before "+clock.Text(in.sequencer.Progress().Next)+" had closed; see `lateness`"))
 			case !in.Diagram.ByArrival && s.mark.isWild(int64(t), now):
 				rejected = append(rejected, in.refusal(s, readings, row, futureDated))
 			case s.held >= maxHeld:
-				rejected = append(rejected, in.refusal(s, readings, row, fmt.Sprintf("the open periods hold their limit of %d readings", maxHeld)))
+				rejected = append(rejected, in.refusal(s, readings, row, fmt.Sprintf("found the open periods at their limit of %d readings", maxHeld)))
 			default:
 				s.hold(period, readings, row)
 				admitted, arrival.Last = append(admitted, int32(row)), max(arrival.Last, period)
@@ -107,13 +108,10 @@ func (in *Intake) admit(s *liveStream, delivery endpoint.Delivery, now time.Time
 			arrival.Readings = readings.Gather(admitted)
 		}
 	}
-	if err := in.Listener.Refused(s.input.Name, runtime.Late, late); err != nil {
-		return arrival, err
-	}
-	return arrival, in.Listener.Refused(s.input.Name, runtime.Rejected, rejected)
+	return arrival, errors.Join(in.refuse(s.input.Name, runtime.Late, late), in.refuse(s.input.Name, runtime.Rejected, rejected))
 }
 
-const futureDated = "dated more than an hour into the future"
+const futureDated = "is more than an hour in the future"
 
 // arrivalPeriod is the period of what arrives now, even if the wall clock has
 // been set back.
@@ -179,7 +177,7 @@ func (in *Intake) refuseWild(s *liveStream, now time.Time) error {
 		for row := range rows {
 			rows[row] = in.refusal(s, batch, row, futureDated)
 		}
-		if err := in.Listener.Refused(s.input.Name, runtime.Rejected, rows); err != nil {
+		if err := in.refuse(s.input.Name, runtime.Rejected, rows); err != nil {
 			return err
 		}
 	}

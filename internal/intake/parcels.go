@@ -52,6 +52,7 @@ func (in *Intake) emit(p *runtime.Period, readings int) {
 		t.batch = t.batch.In(p.Dict)
 		p.Batches[t.input.Relation] = t.batch
 	}
+	p.Notes = append(p.Notes, in.refusals.take()...)
 	k := &in.packer
 	if readings > 0 {
 		k.lastReadings = readings

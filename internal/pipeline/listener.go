@@ -59,6 +59,9 @@ func readsOnlyFiles(c Config) bool {
 
 // note counts a note, and prints it if it is the first warning on its subject.
 func (l *listener) note(note runtime.Note) {
+	if note.Kind == runtime.Late || note.Kind == runtime.Rejected {
+		return // Refused counted it when it happened
+	}
 	if l.tally.AddNote(note) && note.Kind == runtime.Warning {
 		l.print(note.Subject, note.Detail)
 	}
@@ -92,9 +95,6 @@ func (l *listener) Say(input, message string) {
 func (l *listener) Connected(input string, connected bool) { l.tally.SetConnected(input, connected) }
 
 func (l *listener) Refused(input string, kind runtime.NoteKind, rows []endpoint.Rejection) error {
-	if len(rows) == 0 {
-		return nil
-	}
 	detail := rows[0].Error()
 	if l.tally.AddNote(runtime.Note{Kind: kind, Subject: input, Count: len(rows), Detail: detail}) && l.rejects == nil {
 		l.print(input, detail+" (such rows are counted and left out; --rejects FILE collects them)")

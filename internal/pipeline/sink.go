@@ -40,7 +40,7 @@ func isStandard(s endpoint.Sink) bool { return s.Location == "" || s.Location ==
 func (o *outlet) openSink(ctx context.Context, output diagrams.Output) (*sink, error) {
 	s := &sink{relation: o.graph.Relations[output.Relation], name: endpoint.Redact(output.Sink.Location)}
 	options := connectors.WriteOptions{
-		Format: cmp.Or(output.Sink.Format(), o.Format), Options: output.Sink.Options, Zone: o.graph.Clock.Zone,
+		Format: cmp.Or(output.Sink.Format(), o.Format), Options: output.Sink.FileOptions(), Zone: o.graph.Clock.Zone,
 		IDs: o.store != nil && !o.HideIDs,
 	}
 	location, err := endpoint.Resolve(output.Sink.Base, output.Sink.Location)
