@@ -68,7 +68,7 @@ func Separator(text string) (separator byte, ok bool) {
 	if text == `\t` || strings.EqualFold(text, "tab") {
 		return '\t', true
 	}
-	if len(text) != 1 || strings.Contains("\"\r\n\x00", text) {
+	if len(text) != 1 || strings.ContainsAny(text, "\"\r\n\x00") {
 		return 0, false
 	}
 	return text[0], true

@@ -132,16 +132,26 @@ func (p *parser) object(pos int, n *node, depth int) int {
 		if n != nil {
 			child, exact = n.find(key)
 		}
-		if pos = p.value(start, child, exact, depth); pos == failed {
+		if pos = p.comma(p.value(start, child, exact, depth), '}'); pos == failed {
 			return failed
-		}
-		if pos = p.space(pos); p.text[pos] == ',' {
-			pos = p.space(pos + 1)
-		} else if p.text[pos] != '}' {
-			return p.fail(pos, "a comma or } was expected")
 		}
 	}
 	return pos + 1
+}
+
+// comma takes the comma after a value, unless the closing bracket comes instead.
+// It passes a failure on.
+func (p *parser) comma(pos int, closing byte) int {
+	if pos == failed {
+		return failed
+	}
+	switch pos = p.space(pos); p.text[pos] {
+	case ',':
+		return p.space(pos + 1)
+	case closing:
+		return pos
+	}
+	return p.fail(pos, "a comma or "+string(closing)+" was expected")
 }
 
 // key takes a key and its colon, and returns where the value starts.
@@ -182,13 +192,8 @@ func (p *parser) array(pos int, n *node, exact bool, depth int) int {
 			p.scope, p.learning = len(s.Cells), false
 			s.Cells = append(s.Cells, s.Scratch[saved:saved+p.width]...)
 		}
-		if pos = p.value(pos, element, exact, depth); pos == failed {
+		if pos = p.comma(p.value(pos, element, exact, depth), ']'); pos == failed {
 			return failed
-		}
-		if pos = p.space(pos); p.text[pos] == ',' {
-			pos = p.space(pos + 1)
-		} else if p.text[pos] != ']' {
-			return p.fail(pos, "a comma or ] was expected")
 		}
 	}
 	return pos + 1

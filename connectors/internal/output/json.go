@@ -36,8 +36,9 @@ func (e *jsonEncoder) encode(r *row) error {
 			line = appendJSONString(line, e.cell)
 		}
 	}
-	e.line = append(line, "}\n"...)
-	_, err := e.out.Write(e.line)
+	line = append(line, "}\n"...)
+	e.line = line
+	_, err := e.out.Write(line)
 	return err
 }
 

@@ -16,7 +16,7 @@ const (
 )
 
 type parquetEncoder struct {
-	writer *parquet.Writer
+	writer *parquet.GenericWriter[any] // it is given rows, and no Go values
 	rows   []parquet.Row
 	values []parquet.Value
 	text   []byte // behind the strings in values
@@ -37,7 +37,7 @@ func newParquet(out io.Writer, name string, columns []column) *parquetEncoder {
 		group.fields = slices.Concat(group.fields, parquet.Group{c.Name: group.Group[c.Name]}.Fields())
 	}
 	schema := parquet.NewSchema(name, group)
-	return &parquetEncoder{writer: parquet.NewWriter(out, schema, parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(groupRows))}
+	return &parquetEncoder{writer: parquet.NewGenericWriter[any](out, schema, parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(groupRows))}
 }
 
 func parquetNode(t tuple.Type) parquet.Node {
