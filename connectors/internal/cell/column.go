@@ -42,7 +42,7 @@ type column struct {
 	quick func(text []byte) (tuple.Value, bool)
 
 	ways   Ways
-	survey func() Ways // nil once it has been asked
+	survey func() Ways // nil for a live source
 	point  sheet.Point
 
 	numbers numberReader

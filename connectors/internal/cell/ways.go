@@ -119,12 +119,12 @@ func (c *column) suitable(text []byte) Ways {
 
 // resolve reads a cell whose value depends on the way, while several are open.
 func (c *column) resolve(text []byte) (tuple.Value, error) {
-	if c.survey != nil {
-		c.narrow(c.survey())
-		c.survey = nil
-	}
 	suitable := c.suitable(text)
-	c.narrow(suitable)
+	if c.survey != nil {
+		c.narrow(c.survey()) // not by this cell, whose chunk may yet be thrown away
+	} else {
+		c.narrow(suitable)
+	}
 	switch open := c.ways & suitable; open {
 	case monthFirst | dayFirst:
 		v, err := c.parse(text, monthFirst)
