@@ -123,7 +123,7 @@ func checkAgainstExplicit(t *testing.T, s sample, a *Archive, nth int) {
 	touches := make(map[runtime.Ref][]runtime.Ref)
 	for _, i := range r.Perm(len(e.tuples)) {
 		ref := e.tuples[i]
-		if a.Maker(ref.Relation) != nil && len(e.links[ref]) == 0 && e.periods[ref.Period].Phase != runtime.History {
+		if a.Maker(ref.Relation) != nil && len(e.links[ref]) == 0 {
 			t.Fatalf("%s has no links", e.describe(ref))
 		}
 		tuples, want := e.behind(ref)
