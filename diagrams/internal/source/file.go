@@ -61,6 +61,10 @@ func NewFile(name string, data []byte) *File {
 		f.Errorf(Span{}, "this is not text: %v", err)
 	}
 	f.Text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimLeft(string(text), "\ufeff"))
+	// Even in a comment a NUL is refused, since it is what tells UTF-16 from UTF-8.
+	if at := strings.IndexByte(f.Text, 0); at >= 0 {
+		f.Errorf(Span{Start: at, End: at + 1}, "this is not text: it holds a NUL character")
+	}
 	return f
 }
 
