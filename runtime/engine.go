@@ -3,6 +3,7 @@ package runtime
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/surmise-spe/surmise/internal/snapshot"
 	"github.com/surmise-spe/surmise/internal/tuple"
@@ -57,12 +58,22 @@ type stage struct {
 	// then their state is in saved.
 	saved     []byte
 	dict      *tuple.Dictionary
-	operators []Operator
+	operators []started
 	empty     []*tuple.Batch
+	current   Step
+}
+
+// A started is a node's operator.
+type started struct {
+	Operator
+	in []*tuple.Batch
+	// tupleByTuple means, by its spec, that with no input it has nothing to do.
+	tupleByTuple bool
 }
 
 func (s *stage) step(ctx context.Context, p *Period) (err error) {
-	step := Step{Context: ctx, Period: p.Number, Start: s.graph.Clock.Start(p.Number), Phase: p.Phase, Mint: &s.mint, Trace: p.Trace, notes: &p.Notes}
+	step := &s.current
+	*step = Step{Context: ctx, Period: p.Number, Start: s.graph.Clock.Start(p.Number), Phase: p.Phase, Mint: &s.mint, Trace: p.Trace, notes: &p.Notes}
 	// Panics stop here, so that a faulty operator ends the run with an error.
 	defer func() {
 		if fault := recover(); fault != nil {
@@ -87,19 +98,22 @@ func (s *stage) step(ctx context.Context, p *Period) (err error) {
 	}
 	for i, operator := range s.operators {
 		step.node = &s.nodes[i]
-		if err := run(operator, &step, p); err != nil {
+		if err := operator.run(step, p); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func run(operator Operator, step *Step, p *Period) error {
-	in := make([]*tuple.Batch, len(step.node.Inputs))
+func (o started) run(step *Step, p *Period) error {
+	idle := o.tupleByTuple
 	for i, id := range step.node.Inputs {
-		in[i] = p.Batches[id]
+		o.in[i], idle = p.Batches[id], idle && p.Batches[id].Len == 0
 	}
-	out, err := operator.Step(step, in)
+	if idle {
+		return nil
+	}
+	out, err := o.Step(step, o.in)
 	if err != nil {
 		return err
 	}
@@ -121,7 +135,9 @@ func (s *stage) moveTo(dict *tuple.Dictionary) error {
 	}
 	for _, node := range s.nodes {
 		env := Env{Clock: g.Clock, Dict: dict, Name: node.Name, Inputs: g.relations(node.Inputs), Outputs: g.relations(node.Outputs)}
-		s.operators = append(s.operators, node.Plan.Start(env))
+		spec := node.Plan.Spec()
+		remembers := slices.ContainsFunc(spec.Windows, func(window Extent) bool { return window != OnePeriod() })
+		s.operators = append(s.operators, started{node.Plan.Start(env), make([]*tuple.Batch, len(node.Inputs)), spec.Ratio == OneToOne && !remembers})
 	}
 	if saved == nil {
 		return nil

@@ -48,10 +48,22 @@ type merger struct {
 	plan   Merge
 	env    Env
 	blocks *tuple.Keys
+	// none is the output for no readings, which in sparse data is most periods.
+	none []*tuple.Batch
 }
 
-func (m *merger) Step(step *Step, in []*tuple.Batch) ([]*tuple.Batch, error) {
-	readings, key := in[0], m.env.Inputs[0].Key
+func (m *merger) Step(step *Step, in []*tuple.Batch) (out []*tuple.Batch, err error) {
+	if in[0].Len > 0 {
+		return m.merge(step, in[0])
+	}
+	if m.none == nil {
+		m.none, err = m.merge(step, in[0])
+	}
+	return m.none, err
+}
+
+func (m *merger) merge(step *Step, readings *tuple.Batch) ([]*tuple.Batch, error) {
+	key := m.env.Inputs[0].Key
 	out := m.env.NewBatch()
 	out.Origin = &tuple.Origin{Readings: readings}
 	out.Len = readings.Len

@@ -34,7 +34,8 @@ func (e Env) NewBatch() *tuple.Batch { return tuple.NewBatch(e.Outputs[0].Schema
 type Operator interface {
 	// Step takes a batch for each input and returns one for each output; none is
 	// nil. Period numbers rise but may skip. A table's batch is the same pointer
-	// until the table changes, so an index of it can be kept.
+	// until the table changes, so an index of it can be kept. The step and the
+	// slice of inputs are valid only during the call.
 	//
 	// The same state and inputs must give the same tuples in the same order.
 	Step(step *Step, in []*tuple.Batch) ([]*tuple.Batch, error)
