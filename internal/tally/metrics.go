@@ -20,7 +20,7 @@ import (
 func (t *Tally) Handler() http.Handler {
 	delay := prometheus.NewHistogram(prometheus.HistogramOpts{
 		Name: "surmise_result_delay_seconds", Help: "Time from the close of a live period to its results being stored and written.",
-		Buckets: []float64{0.005, 0.01, 0.025, 0.05, 0.075, 0.1, 0.15, 0.25, 0.5, 1, 2.5, 10},
+		Buckets: prometheus.ExponentialBucketsRange(0.002, 10, 48),
 	})
 	t.OnDelay(func(d time.Duration) { delay.Observe(d.Seconds()) })
 	registry := prometheus.NewRegistry()

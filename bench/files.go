@@ -1,0 +1,91 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+const (
+	books, periods = 100_000, 50
+	turns          = 5
+
+	plainQuery = `SELECT t, count(DISTINCT bid) FILTER (sid <> home) / count(DISTINCT bid) AS fraction
+		FROM 'sightings.%s' JOIN 'books.%[1]s' USING (bid) GROUP BY t ORDER BY t`
+)
+
+// race times each diagram against DuckDB's time for the plain query.
+func (b *bench) race() {
+	for _, c := range []struct{ diagram, format string }{{"plain", "csv"}, {"plain", "jsonl"}, {"cleaned", "csv"}, {"tracked", "csv"}} {
+		library := b.library(books, periods, c.format)
+		ours, theirs, ratio := inTurn(turns, b.runner(c.diagram, library, c.format), func() measure {
+			return b.time(library, "duckdb", "-csv", "-c", fmt.Sprintf(plainQuery, c.format))
+		})
+		if c.diagram == "plain" && !sameFractions(ours.output, theirs.output) {
+			b.fail(fmt.Errorf("the answers differ:\n%s\n%s", ours.output, theirs.output))
+		}
+		fmt.Printf("  %s from %s: %v; DuckDB %v; %.2f times its time\n", c.diagram, c.format, ours, theirs, ratio)
+	}
+}
+
+func sameFractions(a, b string) bool {
+	rowsA, rowsB := strings.Fields(a), strings.Fields(b)
+	if len(rowsA) != periods+1 || len(rowsB) != periods+1 {
+		return false
+	}
+	for i := 1; i <= periods; i++ {
+		x, errX := strconv.ParseFloat(strings.Split(rowsA[i], ",")[1], 64)
+		y, errY := strconv.ParseFloat(strings.Split(rowsB[i], ",")[1], 64)
+		if errX != nil || errY != nil || math.Abs(x-y) > 1e-12 {
+			return false
+		}
+	}
+	return true
+}
+
+// store measures what --store costs, and why in a store and in one ten times its size.
+func (b *bench) store() {
+	stored := func(length int) func() measure {
+		return func() measure {
+			dir := filepath.Join(b.dir, fmt.Sprint("store-", length))
+			b.fail(os.RemoveAll(dir))
+			return b.time(".", append(b.command("cleaned", b.library(books, length, "csv"), "csv"), "--store", dir)...)
+		}
+	}
+	why := func(length int) func() measure {
+		return func() measure {
+			return b.time(b.dir, b.surmise, "why", "--store", fmt.Sprint("store-", length), fmt.Sprintf("result:%d:0", length-5))
+		}
+	}
+	library := b.library(books, periods, "csv")
+	with, without, ratio := inTurn(turns, stored(periods), b.runner("cleaned", library, "csv"))
+	fmt.Printf("  with a store %v; without %v; %.0f%% more time\n", with, without, 100*(ratio-1))
+	fmt.Printf("  the store has %.1f MB, and the CSV %.1f MB\n", b.size(filepath.Join(b.dir, fmt.Sprint("store-", periods), "*")), b.size(filepath.Join(library, "sightings.csv")))
+	stored(10 * periods)()
+	large, small, ratio := inTurn(3, why(10*periods), why(periods))
+	fmt.Printf("  why: %v; in ten times the store %v; %.2f times\n", small, large, ratio)
+}
+
+func (b *bench) size(pattern string) (megabytes float64) {
+	paths, err := filepath.Glob(pattern)
+	b.fail(err)
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil {
+			megabytes += float64(info.Size()) / 1e6
+		}
+	}
+	return megabytes
+}
+
+// scale multiplies the periods, and then the books and shelves, by ten.
+func (b *bench) scale() {
+	for _, diagram := range []string{"plain", "cleaned", "tracked"} {
+		base := b.runner(diagram, b.library(books, periods, "csv"), "csv")
+		longer, _, byPeriods := inTurn(1, b.runner(diagram, b.library(books, 10*periods, "csv"), "csv"), base)
+		larger, _, byBooks := inTurn(1, b.runner(diagram, b.library(10*books, periods, "csv"), "csv"), base)
+		fmt.Printf("  %s: ten times the periods %v, %.1f times; ten times the books %v, %.1f times\n", diagram, longer, byPeriods, larger, byBooks)
+	}
+}
