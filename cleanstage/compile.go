@@ -42,7 +42,7 @@ func (st *stage) compile(c *Constraint, sense solver.Sense) *rule {
 	r.planCount(inner)
 	r.planBinders(outer, inner)
 	if sense == solver.AtLeast {
-		r.candidates = r.planCandidates()
+		r.candidates, r.ignoresPlace = r.planCandidates(), r.countsWholeTags()
 	}
 	for _, v := range s.streamsOf(c.ForAll.From) {
 		r.planRetirements(v, outer)

@@ -1,7 +1,6 @@
 package cleanstage
 
 import (
-	"math"
 	"slices"
 
 	"github.com/surmise-spe/surmise/cleanstage/internal/solver"
@@ -62,39 +61,37 @@ func (e *equations) variablesOf(v *view, rows []int32) []int32 {
 
 // add adds a bound on a sum, unless it may repeat one of the same rule's and does.
 func (e *equations) add(o origin, variables []int32, mayRepeat bool) bool {
-	if mayRepeat && len(variables) > 0 && e.repeats(o, variables) {
-		return false
-	}
 	sense := solver.AtMost
 	if o.form == lowerBound {
 		sense = solver.AtLeast
 	}
+	if mayRepeat {
+		slices.Sort(variables)
+	}
 	e.Add(sense, o.bound, variables)
-	e.origins = append(e.origins, o)
-	return true
+	return e.keepLast(o, mayRepeat && len(variables) > 0)
 }
 
-// repeats sorts an equation's variables and looks for its equal, and otherwise
-// expects it to be added next.
-func (e *equations) repeats(o origin, variables []int32) bool {
-	const prime = 1099511628211 // of the FNV hash
-	slices.Sort(variables)
-	hash := math.Float64bits(o.bound)
-	for _, v := range variables {
-		hash = (hash ^ uint64(v)) * prime
-	}
-	if i, ok := e.byHash[hash]; ok && e.origins[i].rule == o.rule && e.origins[i].bound == o.bound && slices.Equal(e.Variables(i), variables) {
-		return true
-	}
-	e.byHash[hash] = len(e.origins)
-	return false
-}
-
-// addDifference adds Σ plus − weight·Σ minus ≥ bound.
-func (e *equations) addDifference(o origin, plus []int32, weight float64, minus []int32) {
+// addDifference is add for Σ plus − weight·Σ minus ≥ bound.
+func (e *equations) addDifference(o origin, plus []int32, weight float64, minus []int32, mayRepeat bool) bool {
 	e.coefficients = filled(e.coefficients, len(plus)+len(minus), -weight)
 	filled(e.coefficients, len(plus), 1)
 	e.variables = append(append(e.variables[:0], plus...), minus...)
 	e.AddWeighted(solver.AtLeast, o.bound, e.variables, e.coefficients)
+	return e.keepLast(o, mayRepeat)
+}
+
+// keepLast records the origin of the equation just added, or takes the equation
+// back if it is a repeat.
+func (e *equations) keepLast(o origin, mayRepeat bool) bool {
+	if last := len(e.origins); mayRepeat {
+		hash := e.Hash(last)
+		if i, ok := e.byHash[hash]; ok && e.origins[i].rule == o.rule && e.Equal(i, last) {
+			e.RemoveLast()
+			return false
+		}
+		e.byHash[hash] = last
+	}
 	e.origins = append(e.origins, o)
+	return true
 }

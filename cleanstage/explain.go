@@ -200,27 +200,9 @@ func (e explainer) inputs(variables []int32) []runtime.Ref {
 	return refs
 }
 
-// premise names the tuples of a binding.
-func (e explainer) premise(r *rule, binding int32) []runtime.Ref {
-	refs := e.inputs(r.premiseVariables(nil, binding))
-	for _, alias := range r.ForAll.From {
-		if r.views[alias].isVariable(r.bindings.rows[alias][binding]) {
-			continue
-		}
-		if ref := r.premiseRef(binding, alias); ref.Row >= 0 && !slices.Contains(refs, ref) {
-			refs = append(refs, ref)
-		}
-	}
-	return refs
-}
-
 // premiseRef names a binding's tuple from a table or from history.
 func (r *rule) premiseRef(binding int32, alias int) runtime.Ref {
-	v, row := r.views[alias], r.bindings.rows[alias][binding]
-	if v.stream == nil {
-		return runtime.Ref{Relation: v.ID, Period: r.step.Period, Row: row}
-	}
-	return v.refs[row]
+	return r.views[alias].fixedRef(r.bindings.rows[alias][binding])
 }
 
 // historyRefs names the history that a binding's SELECT matches.

@@ -80,3 +80,21 @@ func TestAConflictNamesItsBinding(t *testing.T) {
 	p := newBench(t, libraryWith(onShelves, somewhere, isAbsent)).step(1, data{"books": "a b", "shelves": "S1", "seen": "1,S1,a", "lent": "1,b"})
 	wantStory(t, []string{p.Notes[len(p.Notes)-1].Detail}, "at 1, books(bid=b) needs at least 1 in seen, and falls short by 1")
 }
+
+func TestWitnessesAreLinkedAsPremises(t *testing.T) {
+	b := newBench(t, libraryWith(`constraint out: FORALL books B
+		WHERE EXISTS (SELECT * FROM lent L WHERE L.bid = B.bid AND EXISTS (SELECT * FROM shelves H))
+		CHECK COUNT(SELECT * FROM seen S WHERE S.bid = B.bid AND S.t = now()) <= 0 CONFIDENCE 0.5`))
+	b.traces, b.resumes = true, true
+	b.step(1, data{"books": "a b", "shelves": "S1 S2", "lent": "1,a"})
+	p := b.step(2, data{"seen": "2,S1,a 2,S1,b", "lent": "2,b"})
+	var premises []string
+	for _, link := range p.Trace.Links {
+		for _, ref := range link.Inputs {
+			if link.Role == runtime.Premise {
+				premises = append(premises, fmt.Sprintf("%s:%d:%d", b.graph.Relations[ref.Relation].Name, ref.Period, ref.Row))
+			}
+		}
+	}
+	wantStory(t, premises, "books:2:0", "lent:1:0", "shelves:2:0", "books:2:1", "Raw(lent):2:0", "shelves:2:0")
+}

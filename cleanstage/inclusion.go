@@ -103,6 +103,9 @@ func (r *rule) include(eqs *equations) {
 		if !isShort && r.Confidence == 1 || !r.addLowerBound(eqs, int32(binding)) {
 			continue
 		}
+		if r.ignoresPlace {
+			isShort = r.need(int32(binding))-r.spendRemainders(class) > slack
+		}
 		if isShort {
 			violations++
 		}
@@ -138,8 +141,8 @@ func (r *rule) addLowerBound(eqs *equations, binding int32) bool {
 		prior *= eqs.Priors[x]
 	}
 	bound := -history - full*(float64(len(yielding)-1)+(1-r.Confidence)*prior)
-	eqs.addDifference(origin{r, binding, givingWay, bound}, variables, full, yielding)
-	return true
+	// With one alias, each binding has a premise tuple of its own.
+	return eqs.addDifference(origin{r, binding, givingWay, bound}, variables, full, yielding, len(r.ForAll.From) > 1)
 }
 
 // yielding returns the premise tuples that give way if nothing supports them.

@@ -15,22 +15,23 @@ import (
 
 const (
 	periodLength = 10
-	tolerance    = 1e-6
+	// ticks is how many of the oracle's moments make a unit of time.
+	ticks     = 1000
+	tolerance = 1e-6
 )
 
 // A fact is a tuple of any relation. An empty cell is null.
 type fact struct {
-	cells   [3]string // x, y and n
-	time    int
-	p       float64
-	isFixed bool // a table's row, or history
-	isFixUp bool
-	// group is the first hard bound of 1 that holds the fact, or 0.
+	cells [3]string // x, y and n
+	// time is in ticks. That of an inserted tuple may lie before its period.
+	time, period int
+	p            float64
+	isFixed      bool // a table's row, or history
+	isFixUp      bool
+	// group numbers the alternatives that the fact is among, or is 0.
 	group    int
 	variable int32
 }
-
-func (f *fact) period() int { return f.time / periodLength }
 
 func (f *fact) label() string {
 	text := f.cells[0] + "," + f.cells[1] + "," + f.cells[2]
@@ -45,9 +46,11 @@ type naiveRelation struct {
 	isStream bool
 	keys     int // the leading columns that are the key
 	keep     int
-	domains  [3][]string
-	isSeen   [3]bool // whether a domain grows with the readings
-	facts    []*fact
+	// exclusiveBy gives what its alternatives agree on. It is nil if it has none.
+	exclusiveBy func(*fact) string
+	domains     [3][]string
+	isSeen      [3]bool // whether a domain grows with the readings
+	facts       []*fact
 }
 
 // An env gives each alias its fact.
@@ -64,6 +67,10 @@ type condition struct {
 	holds func(*world, env) bool
 	// isTime means that it compares times, and byPeriod that it compares their periods.
 	isTime, byPeriod bool
+	// isDeadline means that it bounds an exact time from above.
+	isDeadline bool
+	// looksBack means that it allows nothing later than another alias.
+	looksBack bool
 	// equates is the counted column that it fixes, plus 1.
 	equates int
 }
@@ -74,12 +81,13 @@ type naiveConstraint struct {
 	op           string
 	k            func(env) (float64, bool)
 	confidence   float64
+	elseInsert   bool
 	// bindings accumulate over a period's rounds.
 	bindings []env
 }
 
 type world struct {
-	now         int
+	now, start  int
 	streams     []*naiveRelation
 	constraints []*naiveConstraint
 	system      solver.System
@@ -88,7 +96,7 @@ type world struct {
 }
 
 func (w *world) visible(r *naiveRelation) []*fact {
-	return slices.DeleteFunc(slices.Clone(r.facts), func(f *fact) bool { return r.keep > 0 && w.now-f.period() > r.keep })
+	return slices.DeleteFunc(slices.Clone(r.facts), func(f *fact) bool { return r.keep > 0 && w.now-f.period > r.keep })
 }
 
 func (w *world) all(conditions []condition, e env) bool {
@@ -165,98 +173,6 @@ func (c *naiveConstraint) atMost(e env) (float64, bool) {
 	return max(0, k), ok && c.op[0] != '>'
 }
 
-// candidates filters the whole cross product of the columns' values.
-func (w *world) candidates(c *naiveConstraint, e env) (found []*fact) {
-	times := slices.DeleteFunc(slices.Clone(c.count), func(c condition) bool { return !c.isTime })
-	periods := slices.DeleteFunc(slices.Clone(times), func(c condition) bool { return !c.byPeriod })
-	earliest := func(conditions []condition, time int) int {
-		for time < (w.now+1)*periodLength && !w.all(conditions, with(e, c.from[0].name, &fact{time: time})) {
-			time++
-		}
-		return time
-	}
-	first := earliest(times, w.now*periodLength)
-	if earliest(periods, 0)/periodLength != w.now || first/periodLength != w.now {
-		return nil
-	}
-	s := c.from[0]
-	var values [3][]string
-	for col := range values {
-		switch {
-		case slices.ContainsFunc(c.count, func(c condition) bool { return c.equates == col+1 }):
-			values[col] = universe[col]
-		case col < s.keys:
-			values[col] = s.domains[col]
-		default:
-			values[col] = []string{""}
-		}
-	}
-	for _, x := range values[0] {
-		for _, y := range values[1] {
-			for _, n := range values[2] {
-				f := &fact{cells: [3]string{x, y, n}, time: first, isFixUp: true}
-				if old := s.twin(f, s.facts); (old == nil || old.isFixUp) && s.twin(f, found) == nil && w.selects(c, e, f, c.count) {
-					found = append(found, f)
-				}
-			}
-		}
-	}
-	return found
-}
-
-func with(e env, name string, f *fact) env {
-	e = maps.Clone(e)
-	e[name] = f
-	return e
-}
-
-// twin returns the fact of this period that f would duplicate.
-func (r *naiveRelation) twin(f *fact, facts []*fact) *fact {
-	width := r.keys
-	if width == 0 {
-		width = len(f.cells)
-	}
-	for _, other := range facts {
-		if !other.isFixed && slices.Equal(other.cells[:width], f.cells[:width]) {
-			return other
-		}
-	}
-	return nil
-}
-
-// addFixUps runs one round, and reports whether it added any.
-func (w *world) addFixUps() (added bool) {
-	offers := make(map[*naiveRelation][]*fact)
-	for _, c := range w.constraints {
-		for _, e := range w.extend(env{}, c.forAll, c.where) {
-			if !slices.ContainsFunc(c.bindings, func(old env) bool { return maps.Equal(old, e) }) {
-				c.bindings = append(c.bindings, e)
-			}
-		}
-		for _, e := range c.bindings {
-			k, ok := c.atLeast(e)
-			t := w.tally(c, e)
-			if shortfall := c.confidence*t.w*k - t.history - t.read; ok && shortfall > tolerance {
-				candidates := w.candidates(c, e)
-				for _, f := range candidates {
-					f.p = min(1, shortfall/float64(len(candidates)))
-				}
-				offers[c.from[0].naiveRelation] = append(offers[c.from[0].naiveRelation], candidates...)
-			}
-		}
-	}
-	for _, s := range w.streams {
-		for _, f := range offers[s] {
-			if old := s.twin(f, s.facts); old != nil {
-				old.p, old.time = max(old.p, f.p), min(old.time, f.time)
-			} else {
-				s.facts, added = append(s.facts, f), true
-			}
-		}
-	}
-	return added
-}
-
 // write adds Σy − weight·Σx against a bound, once.
 func (w *world) write(sense solver.Sense, bound float64, y, x []*fact, weight float64) {
 	var variables []int32
@@ -279,6 +195,8 @@ func (w *world) include(c *naiveConstraint, e env) {
 	need := c.confidence*t.w*k - t.history
 	switch {
 	case !ok || c.confidence == 1 && need-t.read <= tolerance:
+	case c.elseInsert:
+		w.write(solver.AtLeast, need, slices.Concat(t.y, w.standIns(c, e, t)), nil, 0)
 	case len(t.x) == 0:
 		w.write(solver.AtLeast, need, t.y, nil, 0)
 	default:
@@ -315,6 +233,21 @@ func (w *world) exclude(c *naiveConstraint, e env) {
 	}
 }
 
+// keepExclusive groups a stream's own alternatives, and bounds each group.
+func (w *world) keepExclusive(s *naiveRelation) {
+	for _, first := range s.current() {
+		if s.exclusiveBy == nil || first.group > 0 {
+			continue
+		}
+		group := slices.DeleteFunc(s.current(), func(f *fact) bool { return s.exclusiveBy(f) != s.exclusiveBy(first) })
+		w.groups++
+		for _, f := range group {
+			f.group = w.groups
+		}
+		w.write(solver.AtMost, 1, group, nil, 0)
+	}
+}
+
 // clean solves the current facts, and reports whether there was a conflict.
 func (w *world) clean() (hasConflict bool, err error) {
 	for _, c := range w.constraints {
@@ -330,6 +263,7 @@ func (w *world) clean() (hasConflict bool, err error) {
 		for _, f := range s.current() {
 			f.variable, current, w.system.Priors = int32(len(current)), append(current, f), append(w.system.Priors, f.p)
 		}
+		w.keepExclusive(s)
 	}
 	for _, c := range w.constraints {
 		for _, e := range c.bindings {

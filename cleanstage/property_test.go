@@ -27,7 +27,9 @@ func TestRandomConstraintsMatchNestedLoops(t *testing.T) {
 				inputs := g.nextPeriod()
 				log += fmt.Sprintln(g.now, inputs)
 				p := b.step(int64(g.now), inputs)
-				if fault := compareWithOracle(b, p, &g.world); fault != "" {
+				if g.now < g.start {
+					g.rememberPriors()
+				} else if fault := compareWithOracle(b, p, &g.world); fault != "" {
 					t.Fatalf("%s\n%s", fault, log)
 				}
 				moved += len(p.Notes)
@@ -75,6 +77,15 @@ func compareWithOracle(b *bench, p *runtime.Period, w *world) string {
 	return ""
 }
 
+// rememberPriors makes history of a period before the start.
+func (w *world) rememberPriors() {
+	for _, s := range w.streams {
+		for _, f := range s.facts {
+			f.isFixed = true
+		}
+	}
+}
+
 func TestResumingAndTracingChangeNothing(t *testing.T) {
 	for seed := range *seeds / 2 {
 		g := generate(seed)
@@ -91,7 +102,9 @@ func TestResumingAndTracingChangeNothing(t *testing.T) {
 			if !reflect.DeepEqual(p.Notes, r.Notes) || !reflect.DeepEqual(q.Trace, r.Trace) {
 				t.Fatalf("seed %d, period %d: the notes or the links differ after resuming\n%s", seed, g.now, &g.text)
 			}
-			checkEveryTupleIsLinked(t, traced, q)
+			if g.now >= g.start {
+				checkEveryTupleIsLinked(t, traced, q)
+			}
 		}
 	}
 }

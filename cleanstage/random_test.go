@@ -8,9 +8,13 @@ import (
 	"strings"
 )
 
+const firstPeriod = 20
+
 var (
 	columnNames = [3]string{"x", "y", "n"}
 	universe    = [3][]string{{"a", "b", "c"}, {"a", "b", "c"}, {"0", "1", "2"}}
+	// shifts lists what a condition may add to a time.
+	shifts = []int{0, periodLength, -periodLength, -4, -14}
 )
 
 // A generator makes a random clean block, both as text and for the oracle.
@@ -29,9 +33,21 @@ func (g *generator) oneIn(n int) bool { return g.IntN(n) == 0 }
 func generate(seed uint64) *generator {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 1))}
 	fmt.Fprintf(&g.text, "period %d\n", periodLength)
+	if g.oneIn(4) {
+		g.start = firstPeriod + 3
+		fmt.Fprintf(&g.text, "start %d\n", g.start*periodLength)
+	}
 	for keys, key := range []string{"x string, y string", "x string key, y string", "x string key, y string key"} {
 		s := &naiveRelation{name: fmt.Sprint("s", keys), isStream: true, keys: keys, keep: pick(g, 0, 0, 1, 4), isSeen: [3]bool{true, true}}
 		fmt.Fprintf(&g.text, "stream %s(t time, %s, n int, q prob) from \"-\"", s.name, key)
+		switch g.IntN(8) {
+		case 0:
+			s.exclusiveBy = func(*fact) string { return "" }
+			g.text.WriteString(" exclusive []")
+		case 1:
+			s.exclusiveBy = func(f *fact) string { return f.cells[0] }
+			g.text.WriteString(" exclusive [x]")
+		}
 		if s.keep > 0 {
 			fmt.Fprintf(&g.text, " keep %d", s.keep*periodLength)
 		}
@@ -93,6 +109,9 @@ func (g *generator) constraint(number int) {
 		fmt.Fprintf(&g.text, "  FORALL %s\n", clause(c.forAll, c.where))
 	}
 	fmt.Fprintf(&g.text, "  CHECK COUNT(SELECT * FROM %s) %s %s CONFIDENCE %g\n", clause(c.from, c.count), c.op, k, c.confidence)
+	if c.elseInsert = c.op[0] != '<' && g.oneIn(3); c.elseInsert {
+		g.text.WriteString("  ELSE INSERT\n")
+	}
 	g.constraints = append(g.constraints, c)
 }
 
@@ -136,21 +155,21 @@ func (g *generator) timeCondition(a alias, others []alias) condition {
 	if len(others) == 0 || g.oneIn(2) {
 		back := pick(g, 0, 0, 0, 1, 2)
 		return condition{text: fmt.Sprintf("%s.t %s now() - %d", a.name, op, back), isTime: true, byPeriod: true,
-			holds: func(w *world, e env) bool { return compare(op, e[a.name].period(), w.now-back) }}
+			holds: func(w *world, e env) bool { return compare(op, e[a.name].period, w.now-back) }}
 	}
-	b, shift := pick(g, others...), pick(g, 0, 0, 0, 0, 10, -10)
+	b, shift := pick(g, others...), pick(g, 0, pick(g, shifts[:3]...), pick(g, shifts[:3]...))
 	if op != "=" && g.oneIn(4) {
-		shift = pick(g, -4, -14)
+		shift = pick(g, shifts[3:]...)
 	}
 	text := fmt.Sprintf("%s.t %s %s.t + %d", a.name, op, b.name, shift)
 	if op != "=" && g.oneIn(4) {
 		text = fmt.Sprintf("%s.t - %s.t %s %d", a.name, b.name, op, shift)
 	}
-	return condition{text: text, isTime: true, byPeriod: op == "=", holds: func(_ *world, e env) bool {
+	return condition{text: text, isTime: true, byPeriod: op == "=", isDeadline: op[0] == '<', looksBack: op[0] != '>' && shift <= 0, holds: func(_ *world, e env) bool {
 		if op == "=" {
-			return e[a.name].period() == e[b.name].period()+shift/periodLength
+			return e[a.name].period == e[b.name].period+shift/periodLength
 		}
-		return compare(op, e[a.name].time, e[b.name].time+shift)
+		return compare(op, e[a.name].time, e[b.name].time+shift*ticks)
 	}}
 }
 
@@ -217,7 +236,7 @@ func (g *generator) cells() (cells [3]string) {
 func (g *generator) nextPeriod() data {
 	inputs, isFirst := data{}, g.now == 0
 	if g.now += pick(g, 1, 1, 1, 1, 2); isFirst {
-		g.now += 20
+		g.now += firstPeriod
 	}
 	for _, table := range g.tables {
 		if isFirst || g.oneIn(8) {
@@ -229,13 +248,15 @@ func (g *generator) nextPeriod() data {
 		}
 	}
 	for _, s := range g.streams {
-		// Times are even, so that the moment just after one is never another.
 		var readings []*fact
 		for range g.IntN(4) {
-			f := &fact{cells: g.cells(), time: g.now*periodLength + 2*g.IntN(4), p: pick(g, 1, 1, 1, 0.7, 0.4)}
+			f := &fact{cells: g.cells(), period: g.now, time: (g.now*periodLength + 2*g.IntN(4)) * ticks, p: pick(g, 1, 1, 1, 0.7, 0.4)}
+			if s.exclusiveBy != nil { // three of them must not sum to over 1
+				f.p = []float64{0.6, 0.2, 0.15}[len(readings)]
+			}
 			if s.twin(f, readings) == nil {
 				readings = append(readings, f)
-				inputs[s.name] += fmt.Sprintf(" %d,%s,%g", f.time, f.label(), f.p)
+				inputs[s.name] += fmt.Sprintf(" %d,%s,%g", f.time/ticks, f.label(), f.p)
 			}
 		}
 		slices.SortFunc(readings, func(a, b *fact) int {

@@ -32,6 +32,8 @@ type rule struct {
 	retirements []retirement
 	// isDisjoint means that two classes match the same current tuples or none in common.
 	isDisjoint bool
+	// ignoresPlace is the result of countsWholeTags.
+	ignoresPlace bool
 
 	bindings frame
 	distinct *tuple.Keys
@@ -48,6 +50,8 @@ type rule struct {
 	limits  []float64 // each class's k, or one for all
 
 	matches
+	// witnesses holds, by binding, what EXISTS found. It is filled only under a trace.
+	witnesses map[int32][]witness
 }
 
 // A binder is one way to find bindings: from nothing, or from each current

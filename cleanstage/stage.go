@@ -83,7 +83,7 @@ func (st *stage) Step(step *runtime.Step, in []*tuple.Batch) ([]*tuple.Batch, er
 	}
 	for _, s := range st.streams {
 		if s.tracker != nil {
-			s.tracker.Settle(step, s.p[:s.readings], s.outRows[:min(len(s.outRows), int(s.readings))])
+			s.tracker.Settle(step, s.beliefs(), s.outRows[:min(len(s.outRows), int(s.readings))])
 			health := s.tracked.Health
 			if step.Phase == runtime.History {
 				health = tuple.NewBatch(health.Schema, st.dict)
@@ -109,6 +109,11 @@ func (st *stage) clean(out []*tuple.Batch) error {
 	}
 	if st.translate(); st.err != nil {
 		return st.err
+	}
+	if st.step.Trace != nil {
+		for _, r := range st.rules {
+			r.findWitnesses()
+		}
 	}
 	solution, err := st.solve()
 	if err != nil {

@@ -169,3 +169,11 @@ func TestHistoryIsDropped(t *testing.T) {
 		}
 	}
 }
+
+func TestEqualEquationsWithAPremiseCountOnce(t *testing.T) {
+	b := newBench(t, libraryWith(`constraint was_lent: FORALL seen S, shelves H WHERE S.t = now()
+		CHECK COUNT(SELECT * FROM lent L WHERE L.bid = S.bid AND L.t < S.t) >= 1`))
+	if got, want := notes(b.step(1, data{"shelves": "S1 S2 S3", "seen": "1,S1,a"})), "was_lent violations 1"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

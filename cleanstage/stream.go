@@ -31,6 +31,7 @@ type stream struct {
 	// no inclusion can raise any.
 	highest []float64
 	alternatives
+	remainders
 	// outRows holds each tuple's row in the output, or -1. It is nil if none was dropped.
 	outRows []int32
 }

@@ -99,6 +99,36 @@ func (s *System) Variables(equation int) []int32 {
 	return s.variables[e.first:e.end]
 }
 
+// RemoveLast takes back the equation that was added last.
+func (s *System) RemoveLast() {
+	e := s.equations[len(s.equations)-1]
+	s.equations, s.variables = s.equations[:len(s.equations)-1], s.variables[:e.first]
+	if e.coefficients != allOnes {
+		s.coefficients = s.coefficients[:e.coefficients]
+	}
+}
+
+// Equal reports whether two equations are the same, term by term.
+func (s *System) Equal(i, j int) bool {
+	a, b := &s.equations[i], &s.equations[j]
+	x, y := s.terms(a), s.terms(b)
+	return a.sense == b.sense && a.bound == b.bound && slices.Equal(x.variables, y.variables) && slices.Equal(x.coefficients, y.coefficients)
+}
+
+// Hash returns a number that is the same for equations that are [System.Equal].
+func (s *System) Hash(equation int) uint64 {
+	const prime = 1099511628211 // of the FNV hash
+	e := &s.equations[equation]
+	t, hash := s.terms(e), math.Float64bits(e.bound)
+	for _, v := range t.variables {
+		hash = (hash ^ uint64(v)) * prime
+	}
+	for _, c := range t.coefficients {
+		hash = (hash ^ math.Float64bits(c)) * prime
+	}
+	return hash
+}
+
 // valid reports whether an equation's numbers are finite and, in an exclusion, not negative.
 func (s *System) valid(e *equation) bool {
 	invalid := func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) || x < 0 && e.sense == AtMost }
