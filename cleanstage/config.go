@@ -24,6 +24,9 @@ type Config struct {
 	Tables  []runtime.Relation
 	// Constraints are in the order of their declaration.
 	Constraints []Constraint
+	// Partition names a column of every stream, or is empty. Each of its values
+	// is cleaned apart, and Antennas(s) has the column after its time.
+	Partition string
 }
 
 // A Stream is a stream that the stage cleans.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/surmise-spe/surmise/internal/partition"
 	"github.com/surmise-spe/surmise/internal/scalar"
 	"github.com/surmise-spe/surmise/internal/tuple"
 	"github.com/surmise-spe/surmise/runtime"
@@ -52,7 +53,7 @@ func (config *Config) check(c *Constraint) (messages []string) {
 	require(isSubset(c.K.Sources(), c.ForAll.From), "the bound of a count may use only the columns of FORALL")
 	require(c.Confidence > 0 && c.Confidence <= 1, "CONFIDENCE must be above 0 and at most 1")
 	require(!c.ElseInsert || c.Op != scalar.Lt && c.Op != scalar.Le, "ELSE INSERT needs a lower bound: >, >= or =")
-	return messages
+	return append(messages, config.checkPartition(c)...)
 }
 
 // Node returns the stage's node, which comes last in [runtime.Graph.Clean].
@@ -95,4 +96,9 @@ func (p *Plan) Spec() runtime.Spec {
 }
 
 // Start implements [runtime.Plan].
-func (p *Plan) Start(env runtime.Env) runtime.Operator { return newStage(&p.config, env.Dict) }
+func (p *Plan) Start(env runtime.Env) runtime.Operator {
+	if p.config.Partition == "" {
+		return newStage(&p.config, env.Dict)
+	}
+	return partition.SideBySide(env, p.config.Partition, func() partition.Stage { return newStage(&p.config, env.Dict) })
+}

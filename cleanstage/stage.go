@@ -20,6 +20,8 @@ type stage struct {
 	rules, inclusions, exclusions []*rule
 	// memories lists the views that keep history.
 	memories []*view
+	// rename is nil except while a partition remembers.
+	rename func(runtime.Ref) runtime.Ref
 
 	equations equations
 	solver    solver.Solver
@@ -63,7 +65,16 @@ func (st *stage) addRule(r *rule) {
 
 // Step implements [runtime.Operator].
 func (st *stage) Step(step *runtime.Step, in []*tuple.Batch) ([]*tuple.Batch, error) {
-	st.step = step
+	out, err := st.Solve(step, in)
+	if err != nil {
+		return nil, err
+	}
+	return out, st.Remember(nil)
+}
+
+// Solve is the first half of a step, which gives the period's results.
+func (st *stage) Solve(step *runtime.Step, in []*tuple.Batch) ([]*tuple.Batch, error) {
+	st.step, st.rename = step, nil
 	for i, table := range st.tables {
 		if batch := in[len(st.streams)+i]; batch != table.batch {
 			table.load(batch, batch.Events.Probabilities())
@@ -91,6 +102,18 @@ func (st *stage) Step(step *runtime.Step, in []*tuple.Batch) ([]*tuple.Batch, er
 			out = append(out, health)
 		}
 	}
+	return out, st.err
+}
+
+// Remember is the second half, which makes history of them. In a partition,
+// rename gives each tuple's row among those of all partitions.
+func (st *stage) Remember(rename func(runtime.Ref) runtime.Ref) error {
+	st.rename = rename
+	for _, s := range st.streams {
+		if s.tracker != nil && rename != nil {
+			s.tracker.Rename(rename)
+		}
+	}
 	for _, r := range st.rules {
 		for _, retirement := range r.retirements {
 			retirement.apply()
@@ -99,7 +122,7 @@ func (st *stage) Step(step *runtime.Step, in []*tuple.Batch) ([]*tuple.Batch, er
 	for _, v := range st.memories {
 		v.remember()
 	}
-	return out, st.err
+	return st.err
 }
 
 // clean finds this period's probabilities, and fills in a batch for each stream.

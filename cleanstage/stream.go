@@ -111,10 +111,14 @@ func (s *stream) outRow(row int32) int32 {
 // period has no output, so that is the tuple as read, with row -1 if it was not.
 func (s *stream) lastingRef(row int32) runtime.Ref {
 	step := s.stage.step
+	ref := runtime.Ref{Relation: s.Cleaned.ID, Period: step.Period, Row: s.outRow(row)}
 	if step.Phase == runtime.History {
-		return runtime.Ref{Relation: s.Raw.ID, Period: step.Period, Row: s.rawRow(row)}
+		ref.Relation, ref.Row = s.Raw.ID, s.rawRow(row)
 	}
-	return runtime.Ref{Relation: s.Cleaned.ID, Period: step.Period, Row: s.outRow(row)}
+	if s.stage.rename != nil {
+		return s.stage.rename(ref)
+	}
+	return ref
 }
 
 // mayRise records that an inclusion can raise some of the stream's variables.

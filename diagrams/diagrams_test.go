@@ -64,7 +64,7 @@ func TestEveryWayOfSavingGivesOneText(t *testing.T) {
 func TestDeclarationsReachTheirEndpoints(t *testing.T) {
 	d := compile(t, `period 1h30m by arrival; lateness 1.5s; timezone "Europe/Warsaw"; start "1970-01-01 04:00"; partition by TAG
 		stream s(q prob max, tag string key as 6, t time as "Date" + "Time", rssi int mean with (scale: 0.01))
-			from "C:\temp\reads.csv" exclusive [] with (separator: "\t", Header: false)
+			from "C:\temp\reads.csv" exclusive [tag] with (separator: "\t", Header: false)
 		output s to 'it''s.csv'`)
 	want := endpoint.Source{
 		Name: "s", Location: `C:\temp\reads.csv`, Base: "site",
@@ -79,7 +79,7 @@ func TestDeclarationsReachTheirEndpoints(t *testing.T) {
 	if diff := cmp.Diff(want, d.Inputs[0].Source); diff != "" {
 		t.Error(diff)
 	}
-	merge := runtime.Merge{Folds: []runtime.Fold{runtime.FoldLast, runtime.FoldLast, runtime.FoldMean, runtime.FoldMax}, Exclusive: []int{}}
+	merge := runtime.Merge{Folds: []runtime.Fold{runtime.FoldLast, runtime.FoldLast, runtime.FoldMean, runtime.FoldMax}, Exclusive: []int{1}}
 	if diff := cmp.Diff(runtime.Plan(merge), d.Graph.Clean[0].Plan); diff != "" {
 		t.Error(diff)
 	}

@@ -61,6 +61,10 @@ func (enc *Encoder) Encode(w NumberWriter, e Event) {
 
 // A Decoder reads what one [Encoder] wrote. The zero value is ready.
 type Decoder struct {
+	// Rename, if set, gives each block of source events another number, so that
+	// the events of several mints can meet.
+	Rename func(block uint64) uint64
+
 	read []Event
 }
 
@@ -75,13 +79,20 @@ func (dec *Decoder) Decode(r NumberReader) (Event, error) {
 	case tag == tagCertain:
 		return Certain(), nil
 	case tag == tagAtom:
-		return Event{p: r.Float(), atom: atom(r.Uint())}, nil
+		return Event{p: r.Float(), atom: dec.renamed(atom(r.Uint()))}, nil
 	case tag == tagFormula:
 		return dec.formula(r)
 	case tag-tagShared < uint64(len(dec.read)):
 		return dec.read[tag-tagShared], nil
 	}
 	return Event{}, errDamaged
+}
+
+func (dec *Decoder) renamed(a atom) atom {
+	if dec.Rename == nil {
+		return a
+	}
+	return atom(dec.Rename(a.block())<<alternativeBits) | a%MaxEvents
 }
 
 func (dec *Decoder) formula(r NumberReader) (Event, error) {

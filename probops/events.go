@@ -141,6 +141,34 @@ func (m *Mint) Events(p []float64, groups []int32) Events {
 	return Events{p: p, atoms: atoms, zeros: slices.Contains(p, 0)}
 }
 
+// Adopt joins columns of the given sizes, each certain or made by one call of any
+// mint's [Mint.Events], as though this mint had made them all.
+func (m *Mint) Adopt(columns []Events, sizes []int) Events {
+	if !slices.ContainsFunc(columns, func(es Events) bool { return !es.AllCertain() }) {
+		return Events{}
+	}
+	total := 0
+	for _, size := range sizes {
+		total += size
+	}
+	all := Events{p: make([]float64, 0, total), atoms: make([]atom, 0, total)}
+	for i, es := range columns {
+		if sizes[i] == 0 {
+			continue
+		}
+		if es.AllCertain() {
+			es = new(Mint).Events(slices.Repeat([]float64{1}, sizes[i]), nil)
+		}
+		shift := m.Next - slices.Min(es.atoms).block()
+		for _, a := range es.atoms {
+			all.atoms = append(all.atoms, a+atom(shift<<alternativeBits))
+		}
+		all.p, all.zeros = append(all.p, es.p...), all.zeros || es.zeros
+		m.Next = slices.Max(es.atoms).block() + shift + 1
+	}
+	return all
+}
+
 // Alternatives undoes [Mint.Events] for a column of source events: it returns
 // groups numbered in order of first appearance, with -1 for an event that has no
 // alternative, or nil if none has.

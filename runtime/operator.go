@@ -98,3 +98,14 @@ func (s *Step) Note(note Note) {
 	}
 	*s.notes = append(*s.notes, note)
 }
+
+// Fork returns the step for a part of the work that runs on another goroutine.
+// It has a mint and a trace of its own, and its notes go to the given list.
+func (s *Step) Fork(notes *[]Note) *Step {
+	fork := *s
+	fork.Mint, fork.notes = new(probops.Mint), notes
+	if s.Trace != nil {
+		fork.Trace = new(Trace)
+	}
+	return &fork
+}

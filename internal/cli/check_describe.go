@@ -29,6 +29,7 @@ func describeDiagram(d *diagrams.Diagram) string {
 	section("Inputs", describeInputs(d))
 	section("Cleaning", describeCleaning(d.Graph))
 	section("Nodes", describeNodes(d.Graph))
+	section("Partitions", describePartitions(d))
 	section("External steps", describeExternals(d))
 	section("Outputs", describeOutputs(d))
 	return out.String()

@@ -144,6 +144,9 @@ func (d *Decoder) string() tuple.Value {
 	return v
 }
 
+// RenameEvents sets [probops.Decoder.Rename] for the events still to be read.
+func (d *Decoder) RenameEvents(rename func(block uint64) uint64) { d.events.Rename = rename }
+
 // Event reads an event.
 func (d *Decoder) Event() probops.Event {
 	event, err := d.events.Decode(d)

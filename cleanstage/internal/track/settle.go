@@ -31,6 +31,14 @@ func (t *Tracker) Settle(step *runtime.Step, solved []float64, rows []int32) {
 	}
 }
 
+// Rename follows the tuples of the period just settled to other rows.
+func (t *Tracker) Rename(rename func(runtime.Ref) runtime.Ref) {
+	for i := range t.hypotheses {
+		h := &t.hypotheses[i]
+		h.row = rename(runtime.Ref{Relation: t.env.Cleaned.ID, Period: t.period, Row: h.row}).Row
+	}
+}
+
 func differ(a, b float64) bool { return a < b-rounding || a > b+rounding }
 
 func finalRow(row int32, rows []int32) int32 {

@@ -37,6 +37,8 @@ type checker struct {
 	byName       map[string]*declaration
 	// compiling holds the nodes that are waiting for their inputs, outermost first.
 	compiling []*declaration
+	// operatorAt holds the place of the operator that makes each relation.
+	operatorAt map[runtime.ID]source.Span
 }
 
 // A declaration is a stream, a table or a node.
@@ -71,7 +73,7 @@ func Check(file *source.File, tree *syntax.Tree, extensions Extensions) (*Diagra
 	}
 	graph := &runtime.Graph{Start: runtime.NoStart}
 	c := &checker{
-		File: file, tree: tree, extensions: extensions, graph: graph, byName: map[string]*declaration{},
+		File: file, tree: tree, extensions: extensions, graph: graph, byName: map[string]*declaration{}, operatorAt: map[runtime.ID]source.Span{},
 		diagram: &Diagram{Filename: file.Name, Text: file.Shown(source.Span{End: len(file.Text)}), Graph: graph},
 	}
 	c.settings()
@@ -84,13 +86,14 @@ func Check(file *source.File, tree *syntax.Tree, extensions Extensions) (*Diagra
 			c.input(d)
 		}
 	}
+	c.partitionInputs()
 	c.cleanStage()
 	for _, d := range c.declarations {
 		c.node(d)
 	}
 	c.outputs()
 	c.externals()
-	c.partition()
+	c.partitionNodes()
 	if file.Failed() {
 		return nil, file.Err()
 	}

@@ -150,7 +150,7 @@ func (c *checker) addNode(name string, at source.Span, inputs []*relation, made 
 		return nil
 	}
 	r := c.relation(runtime.Relation{Name: name, Kind: runtime.Derived, Schema: made.schema})
-	r.single, r.aligned = made.single, made.aligned
+	r.single, r.aligned, c.operatorAt[r.ID] = made.single, made.aligned, at
 	if made.origins != nil {
 		r.origins = made.origins
 	}

@@ -123,23 +123,3 @@ func (c *checker) lateness(e *syntax.Expr) {
 	}
 	c.diagram.Lateness = time.Duration(amount)
 }
-
-// partition records the column, which every stream must have.
-func (c *checker) partition() {
-	s := c.setting("partition")
-	if s == nil {
-		return
-	}
-	c.diagram.Partition = s.Partition.String()
-	for _, d := range c.declarations {
-		if d.raw == nil {
-			continue
-		}
-		if col, ok := c.columnOf(d.relation, s.Partition.Expr()); !ok || col == 0 {
-			if ok {
-				c.Errorf(s.Partition.Span(), "a diagram cannot be partitioned by its time")
-			}
-			return
-		}
-	}
-}

@@ -35,7 +35,7 @@ func (b *cleanBlock) track(t *syntax.Track) {
 	track.Paths = b.siteTable(clauses["paths"], place, "the two places that a path joins")
 	track.Covers = b.siteTable(clauses["covers"], place, "an antenna and its place")
 	d.antennas = b.relation(runtime.Relation{
-		Name: "Antennas(" + d.relation.Name + ")", Kind: runtime.Cleaned, Schema: cleanstage.AntennasSchema(d.relation.Schema, track.At),
+		Name: "Antennas(" + d.relation.Name + ")", Kind: runtime.Cleaned, Schema: b.partitionTrack(track, d.relation, t.Stream.Span()),
 	})
 	d.antennas.qualifier, d.antennas.aligned = "antennas", true
 	track.Antennas, d.cleaning.Track = d.antennas.ID, track
