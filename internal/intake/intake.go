@@ -31,8 +31,10 @@ type Config struct {
 	// Store is nil unless the run is stored. Resumed is then where it stands.
 	Store   *store.Writer
 	Resumed store.Status
-	// Session names a stored run to its brokers.
-	Session string
+	// Resumable means that a later run may carry on from the store. Session then
+	// names the run to its brokers.
+	Resumable bool
+	Session   string
 	// KeepGoing sends a file's bad rows to the Listener, as a live source's always
 	// are, instead of stopping at the first.
 	KeepGoing bool
@@ -54,10 +56,10 @@ type Listener interface {
 type Stop uint8
 
 const (
-	// Drain closes the open periods, and without a store the open windows too.
+	// Drain closes the open periods, and the open windows too unless the run is resumable.
 	Drain Stop = iota
 	// Pause leaves the open periods in the store, for the next run to finish.
-	// Without a store it is Drain.
+	// If there can be none it is Drain.
 	Pause
 )
 

@@ -149,7 +149,7 @@ func (s *session) handle(e event) (err error) {
 			more = false
 		}
 	}
-	if err == nil && s.Store != nil && arrivals != nil {
+	if err == nil && s.Resumable && arrivals != nil {
 		err = s.Store.Receive(arrivals...)
 	}
 	for _, safe := range waiting {
@@ -206,7 +206,7 @@ func (s *session) limit(now time.Time) int64 {
 
 // windDown ends a live run that was asked to stop.
 func (in *Intake) windDown(ctx context.Context, request Stop) error {
-	if in.Store != nil && request == Pause {
+	if in.Resumable && request == Pause {
 		return nil
 	}
 	last := int64(never)
@@ -218,7 +218,7 @@ func (in *Intake) windDown(ctx context.Context, request Stop) error {
 			last = max(last, s.numbers[len(s.numbers)-1])
 		}
 	}
-	if in.Store == nil {
+	if !in.Resumable {
 		return in.finish(ctx, nil)
 	}
 	return in.emitBefore(ctx, last+1)

@@ -104,7 +104,7 @@ func (in *Intake) admit(s *liveStream, delivery endpoint.Delivery, now time.Time
 				admitted, arrival.Last = append(admitted, int32(row)), max(arrival.Last, period)
 			}
 		}
-		if in.Store != nil {
+		if in.Resumable {
 			arrival.Readings = readings.Gather(admitted)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -23,7 +24,10 @@ import (
 // No run may leave a goroutine behind, however it ends.
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-// A transcript is a buffer that a test reads while a run writes.
+var idColumn = regexp.MustCompile(`(?m),(_id|n:\d+:0)$`)
+
+// A transcript is a buffer that a test reads while a run writes. It leaves out the
+// _id of a stored run, so that all runs can be checked alike.
 type transcript struct {
 	mu   sync.Mutex
 	text bytes.Buffer
@@ -38,7 +42,7 @@ func (t *transcript) Write(data []byte) (int, error) {
 func (t *transcript) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.text.String()
+	return idColumn.ReplaceAllString(t.text.String(), "")
 }
 
 // A running is a diagram being run in the background.
@@ -58,7 +62,7 @@ func start(t *testing.T, dir, text string, adjust ...func(*Config)) *running {
 	testkit.Must(t, err)
 	r := &running{t: t, tally: tally.New(diagram.Graph), stop: make(chan intake.Stop, 1), done: make(chan struct{})}
 	config := Config{
-		Diagram: diagram, Inputs: diagram.Inputs, Outputs: diagram.Outputs, Format: endpoint.CSV, HideIDs: true,
+		Diagram: diagram, Inputs: diagram.Inputs, Outputs: diagram.Outputs, Format: endpoint.CSV,
 		Stdout: &r.stdout, Stderr: &r.stderr, Tally: r.tally, Stop: r.stop,
 	}
 	for _, change := range adjust {

@@ -44,17 +44,8 @@ func newListener(c Config, resumed store.Status) (*listener, error) {
 	// Files are read again when a run resumes, and give their rejects again. Live
 	// sources do not, so their run adds to the file.
 	var err error
-	l.rejects, err = openRejects(c.Rejects, resumed.Checkpoint.Data != nil && !readsOnlyFiles(c))
+	l.rejects, err = openRejects(c.Rejects, resumed.Checkpoint.Data != nil && c.IsLive())
 	return l, err
-}
-
-func readsOnlyFiles(c Config) bool {
-	for _, input := range c.Inputs {
-		if location, _ := endpoint.Expand(input.Source.Location); !input.Source.Table && endpoint.Scheme(location) != "" {
-			return false
-		}
-	}
-	return !c.Follow
 }
 
 // note counts a note, and prints it if it is the first warning on its subject.

@@ -28,10 +28,10 @@ type checkpoint struct {
 	Sinks map[string]int64 `json:"sinks"`
 }
 
-func readCheckpoint(stored store.Checkpoint, isStored bool) (checkpoint, error) {
+func readCheckpoint(stored store.Checkpoint, resumable bool) (checkpoint, error) {
 	var c checkpoint
 	if stored.Data == nil {
-		if isStored {
+		if resumable {
 			c.Session = strings.ToLower(rand.Text()[:12])
 		}
 		return c, nil

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/reugn/go-streams/extension"
 
@@ -32,9 +33,11 @@ type Config struct {
 	// Rejects is the file that collects bad and late rows, or is empty.
 	Rejects string
 	// Store is the directory of the run's store, or is empty. Retain is how long
-	// it keeps periods, and HideIDs leaves _id out of the outputs all the same.
+	// it keeps periods.
 	Store, Retain string
-	HideIDs       bool
+	// Temporary means that the store will not outlive the run, which then behaves
+	// as if it had none.
+	Temporary bool
 
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
@@ -46,6 +49,16 @@ type Config struct {
 	// Opened, if set, is called once the store exists, before any input is read.
 	Opened func() error
 }
+
+// IsLive reports whether any stream comes from a source that need never end.
+func (c Config) IsLive() bool {
+	return c.Follow || slices.ContainsFunc(c.Inputs, func(input diagrams.Input) bool {
+		location, _ := endpoint.Expand(input.Source.Location) // opening it reports any fault
+		return !input.Source.Table && endpoint.Scheme(location) != ""
+	})
+}
+
+func (c Config) resumable() bool { return c.Store != "" && !c.Temporary }
 
 // A run is what is open while a diagram runs.
 type run struct {
@@ -77,7 +90,7 @@ func (r *run) open(ctx context.Context) error {
 	if err := r.openStore(ctx); err != nil {
 		return err
 	}
-	saved, err := readCheckpoint(r.resumed.Checkpoint, r.Store != "")
+	saved, err := readCheckpoint(r.resumed.Checkpoint, r.resumable())
 	if err != nil {
 		return err
 	}
@@ -88,7 +101,7 @@ func (r *run) open(ctx context.Context) error {
 	err = r.interruptibly(ctx, func(ctx context.Context) (err error) {
 		r.intake, err = intake.Open(ctx, intake.Config{
 			Diagram: r.Diagram, Inputs: r.Inputs, Follow: r.Follow, Stdin: r.Stdin,
-			Store: r.store, Resumed: r.resumed, Session: saved.Session, KeepGoing: r.Rejects != "", Listener: r.listener,
+			Store: r.store, Resumable: r.resumable(), Resumed: r.resumed, Session: saved.Session, KeepGoing: r.Rejects != "", Listener: r.listener,
 		})
 		return err
 	})

@@ -41,7 +41,7 @@ func (o *outlet) openSink(ctx context.Context, output diagrams.Output) (*sink, e
 	s := &sink{relation: o.graph.Relations[output.Relation], name: endpoint.Redact(output.Sink.Location)}
 	options := connectors.WriteOptions{
 		Format: cmp.Or(output.Sink.Format(), o.Format), Options: output.Sink.FileOptions(), Zone: o.graph.Clock.Zone,
-		IDs: o.store != nil && !o.HideIDs,
+		IDs: o.resumable(),
 	}
 	location, err := endpoint.Resolve(output.Sink.Base, output.Sink.Location)
 	if err != nil {
