@@ -166,7 +166,7 @@ func (t Total) remark() string {
 		return count(t.Count, "rejected row")
 	case runtime.Warning:
 		if t.Count > 1 {
-			return count(t.Count, "warning")
+			return count(t.Count, "warning") + ", of which the first is above"
 		}
 	}
 	return ""
