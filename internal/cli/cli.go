@@ -14,6 +14,7 @@ import (
 
 type commands struct {
 	Running   runningCommands   `embed:"" group:"Run a diagram"`
+	Viewing   viewingCommands   `embed:"" group:"See a run"`
 	Diagrams  diagramCommands   `embed:"" group:"Write diagrams"`
 	Testing   testingCommands   `embed:"" group:"Write diagrams"`
 	Lineage   lineageCommands   `embed:"" group:"Ask a store"`

@@ -28,6 +28,7 @@ type runCommand struct {
 	Rejects string   `placeholder:"FILE" help:"Collect bad and late rows here, and carry on."`
 	Store   string   `placeholder:"DIR" help:"Keep the run here, to explain its results and to resume it."`
 	Retain  string   `placeholder:"AGE" help:"Drop stored periods older than this, such as 30d."`
+	UI      *string  `name:"ui" placeholder:"ADDRESS" help:"Serve a web page of the run, as in 127.0.0.1:8080, until Ctrl-C."`
 	Metrics string   `placeholder:"ADDRESS" help:"Serve /metrics and /healthz, as in 127.0.0.1:9090."`
 	Quiet   bool     `short:"q" help:"Leave out the closing summary."`
 }
@@ -38,6 +39,7 @@ func (*runCommand) Help() string {
 Examples:
 
     surmise run misshelved.qd
+    surmise run misshelved.qd --ui 127.0.0.1:8080
     surmise run misshelved.qd --in sightings=today.csv --out result=result.csv --store store`
 }
 
@@ -59,7 +61,9 @@ func (r *runCommand) Run(c *console) error {
 	}
 	stop, release := stopOnSignal(c)
 	defer release()
-	config.Stop = stop
+	if config.Stop = stop; r.UI != nil {
+		return r.runInView(c, config)
+	}
 	return r.report(c, config, pipeline.Run(context.Background(), config))
 }
 
@@ -68,8 +72,8 @@ func (r *runCommand) configure(c *console, diagram *diagrams.Diagram) (pipeline.
 		Diagram: diagram, Format: endpoint.Format(r.Format), Follow: r.Follow, Rejects: r.Rejects, Store: r.Store, Retain: r.Retain,
 		Stdin: c.in, Stdout: c.out, Stderr: c.err, ShowProgress: isTerminal(c.err), Tally: tally.New(diagram.Graph),
 	}
-	if r.Retain != "" && r.Store == "" {
-		return config, errors.New("--retain needs --store")
+	if r.Retain != "" && r.Store == "" && r.UI == nil {
+		return config, errors.New("--retain needs --store or --ui")
 	}
 	if r.Format == "" {
 		if config.Format = endpoint.CSV; isTerminal(c.out) {

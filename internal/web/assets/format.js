@@ -1,0 +1,32 @@
+export const whole = (n) => n.toLocaleString("en");
+
+export const counted = (n, noun) => `${whole(n)} ${noun}${n === 1 ? "" : "s"}`;
+
+export const brief = (n) => n.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 });
+
+export function figure(n) {
+  const size = Math.abs(n);
+  if (size !== 0 && (size < 1e-4 || size >= 1e15)) return n.toExponential(3);
+  return n.toLocaleString("en", size >= 100 ? { maximumFractionDigits: 2 } : { maximumSignificantDigits: 4 });
+}
+
+// percent never rounds a doubt away.
+export function percent(p) {
+  if (p > 0 && p < 0.005) return "<1%";
+  if (p >= 0.995 && p < 1 - 1e-9) return ">99%";
+  return `${Math.round(p * 100)}%`;
+}
+
+// Times are cut from the server's text, to stay in the diagram's zone.
+const stamp = /^(\d{4}-\d\d-\d\d)T([\d:.]+)/;
+export const dayOf = (time) => stamp.exec(time)?.[1];
+export const hourOf = (time) => stamp.exec(time)?.[2] ?? time;
+export const when = (time) => (dayOf(time) ? `${dayOf(time)} ${hourOf(time)}` : `time ${time}`);
+
+export function cell(value, column) {
+  if (value === null) return "null";
+  if (column.type === "float") return figure(Number(value));
+  return column.type === "time" && dayOf(value) ? when(value) : value;
+}
+
+export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);

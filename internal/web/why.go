@@ -1,0 +1,106 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/surmise-spe/surmise/internal/lineage"
+	"github.com/surmise-spe/surmise/internal/lineage/report"
+	"github.com/surmise-spe/surmise/runtime"
+)
+
+// Limits on the size of an explanation.
+const (
+	mostDoubts = 6
+	mostCauses = 20
+	mostSteps  = 64
+)
+
+type whyAnswer struct {
+	Summary  []string `json:"summary"`
+	Warnings []string `json:"warnings"`
+	// Relations counts the tuples of each relation that had a part.
+	Relations map[string]int `json:"relations"`
+	// Doubts are the first of the Doubtful tuples at which doubt entered.
+	Doubtful int     `json:"doubtful"`
+	Doubts   []doubt `json:"doubts"`
+	// Steps begins with the tuple asked about. Each is followed by its most
+	// doubtful input, down to a reading or a fix-up.
+	Steps []step `json:"steps"`
+}
+
+type doubt struct {
+	tupleAnswer
+	Sentences []string `json:"sentences"`
+}
+
+type step struct {
+	tupleAnswer
+	Operator string  `json:"operator,omitempty"`
+	Causes   []cause `json:"causes"`
+}
+
+type cause struct {
+	Role     runtime.Role  `json:"role"`
+	Rule     string        `json:"rule,omitempty"`
+	Sentence string        `json:"sentence"`
+	Count    int           `json:"count"`
+	Inputs   []tupleAnswer `json:"inputs"`
+}
+
+func (s *Server) why(ctx context.Context, q *query) (a whyAnswer, err error) {
+	ref, err := s.archive.ParseID(q.Get("id"))
+	limit := q.limit()
+	if err = cmp.Or(q.blame(err), q.fault); err != nil {
+		return a, err
+	}
+	summary, err := s.archive.Summary(ref.Period)
+	if err != nil {
+		return a, err
+	}
+	if rows := summary.Rows[ref.Relation]; int(ref.Row) >= rows {
+		return a, q.blame(fmt.Errorf("there is no %s: the rows of that period number %d", q.Get("id"), rows))
+	}
+	g, err := s.archive.Why(ctx, ref, 0)
+	if err != nil {
+		return a, err
+	}
+	a = whyAnswer{Summary: report.Summary(g), Warnings: append([]string{}, report.Warnings(g)...), Relations: map[string]int{}}
+	for _, t := range g.Tuples {
+		a.Relations[s.graph.Relations[t.Relation].Name]++
+	}
+	doubtful := report.Doubtful(g)
+	a.Doubtful, a.Steps = len(doubtful), s.steps(g, limit)
+	a.Doubts = each(pageOf(doubtful, paging{limit: mostDoubts}), func(t *lineage.Tuple) doubt {
+		told := slices.DeleteFunc(slices.Clone(t.Causes), func(link *lineage.Link) bool { return link.Detail == "" })
+		return doubt{s.tuple(t), each(pageOf(told, paging{limit: mostCauses}), func(link *lineage.Link) string { return report.Sentence(g, link) })}
+	})
+	return a, nil
+}
+
+func (s *Server) steps(g *lineage.Graph, limit int) (steps []step) {
+	rank := report.Ranker()
+	for t := g.Tuples[0]; t != nil && len(steps) < mostSteps; {
+		current := step{tupleAnswer: s.tuple(t), Causes: []cause{}}
+		if maker := s.archive.Maker(t.Relation); maker != nil {
+			current.Operator = maker.Plan.Spec().Operator
+		}
+		var madeFrom []*lineage.Tuple
+		for _, link := range t.Causes {
+			inputs := rank(slices.DeleteFunc(slices.Clone(link.Inputs), func(input *lineage.Tuple) bool { return input == t }))
+			if link.Role == runtime.Input && len(inputs) > 0 {
+				madeFrom = append(madeFrom, inputs[0])
+			}
+			if len(current.Causes) < mostCauses {
+				shown := each(pageOf(inputs, paging{limit: limit}), s.tuple)
+				current.Causes = append(current.Causes, cause{link.Role, link.Rule, report.Sentence(g, link), len(inputs), shown})
+			}
+		}
+		if steps, t = append(steps, current), nil; len(madeFrom) > 0 {
+			t = rank(madeFrom)[0]
+		}
+	}
+	return steps
+}
