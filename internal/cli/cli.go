@@ -20,6 +20,7 @@ type commands struct {
 	Lineage   lineageCommands   `embed:"" group:"Ask a store"`
 	Inference inferenceCommands `embed:"" group:"Infer the lineage of other programs"`
 	Tracking  trackingCommands  `embed:"" group:"Try it without hardware"`
+	Tools     toolCommands      `embed:"" group:"Other"`
 }
 
 // A console is a command's standard streams. Data goes to out, and everything
