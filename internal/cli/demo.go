@@ -35,7 +35,8 @@ Example:
 
 func (d *demoCommand) Run(c *console) (err error) {
 	settings := simulate.DefaultLibrary()
-	settings.Books, settings.Shelves, settings.Move, settings.Lend, settings.Outage = 72, 6, 0.005, 0.002, 0.004
+	settings.Books, settings.Shelves = 72, 6
+	settings.Move, settings.Lend, settings.Outage = 0.003, 0.001, 0.004 // so that something happens every few seconds
 	library, err := simulate.NewLibrary(settings)
 	if err != nil {
 		return err

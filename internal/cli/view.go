@@ -7,12 +7,9 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"slices"
 	"strconv"
 	"time"
 
-	"github.com/surmise-spe/surmise/diagrams"
-	"github.com/surmise-spe/surmise/internal/endpoint"
 	"github.com/surmise-spe/surmise/internal/intake"
 	"github.com/surmise-spe/surmise/internal/loopback"
 	"github.com/surmise-spe/surmise/internal/pipeline"
@@ -78,13 +75,12 @@ func (v *view) close() error {
 
 // runInView runs a diagram with its page, and serves that until asked to stop.
 func (r *runCommand) runInView(c *console, config pipeline.Config) (err error) {
-	temporary := config.Store == ""
-	if temporary {
+	if config.Temporary = config.Store == ""; config.Temporary {
 		if config.Store, err = os.MkdirTemp("", "surmise-store-"); err != nil {
 			return err
 		}
 		defer func() { err = errors.Join(err, os.RemoveAll(config.Store)) }()
-		if config.HideIDs = true; config.Retain == "" && isLive(config) {
+		if config.Retain == "" && config.IsLive() {
 			config.Retain = temporaryRetention(config.Diagram.Graph.Clock)
 		}
 	}
@@ -99,9 +95,6 @@ func (r *runCommand) runInView(c *console, config pipeline.Config) (err error) {
 	config.Stop = stop
 	go func() {
 		request := <-signalled
-		if temporary {
-			request = intake.Drain // nothing will resume it
-		}
 		close(stopped)
 		stop <- request
 	}()
@@ -116,13 +109,6 @@ func (r *runCommand) runInView(c *console, config pipeline.Config) (err error) {
 		<-stopped
 	}
 	return nil
-}
-
-func isLive(config pipeline.Config) bool {
-	return config.Follow || slices.ContainsFunc(config.Inputs, func(input diagrams.Input) bool {
-		location, _ := endpoint.Expand(input.Source.Location) // the run reports a fault
-		return !input.Source.Table && endpoint.Scheme(location) != ""
-	})
 }
 
 // temporaryRetention keeps a live run's temporary store from filling the disk.

@@ -54,6 +54,8 @@ type spotAnswer struct {
 	ID    string  `json:"id"`
 	P     float64 `json:"p"`
 	FixUp bool    `json:"fix_up,omitempty"`
+	// Inferred means that a tracker put the thing here with no reading in this period.
+	Inferred bool `json:"inferred,omitempty"`
 }
 
 // A thing has its rows in the stream as read, and in the relation on show.
@@ -119,7 +121,7 @@ func (s *Server) places(ctx context.Context, q *query) (a placesAnswer, err erro
 	a.Matches = len(things)
 	a.Things = each(pageOf(things, paging), func(t *thing) thingAnswer {
 		more := max(0, len(t.raw)-mostPlaces) + max(0, len(t.at)-mostPlaces)
-		return thingAnswer{t.name, s.spots(f, f.raw, t.raw), s.spots(f, f.at, t.at), more}
+		return thingAnswer{t.name, s.spots(f, f.raw, t.raw, false), s.spots(f, f.at, t.at, f.missed(t)), more}
 	})
 	return a, nil
 }
@@ -174,6 +176,8 @@ func (s *Server) floor(ctx context.Context, q *query, r runtime.Relation, period
 	return f, ctx.Err()
 }
 
+func (f *floor) missed(t *thing) bool { return f.raw.Batch != nil && len(t.raw) == 0 }
+
 func (f *floor) counts() thingCounts {
 	counts := thingCounts{Things: len(f.things), Places: len(f.places)}
 	for _, t := range f.things {
@@ -182,7 +186,7 @@ func (f *floor) counts() thingCounts {
 		} else if t.best < sure {
 			counts.Uncertain++
 		}
-		if len(t.raw) == 0 && f.raw.Batch != nil {
+		if f.missed(t) {
 			counts.Unread++
 		}
 	}
@@ -212,10 +216,10 @@ func (f *floor) search(text string) []*thing {
 }
 
 // spots describes a thing's likeliest tuples.
-func (s *Server) spots(f *floor, b slice, rows []int32) []spotAnswer {
+func (s *Server) spots(f *floor, b slice, rows []int32, missed bool) []spotAnswer {
 	slices.SortStableFunc(rows, func(x, y int32) int { return cmp.Compare(b.Events.P(int(y)), b.Events.P(int(x))) })
 	return each(pageOf(rows, paging{limit: mostPlaces}), func(row int32) spotAnswer {
 		t := b.tuple(row)
-		return spotAnswer{label(b.Batch, int(row), f.place), lineage.ID(s.graph, t.Ref), t.P(), t.IsFixUp()}
+		return spotAnswer{label(b.Batch, int(row), f.place), lineage.ID(s.graph, t.Ref), t.P(), t.IsFixUp(), missed && !t.IsFixUp()}
 	})
 }

@@ -68,6 +68,11 @@ func (s *Server) why(ctx context.Context, q *query) (a whyAnswer, err error) {
 		return a, err
 	}
 	a = whyAnswer{Summary: report.Summary(g), Warnings: append([]string{}, report.Warnings(g)...), Relations: map[string]int{}}
+	fate, err := s.fate(ctx, g.Tuples[0])
+	if err != nil {
+		return a, err
+	}
+	a.Summary = append(a.Summary, fate...)
 	for _, t := range g.Tuples {
 		a.Relations[s.graph.Relations[t.Relation].Name]++
 	}
@@ -78,6 +83,37 @@ func (s *Server) why(ctx context.Context, q *query) (a whyAnswer, err error) {
 		return doubt{s.tuple(t), each(pageOf(told, paging{limit: mostCauses}), func(link *lineage.Link) string { return report.Sentence(g, link) })}
 	})
 	return a, nil
+}
+
+// fate says why cleaning made nothing of a tuple as read, if it did. That lies
+// ahead of the tuple, where why does not look.
+func (s *Server) fate(ctx context.Context, t *lineage.Tuple) (sentences []string, _ error) {
+	cleaned := s.graph.OfKind(runtime.Cleaned)
+	i := slices.IndexFunc(cleaned, func(r runtime.Relation) bool { return rawOf(s.graph, r).ID == t.Relation && r.ID != t.Relation })
+	if i < 0 || t.Batch == nil {
+		return nil, nil
+	}
+	kept, err := s.archive.Batch(ctx, cleaned[i].ID, t.Period)
+	if err != nil {
+		return nil, err
+	}
+	columns := naming(s.graph, cleaned[i])
+	name := label(t.Batch, int(t.Row), columns)
+	for row := range kept.Len {
+		if label(kept, row, columns) == name {
+			return nil, nil
+		}
+	}
+	g, err := s.archive.Impact(ctx, t.Ref, 0)
+	if err != nil {
+		return nil, err
+	}
+	for _, link := range g.Links {
+		if len(link.Outputs) == 0 && slices.Contains(link.Inputs, g.Tuples[0]) && len(sentences) < mostCauses {
+			sentences = append(sentences, report.Sentence(g, link))
+		}
+	}
+	return sentences, nil
 }
 
 func (s *Server) steps(g *lineage.Graph, limit int) (steps []step) {

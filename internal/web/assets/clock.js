@@ -2,7 +2,7 @@
 import { adjust, chosen } from "./address.js";
 import { ask } from "./api.js";
 import { html, show } from "./dom.js";
-import { counted, dayOf, hourOf, when, whole } from "./format.js";
+import { dayOf, when, whole } from "./format.js";
 import { sparkline } from "./parts.js";
 
 const phases = { history: "before the start", draining: "after the input" };
@@ -35,7 +35,7 @@ export function mountClock(root, onFault) {
   const activity = html("div", { class: "activity" });
   const latest = html("button", { id: "latest", onclick: () => (chosen().period ? follow() : step(0)) });
   root.append(
-    html("div", { class: "now" }, time, caption),
+    html("div", { class: "now" }, html("label", {}, html("span", {}, "Time"), time), caption),
     html("div", { class: "steps" },
       html("button", { "aria-label": "Previous period", onclick: () => step(-1) }, "‹"),
       html("button", { "aria-label": "Next period", onclick: () => step(1) }, "›")),
@@ -48,8 +48,8 @@ export function mountClock(root, onFault) {
     if (!dragging && !seeking) slider.value = period.index;
     slider.setAttribute("aria-valuetext", when(period.time));
     time.classList.toggle("dated", Boolean(dayOf(period.time)));
-    if (document.activeElement !== time) time.value = dayOf(period.time) ? `${dayOf(period.time)} ${hourOf(period.time)}` : period.time;
-    caption.textContent = [`${whole(period.index + 1)} of ${counted(run.periods, "period")}`, phases[period.phase]].filter(Boolean).join(", ");
+    if (document.activeElement !== time) time.value = dayOf(period.time) ? when(period.time) : period.time;
+    caption.textContent = [`Period ${whole(period.index + 1)} of ${whole(run.periods)}`, phases[period.phase]].filter(Boolean).join(", ");
     latest.textContent = !live ? "Latest" : chosen().period ? "Go live" : "Pause";
     latest.disabled = !live && !chosen().period;
     show(activity, sparkline(run.activity));

@@ -18,7 +18,7 @@ function listing(relation, answer) {
   return [tupleTable(relation, answer.tuples, { onePeriod: true }), pager(answer.matches)];
 }
 
-export function mountDiagram(root, { diagram, relations }) {
+export function mountDiagram(root, { diagram, relations, run }) {
   const picture = html("div");
   const list = html("div", { id: "tuples" });
   const count = html("span", { class: "muted" });
@@ -28,7 +28,8 @@ export function mountDiagram(root, { diagram, relations }) {
   const tuples = html("section", { class: "card beside" }, html("div", { class: "head" }, nodes, count, search), list);
   root.append(html("div", { class: "split" }, card("Diagram", "Choose a box to see its tuples", picture, source), tuples));
   picture.addEventListener("click", (event) => event.target.closest("a") && tuples.scrollIntoView({ block: "nearest" }));
-  const usual = diagram.relations.find((relation) => relation.output) ?? diagram.relations.at(-1);
+  const busiestFirst = (a, b) => run.relations[b.name].tuples - run.relations[a.name].tuples;
+  const usual = diagram.relations.filter((relation) => relation.output).sort(busiestFirst)[0] ?? diagram.relations.at(-1);
 
   return async (scene, signal) => {
     const { node, search: words, sort, offset } = chosen();

@@ -28,7 +28,7 @@ function shares({ Nodes, Edges }, why) {
 
 function rate(relation, run) {
   const flow = run.relations[relation.name];
-  return relation.kind === "table" ? counted(flow.tuples, "row") : `${brief(flow.rate)} / period`;
+  return relation.kind === "table" ? counted(flow.tuples, "row") : `${brief(flow.rate < 1 ? Number(flow.rate.toPrecision(2)) : flow.rate)} / period`;
 }
 
 function fullText(node, box, share, { relations, run }) {
@@ -36,7 +36,7 @@ function fullText(node, box, share, { relations, run }) {
   const lines = node.Lines ?? [];
   return [
     line(0, "title", node.Title),
-    lines.map((text, i) => line(i + 1, "detail", text)),
+    lines.map((text, i) => line(i + 1, "detail", text === "-" ? "standard input" : text)),
     node.Relation !== "" && line(lines.length + 1, "rate", share?.count ? `${brief(share.count)} in lineage` : rate(relations.get(node.Relation), run)),
   ];
 }

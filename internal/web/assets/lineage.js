@@ -29,7 +29,8 @@ function words(text) {
 
 function doubts(scene) {
   const { doubts: list, doubtful, steps } = scene.why;
-  if (list.every((doubt) => doubt.id === steps[0].id)) return null;
+  // The steps of a cleaned tuple already tell all of it.
+  if (list.every((doubt) => doubt.id === steps[0].id) || steps[0].operator === "Clean") return null;
   const told = new Set();
   const isNew = (text) => !told.has(text) && told.add(text);
   return section("Where the doubt came in",
@@ -72,7 +73,7 @@ export function lineageBody(scene) {
     html("div", { class: "subject" }, values(root, scene),
       html("div", { class: "caption" }, root.values && chance(root), root.fix_up && neverRead(),
         html("a", { href: link({ ...afresh, view: "diagram", node: relation, period }) }, timed ? `${relation} at ${when(root.values[0])}` : relation))),
-    summary.map((text) => html("p", { class: "lead" }, text)),
+    html("div", { class: "lead" }, summary.map(words)),
     warnings.map((text) => html("p", { class: "warning" }, sentence(text))),
     doubts(scene),
     root.causes.length > 0 && section("How it was made", html("ol", { class: "trail" }, steps.map((one, i) => step(one, i, scene)))),

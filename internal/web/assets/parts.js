@@ -1,7 +1,7 @@
 // The pieces that several views share.
 import { adjust, chosen, explain, link } from "./address.js";
 import { classes, html, svg } from "./dom.js";
-import { cell, percent, whole } from "./format.js";
+import { cell, dayOf, hourOf, percent, whole } from "./format.js";
 import { arrowKeys } from "./keys.js";
 
 export const pageSize = 50;
@@ -64,9 +64,11 @@ const plainHeader = (column) => html("th", { class: alignment(column) }, column.
 // tupleTable lists tuples, each of which opens its lineage. One period's can be sorted, and need no time.
 export function tupleTable(relation, tuples, { onePeriod }) {
   const from = onePeriod && relation.kind !== "table" && relation.kind !== "readings" && relation.columns.length > 1 ? 1 : 0;
+  const oneDay = new Set(tuples.map((tuple) => dayOf(tuple.values[0] ?? ""))).size === 1;
+  const text = (value, column) => (oneDay && column.type === "time" && value && dayOf(value) === dayOf(tuples[0].values[0] ?? "") ? hourOf(value) : cell(value, column));
   const row = (tuple) => html("tr", { class: tuple.id === chosen().why && "chosen", onclick: () => location.assign(explain(tuple.id)) },
     relation.columns.map((column, c) => c >= from &&
-      html("td", { class: classes(alignment(column), tuple.values[c] === null && "muted"), title: tuple.values[c] }, cell(tuple.values[c], column))),
+      html("td", { class: classes(alignment(column), tuple.values[c] === null && "muted"), title: tuple.values[c] }, text(tuple.values[c], column))),
     html("td", {}, chance(tuple), tuple.fix_up && neverRead()),
     html("td", { class: "number" }, html("a", { class: "why", href: explain(tuple.id), "data-id": tuple.id, "aria-label": `Why ${tuple.values.join(" ")}?` }, "Why?")));
   const header = [...relation.columns.slice(from), { name: "p" }].map(onePeriod ? sortingHeader : plainHeader);

@@ -11,10 +11,11 @@ const cellWidth = 40;
 const letterWidth = 8;
 const margins = 48;
 
-const shade = (spot, side) => classes("spot", side, spot.fix_up && "fix-up", spot.p > 0.7 && "strong");
+const shade = (spot, side) => classes("spot", side, spot.fix_up && "fix-up", spot.inferred && "inferred", spot.p > 0.7 && "strong");
 
 function spotLink(thing, spot, side, ...text) {
-  const label = `${thing.name} at ${spot.place}: ${percent(spot.p)}${spot.fix_up ? ", never read" : side === "raw" ? ", as read" : ""}`;
+  const origin = side === "raw" ? ", as read" : spot.fix_up ? ", never read" : spot.inferred ? ", not read in this period" : "";
+  const label = `${thing.name} at ${spot.place}: ${percent(spot.p)}${origin}`;
   const style = classes(shade(spot, side), spot.id === chosen().why && "chosen");
   return html("a", { class: style, href: explain(spot.id), "--p": spot.p, "data-id": spot.id, title: label, "aria-label": label }, text);
 }
@@ -50,6 +51,7 @@ function legend(answer) {
   return html("div", { class: "legend" },
     answer.cleaned && html("span", {}, swatch("raw", { p: 1 }), "A reading"),
     html("span", {}, [0.15, 0.5, 1].map((p) => swatch("at", { p })), "Chance of being there, in %"),
+    answer.things.some((thing) => thing.at.some((spot) => spot.inferred)) && html("span", {}, swatch("at", { p: 1, inferred: true }), "Tracked: not read in this period"),
     answer.cleaned && html("span", {}, swatch("at", { p: 0.5, fix_up: true }), "Fix-up: never read there"));
 }
 
