@@ -21,12 +21,15 @@ type Grouping struct {
 // A Window is a span of periods or of rows. Size and Every are at least 1.
 //
 // A time window closes with each period n for which n+1 is a multiple of Every,
-// and its results have that period's start as their time. A row window counts
-// each group's rows apart, and a result has the time of the row that closed it.
+// and its results have that period's start as their time. A row window's
+// result has the time of the row that closed it.
 type Window struct {
 	// Unit is runtime.Periods or runtime.Rows.
 	Unit        runtime.Unit
 	Size, Every int64
+	// SharesRows makes a row window count the whole stream's rows, and close for
+	// all groups at once. Otherwise each group counts its own.
+	SharesRows bool
 
 	// separable is set by [Analyse] if no two of the window's periods, or rows,
 	// can depend on the same source event.
@@ -70,10 +73,12 @@ type reducer[S any] interface {
 
 func startGrouping[S any](g Grouping, env runtime.Env, r reducer[S]) runtime.Operator {
 	base := reduction[S]{reducer: r, groups: newGrouper(g.By), none: tuple.NewBatch(r.Operands(), env.Dict)}
-	switch g.Window.Unit {
-	case runtime.Periods:
+	switch {
+	case g.Window.Unit == runtime.Periods:
 		return start(env, &timeWindow[S]{window: newWindow(base, g, env), lastRunning: math.MinInt64})
-	case runtime.Rows:
+	case g.Window.SharesRows:
+		return start(env, &sharedRowWindow[S]{window: newWindow(base, g, env)})
+	case g.Window.Unit == runtime.Rows:
 		return start(env, &rowWindow[S]{window: newWindow(base, g, env)})
 	default:
 		return start(env, &periodic[S]{reduction: base})

@@ -22,6 +22,9 @@ type Join struct {
 	// Within is the most, in periods, by which a pair's times may differ. If it
 	// is 0, tuples pair within their period. It must be 0 if a side is a table.
 	Within int64
+	// Excess is how much shorter than those periods the span is, in the clock's
+	// units. It is less than one period.
+	Excess int64
 	// Table says which side is a table, if one is.
 	Table [2]bool
 	// Columns lists the result's columns after the time. A side's own time may
@@ -196,11 +199,19 @@ func (j *joiner) probe(t *turn, side int, groups []int32) error {
 	return nil
 }
 
-// inSpan reports whether a tuple is no more than Within after one that is still
-// held. Only a whole span of periods apart do their places in the period matter.
+// inSpan reports whether a new tuple is near enough to one that is still held.
+// It counts periods, and then places in them, so that a day is a day in any zone.
 func (j *joiner) inSpan(later *joinSide, row int32, earlier *joinSide, earlierRow int32) bool {
 	from, to := earlier.refs[earlierRow].Period, later.refs[row].Period
-	return to-from < j.plan.Within || later.Cols[0][row]-j.clock.Start(to) <= earlier.Cols[0][earlierRow]-j.clock.Start(from)
+	spare := j.plan.Within - (to - from)
+	if spare > 1 || spare == 1 && j.plan.Excess == 0 {
+		return true
+	}
+	gap := (later.Cols[0][row] - j.clock.Start(to)) - (earlier.Cols[0][earlierRow] - j.clock.Start(from))
+	if to == from {
+		gap = max(gap, -gap)
+	}
+	return int64(gap) <= spare*j.clock.Length-j.plan.Excess
 }
 
 // sift moves the candidates that satisfy the condition to the found pairs.

@@ -234,7 +234,7 @@ func (n *naive) join(p *runtime.Period, plan operators.Join) {
 				}
 			}
 			late := slices.Max(times)
-			if n.graph.Clock.Period(late) != p.Number || plan.Within > 0 && int64(late-slices.Min(times)) > plan.Within*n.graph.Clock.Length ||
+			if n.graph.Clock.Period(late) != p.Number || plan.Within > 0 && int64(late-slices.Min(times)) > plan.Within*n.graph.Clock.Length-plan.Excess ||
 				plan.Condition != nil && n.eval(plan.Condition, left, right) != tuple.True {
 				continue
 			}
@@ -265,10 +265,16 @@ func (n *naive) except(p *runtime.Period, plan operators.Except, now []fact) {
 func (n *naive) groups(p *runtime.Period, g operators.Grouping, visit func(values []tuple.Value, group []fact)) {
 	w, clock := g.Window, n.graph.Clock
 	if w.Unit == runtime.Rows {
-		for _, group := range partition(n.facts(0, math.MinInt64, p.Number), g.By) {
-			for end := int(w.Every); end <= len(group); end += int(w.Every) {
-				if last := group[end-1]; last.ref.Period == p.Number {
-					visit(slices.Concat(last.values[:1], project(last, g.By)), group[max(0, end-int(w.Size)):end])
+		countBy := g.By
+		if w.SharesRows {
+			countBy = nil
+		}
+		for _, rows := range partition(n.facts(0, math.MinInt64, p.Number), countBy) {
+			for end := int(w.Every); end <= len(rows); end += int(w.Every) {
+				for _, group := range partition(rows[max(0, end-int(w.Size)):end], g.By) {
+					if last := rows[end-1]; last.ref.Period == p.Number {
+						visit(slices.Concat(last.values[:1], project(group[0], g.By)), group)
+					}
 				}
 			}
 		}

@@ -22,6 +22,9 @@ type partial struct {
 	variance probops.Variance
 	counts   probops.Counts
 	least    probops.Least
+	// countLimit is the first count above a Chance's bound. All higher ones compare
+	// as it does, so counts stays narrow however long a window is.
+	countLimit int
 }
 
 // An operand is the tuples of one group that a measure takes in.
@@ -88,7 +91,8 @@ func (m Measure) summarise(s *probops.Solver, b *tuple.Batch, o *operand) partia
 	case CountVariance, SumVariance:
 		p.variance = s.Variance(b.Events, o.rows, o.numbers)
 	case Chance:
-		p.counts = s.Counts(b.Events, o.rows)
+		p.countLimit = int(max(0, min(m.Bound, math.MaxInt32-1))) + 1
+		p.counts = s.Counts(b.Events, o.rows).Capped(p.countLimit)
 	}
 	return p
 }
@@ -106,7 +110,7 @@ func (ps partials) Merge(later partials) partials {
 			variance: p.variance.Merge(q.variance), least: p.least.Merge(q.least),
 		}
 		if p.counts.P != nil {
-			merged[i].counts = p.counts.Merge(q.counts)
+			merged[i].counts, merged[i].countLimit = p.counts.Merge(q.counts).Capped(p.countLimit), p.countLimit
 		}
 	}
 	return merged
@@ -124,6 +128,7 @@ func (ps partials) Encode(e *snapshot.Encoder) {
 			// With its bytes reversed, a round number is a short varint.
 			e.Uint(bits.ReverseBytes64(math.Float64bits(*f)))
 		}
+		e.Int(int64(p.countLimit))
 		e.Int(int64(p.counts.Least))
 		e.Floats(p.counts.P)
 		e.Len(len(p.least.Keys))
@@ -142,7 +147,7 @@ func (partials) Decode(d *snapshot.Decoder) partials {
 		for _, f := range p.floats() {
 			*f = math.Float64frombits(bits.ReverseBytes64(d.Uint()))
 		}
-		p.counts.Least, p.counts.P = int(d.Int()), d.Floats()
+		p.countLimit, p.counts.Least, p.counts.P = int(d.Int()), int(d.Int()), d.Floats()
 		for range d.Len() {
 			p.least.Keys = append(p.least.Keys, probops.Key{Value: d.Int(), P: d.Float()})
 		}

@@ -23,7 +23,8 @@ type window[S any] struct {
 // A windowGroup is one group's part of the windows that are still open.
 type windowGroup[S any] struct {
 	history[S]
-	// last is the last period that had a tuple, or the number of rows so far.
+	// last is the period or the row of the last tuple. If the group counts its own
+	// rows, it is their number.
 	last int64
 	// refs names the tuples, and panes says where each is.
 	refs  []runtime.Ref
@@ -74,6 +75,18 @@ func (w *window[S]) close(t *turn, times []tuple.Value, group int, end int64) {
 	g.forget(w.pane(end - w.size + w.every))
 }
 
+// closeAll is close for every group in the window, and reports whether there was any.
+func (w *window[S]) closeAll(t *turn, times []tuple.Value, end int64) bool {
+	first := end - w.size
+	w.open.prune(func(g *windowGroup[S]) bool { return g.last < first })
+	hasGroups := len(w.open.items) > 0
+	for group := range w.open.items {
+		w.close(t, times, group, end)
+	}
+	w.open.prune(func(g *windowGroup[S]) bool { return g.last < first+w.every })
+	return hasGroups
+}
+
 func (w *window[S]) Snapshot(e *snapshot.Encoder) {
 	w.open.snapshot(e, func(g *windowGroup[S]) {
 		g.Snapshot(e)
@@ -119,22 +132,12 @@ func (w *timeWindow[S]) work(t *turn) (*tuple.Batch, error) {
 		}
 	}
 	if end := t.Period + 1; end%w.every == 0 {
-		w.closeAll(t, end)
+		times := []tuple.Value{t.Start, t.env.Clock.Start(end - w.size), t.env.Clock.Start(end)}
+		if !w.closeAll(t, times, end) && w.lastRunning >= end-w.size {
+			w.emitNothing(t, times)
+		}
 	}
 	return w.out.Batch, nil
-}
-
-func (w *timeWindow[S]) closeAll(t *turn, end int64) {
-	first := end - w.size
-	times := []tuple.Value{t.Start, t.env.Clock.Start(first), t.env.Clock.Start(end)}
-	w.open.prune(func(g *windowGroup[S]) bool { return g.last < first })
-	for group := range w.open.items {
-		w.close(t, times, group, end)
-	}
-	if len(w.open.items) == 0 && w.lastRunning >= first {
-		w.emitNothing(t, times)
-	}
-	w.open.prune(func(g *windowGroup[S]) bool { return g.last < first+w.every })
 }
 
 func (w *timeWindow[S]) Snapshot(e *snapshot.Encoder) {
@@ -176,4 +179,43 @@ func (w *rowWindow[S]) work(t *turn) (*tuple.Batch, error) {
 		}
 	}
 	return w.out.Batch, nil
+}
+
+// A sharedRowWindow is a rowWindow that counts the rows of all groups together.
+type sharedRowWindow[S any] struct {
+	window[S]
+	rows int64
+}
+
+func (w *sharedRowWindow[S]) work(t *turn) (*tuple.Batch, error) {
+	operands, err := w.begin(t)
+	if err != nil {
+		return nil, err
+	}
+	in, key, one := t.inputs[0], make([][]tuple.Value, len(w.groups.by)), make([]int32, 1)
+	for row := range in.Len {
+		// Each closing renumbers the groups, so a row's is looked up only now.
+		for i, col := range w.groups.by {
+			key[i] = in.Cols[col][row : row+1]
+		}
+		number := w.open.register(key, 1)[0]
+		g := w.open.items[number]
+		one[0], g.last = int32(row), w.rows
+		g.Add(t.solver, w.pane(w.rows), operands, one)
+		g.remember(w.pane(w.rows), in, one)
+		if w.rows++; w.rows%w.every == 0 {
+			w.closeAll(t, in.Cols[0][row:row+1], w.rows)
+		}
+	}
+	return w.out.Batch, nil
+}
+
+func (w *sharedRowWindow[S]) Snapshot(e *snapshot.Encoder) {
+	w.window.Snapshot(e)
+	e.Int(w.rows)
+}
+
+func (w *sharedRowWindow[S]) Restore(d *snapshot.Decoder) {
+	w.window.Restore(d)
+	w.rows = d.Int()
 }

@@ -2,6 +2,7 @@ package probops
 
 import (
 	"math"
+	"slices"
 
 	"github.com/surmise-spe/surmise/probops/internal/circuit"
 )
@@ -40,6 +41,20 @@ func (c Counts) trimmed() Counts {
 		c.P = c.P[:len(c.P)-1]
 	}
 	return c
+}
+
+// Capped returns the distribution of the lesser of the count and a limit. Capping
+// before a Merge and after it is the same as capping after it alone.
+func (c Counts) Capped(limit int) Counts {
+	last := max(0, limit-c.Least)
+	if c.Least+len(c.P)-1 <= limit {
+		return c
+	}
+	capped := Counts{Least: min(c.Least, limit), P: slices.Clone(c.P[:last+1]), Margin: c.Margin}
+	for _, p := range c.P[last+1:] {
+		capped.P[last] += p
+	}
+	return capped
 }
 
 // Chance returns the probability that the count passes a test.

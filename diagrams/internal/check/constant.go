@@ -137,17 +137,27 @@ func (c *checker) periodsCovering(e *syntax.Expr, what string) int64 {
 
 // periods returns a length of time that must be whole periods, or 0 after a fault.
 func (c *checker) periods(e *syntax.Expr, what string) int64 {
-	length, ok := c.length(e, what)
-	switch period := c.graph.Clock.Length; {
-	case !ok:
-	case length%period != 0:
+	periods, excess := c.span(e, what)
+	if excess > 0 {
 		c.Errorf(e.Span, "%s must be a multiple of the period, %s", what, c.Shown(c.setting("period").Period.Length.Span()))
-	case length/period > maxExtent:
-		c.Errorf(e.Span, "%s may be at most %d periods; use a longer period", what, maxExtent)
-	default:
-		return length / period
+		return 0
 	}
-	return 0
+	return periods
+}
+
+// span is periodsCovering for what an operator has to hold. It also returns how
+// much longer those periods are.
+func (c *checker) span(e *syntax.Expr, what string) (periods, excess int64) {
+	length, ok := c.length(e, what)
+	if !ok {
+		return 0, 0
+	}
+	period := c.graph.Clock.Length
+	if periods = (length-1)/period + 1; periods > maxExtent {
+		c.Errorf(e.Span, "%s may be at most %d periods; use a longer period", what, maxExtent)
+		return 0, 0
+	}
+	return periods, period - 1 - (length-1)%period
 }
 
 // extent returns a size in periods or rows. It is 0 after a fault.

@@ -48,7 +48,11 @@ func (k *call) window() operators.Window {
 // summary returns the result of an operator that gives a tuple for each group.
 func (k *call) summary(g operators.Grouping, plan runtime.Plan, schema tuple.Schema) *result {
 	in, byRows := k.inputs[0], g.Window.Unit == runtime.Rows
-	return &result{plan: plan, schema: schema, origins: inherit(schema, in, g.By), single: len(g.By) == 0 && !byRows, aligned: !byRows || in.aligned}
+	made := &result{plan: plan, schema: schema, origins: inherit(schema, in, g.By), single: len(g.By) == 0 && !byRows, aligned: !byRows || in.aligned}
+	if !byRows {
+		made.window = g.Window.Size
+	}
+	return made
 }
 
 // inherit returns the origins of a schema that kept some of a relation's columns.
@@ -73,6 +77,8 @@ func (k *call) distinct() *result {
 			g.By = append(g.By, col)
 		}
 	}
+	// The by columns are the values that it looks for among the rows.
+	g.Window.SharesRows = g.Window.Unit == runtime.Rows && len(g.By) > 0
 	plan := operators.Distinct{Grouping: g, Arguments: k.parameters}
 	return k.summary(g, plan, plan.Schema(in.Schema))
 }

@@ -20,11 +20,12 @@ type result struct {
 	// origins may be nil, if each column is known only by its name.
 	origins         []origin
 	single, aligned bool
+	window          int64
 }
 
 // like returns the result of a plan that passes on some of a relation's tuples.
 func like(in *relation, plan runtime.Plan) *result {
-	return &result{plan: plan, schema: in.Schema, origins: in.origins, single: in.single, aligned: in.aligned}
+	return &result{plan: plan, schema: in.Schema, origins: in.origins, single: in.single, aligned: in.aligned, window: in.window}
 }
 
 // node returns what a declaration stands for. Statements come in any order, so a
@@ -151,7 +152,7 @@ func (c *checker) addNode(name string, at source.Span, inputs []*relation, made 
 	}
 	r := c.relation(runtime.Relation{Name: name, Kind: runtime.Derived, Schema: made.schema})
 	r.single, r.aligned, c.operatorAt[r.ID] = made.single, made.aligned, at
-	if made.origins != nil {
+	if r.window = made.window; made.origins != nil {
 		r.origins = made.origins
 	}
 	node := runtime.Node{Name: name, Plan: made.plan, Outputs: []runtime.ID{r.ID}}

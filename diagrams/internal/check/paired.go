@@ -3,6 +3,7 @@ package check
 // This file builds the operators that match the tuples of two inputs.
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/surmise-spe/surmise/diagrams/internal/syntax"
@@ -105,7 +106,7 @@ func (k *call) read() *result {
 	}
 	layout := k.layOut(on, func(int, int) bool { return true })
 	made := layout.result(operators.Read{On: on[0], TableOn: on[1], Arguments: k.parameters})
-	made.aligned = stream.aligned
+	made.aligned, made.window = stream.aligned, stream.window
 	return made
 }
 
@@ -134,7 +135,7 @@ func (k *call) join() *result {
 		k.Errorf(within.Name.Span(), "within compares the times of two streams, and a table has none")
 		spans = false
 	} else if spans {
-		plan.Within = k.periods(within.Value, "within")
+		plan.Within, plan.Excess = k.span(within.Value, "within")
 	}
 	if on, given := k.options["on"]; given && k.listsColumns(on.Value) {
 		if plan.On, ok = k.pairs(items(on.Value)); !ok {
@@ -147,15 +148,33 @@ func (k *call) join() *result {
 	if !left.single && !right.single && len(plan.On[0]) == 0 && !equatesSides(plan.Condition) {
 		k.Warnf(k.at, "this Join is a cross product: it tries every tuple of %s with every tuple of %s; an equality in on would avoid that", left.Name, right.Name)
 	}
-	layout := k.layOut(plan.On, func(l, r int) bool { return same(left.origins[l].bare, right.origins[r].bare) })
+	layout := k.layOut(k.equalColumns(plan), func(l, r int) bool { return same(left.origins[l].bare, right.origins[r].bare) })
 	if spans {
 		layout.keepBothTimes()
 	}
 	plan.Columns = layout.joined()
 	made := layout.result(plan)
 	made.single = left.single && right.single && !spans
+	if !spans {
+		made.window = cmp.Or(left.window, right.window)
+	}
 	made.aligned = (left.aligned || tables[0]) && (right.aligned || tables[1])
 	return made
+}
+
+// equalColumns returns the columns that are equal in every pair: those that are
+// matched, and the ends of two windows that have one size and close together.
+func (k *call) equalColumns(plan operators.Join) [2][]int {
+	on, left, right := plan.On, k.inputs[0], k.inputs[1]
+	if plan.Within > 0 || left.window == 0 || left.window != right.window {
+		return on
+	}
+	for _, end := range []string{"window_start", "window_end"} {
+		if l, r := left.Schema.Index(end), right.Schema.Index(end); l > 0 && r > 0 {
+			on[0], on[1] = append(slices.Clip(on[0]), l), append(slices.Clip(on[1]), r)
+		}
+	}
+	return on
 }
 
 // listsColumns tells "on: [x]" and "on: x" from a condition.

@@ -21,6 +21,8 @@ type relation struct {
 	// single means at most one tuple a period, and aligned that each tuple's time
 	// is the start of its period.
 	single, aligned bool
+	// window is the size of the time window whose ends the tuples have, or 0.
+	window int64
 }
 
 // An origin lets a column be found after joins, whatever it is called by then:

@@ -140,6 +140,10 @@ func Comparison(spelling string) string {
 }
 
 func (m *membership) of(left *Expr) *Expr {
+	if m.Function != nil {
+		part := m.Part.Expr()
+		return &Expr{Kind: Call, Names: []*Name{m.Function}, Arguments: []Argument{{Span: left.Span, Value: left}, {Span: part.Span, Value: part}}}
+	}
 	if m.Low != nil {
 		return operation("between", left, m.Low.Expr(), m.High.Expr())
 	}

@@ -44,6 +44,9 @@ type membership struct {
 	List []*Phrase `parser:"  'in' ('(' @@ ((?! ',' ')') ',' @@)* ','? ')' | '[' @@ ((?! ',' ']') ',' @@)* ','? ']')"`
 	Low  *Sum      `parser:"| 'between' @@"`
 	High *Sum      `parser:"  ('and' | '&&') @@"`
+	// Function tests a string, as in: tag startsWith "E2".
+	Function *Name `parser:"| (?= 'contains' | 'startswith' | 'endswith' | 'matches') @@"`
+	Part     *Sum  `parser:"  @@"`
 }
 
 // A Sum is an expression with no comparison or logic outside brackets.

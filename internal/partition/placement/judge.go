@@ -126,6 +126,8 @@ func (j judge) grouping(g operators.Grouping) (layout, string) {
 	switch {
 	case len(g.By) == 0 && g.Window.Unit != runtime.Rows:
 		return layout{spread: combined}, ""
+	case g.Window.SharesRows:
+		return layout{}, fmt.Sprintf("spans partitions, since a %s counts the rows of the whole stream; give it a window of time", j.operator)
 	case g.Window.Unit == runtime.Periods:
 		return j.group(g.By, 3) // after the time and the window's two ends
 	}
