@@ -72,7 +72,7 @@ func (j judge) place(plan runtime.Plan) (layout, string) {
 	case operators.Changes:
 		return j.group(plan.By, 1)
 	}
-	return layout{spread: mixed}, "" // another's operator may do anything, so it sees everything
+	return layout{spread: combined}, "" // another's operator may do anything, so it sees everything
 }
 
 func groupingOf(plan runtime.Plan) (operators.Grouping, bool) {

@@ -1,0 +1,189 @@
+// Package stages is a partitioned diagram cut into stages that exchange letters.
+// It knows nothing of Beam, which only delivers the letters and keeps the state.
+//
+// [Program.Split] parses input into one letter for each partition and period.
+// The [Program.Calendar] hears of each, and decides which periods the run has
+// and which partitions exist in them, as the local engine would. Each
+// [Program.Partition] then steps through those periods, and the [Program.Combiner]
+// runs what is left of the diagram on the tuples that they send it.
+package stages
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing/fstest"
+
+	"github.com/surmise-spe/surmise/connectors"
+	"github.com/surmise-spe/surmise/diagrams"
+	"github.com/surmise-spe/surmise/internal/endpoint"
+	"github.com/surmise-spe/surmise/internal/partition"
+	"github.com/surmise-spe/surmise/internal/partition/placement"
+	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/runtime"
+)
+
+// A Chunk is some of an input's rows, as a whole file would hold them.
+type Chunk struct {
+	// Input is the name of a stream or a table.
+	Input string
+	// File names the rows in errors, and its extension may tell their format.
+	File string
+	Data []byte
+}
+
+// A Config is all that a worker needs in order to build a [Program].
+type Config struct {
+	Filename, Diagram string
+	Tables            []Chunk
+	Format            string
+	Stride            int64
+}
+
+// A Program is a compiled [Config]. It is immutable.
+type Program struct {
+	Diagram *diagrams.Diagram
+	config  Config
+	placed  placement.Placement
+	// apart is the graph that each partition runs, and combined the remainder.
+	apart, combined runtime.Graph
+	// outputs lists the relations to write: those made apart, and the others.
+	outputs struct{ apart, combined []runtime.ID }
+	tables  map[runtime.ID]*tuple.Batch
+	// shares holds each partition's rows of the tables that have the column.
+	shares map[string]map[runtime.ID]*tuple.Batch
+}
+
+// NewProgram compiles the diagram and reads the tables.
+func NewProgram(ctx context.Context, config Config) (*Program, error) {
+	d, err := Compile(config.Filename, []byte(config.Diagram))
+	switch format := endpoint.Format(config.Format); {
+	case err != nil:
+		return nil, err
+	case format != endpoint.CSV && format != endpoint.JSON:
+		return nil, fmt.Errorf("the format must be csv or jsonl, not %q", format)
+	case config.Stride < 1:
+		return nil, errors.New("the stride cannot be negative")
+	}
+	p := &Program{
+		Diagram: d, config: config, placed: placement.Of(d.Graph, d.Partition), apart: *d.Graph, combined: *d.Graph,
+		tables: make(map[runtime.ID]*tuple.Batch), shares: make(map[string]map[runtime.ID]*tuple.Batch),
+	}
+	p.apart.Query, p.combined.Clean, p.combined.Query = p.placed.Apart, nil, p.placed.Combined
+	for _, id := range Outputs(d) {
+		if slices.ContainsFunc(p.placed.Combined, func(n runtime.Node) bool { return n.Outputs[0] == id }) {
+			p.outputs.combined = append(p.outputs.combined, id)
+		} else {
+			p.outputs.apart = append(p.outputs.apart, id)
+		}
+	}
+	return p, p.readTables(ctx)
+}
+
+// Compile compiles a diagram, and refuses one that cannot run in stages.
+func Compile(filename string, text []byte) (*diagrams.Diagram, error) {
+	d, err := diagrams.Compile(filename, text, diagrams.Extensions{})
+	if err != nil {
+		return nil, err
+	}
+	isTable := func(id runtime.ID) bool { return d.Graph.Relations[id].Kind == runtime.Table }
+	switch {
+	case d.Partition == "":
+		return nil, fmt.Errorf("%s: to run on Beam a diagram needs a line such as: partition by site", filename)
+	case d.ByArrival:
+		return nil, fmt.Errorf("%s: on Beam periods follow event time; drop \"by arrival\"", filename)
+	case len(d.Outputs) == 0:
+		return nil, fmt.Errorf("%s: the diagram has no output", filename)
+	case slices.ContainsFunc(Outputs(d), isTable):
+		return nil, fmt.Errorf("%s: on Beam a table cannot be an output", filename)
+	}
+	return d, nil
+}
+
+// Outputs returns the relations that a diagram outputs, once each.
+func Outputs(d *diagrams.Diagram) (ids []runtime.ID) {
+	for _, out := range d.Outputs {
+		if !slices.Contains(ids, out.Relation) {
+			ids = append(ids, out.Relation)
+		}
+	}
+	return ids
+}
+
+func (p *Program) readTables(ctx context.Context) error {
+	g, dict, parts := p.Diagram.Graph, tuple.NewDictionary(), make(map[runtime.ID][]*tuple.Batch)
+	for _, chunk := range p.config.Tables {
+		id, rows, _, err := p.read(ctx, chunk, runtime.Table)
+		if err != nil {
+			return err
+		}
+		parts[id] = append(parts[id], rows.In(dict))
+	}
+	for _, table := range g.OfKind(runtime.Table) {
+		if parts[table.ID] == nil {
+			return fmt.Errorf("table %s has not been given its rows", table.Name)
+		}
+		rows, err := g.ArrangeTable(table.ID, partition.Concat(parts[table.ID]))
+		if err != nil {
+			return err
+		}
+		p.tables[table.ID] = rows
+		if table.Schema.Index(p.Diagram.Partition) < 0 {
+			continue
+		}
+		for name, share := range p.byPartition(rows) {
+			if p.shares[name] == nil {
+				p.shares[name] = make(map[runtime.ID]*tuple.Batch)
+			}
+			p.shares[name][table.ID] = share
+		}
+	}
+	return nil
+}
+
+// listed returns the partitions that the tables name.
+func (p *Program) listed() []string { return slices.Sorted(maps.Keys(p.shares)) }
+
+// read parses a chunk of a table or of a stream's readings.
+func (p *Program) read(ctx context.Context, chunk Chunk, kind runtime.Kind) (id runtime.ID, rows *tuple.Batch, warnings []string, err error) {
+	g := p.Diagram.Graph
+	i := slices.IndexFunc(p.Diagram.Inputs, func(in diagrams.Input) bool {
+		return strings.EqualFold(in.Name, chunk.Input) && g.Relations[in.Relation].Kind == kind
+	})
+	if i < 0 {
+		what := map[runtime.Kind]string{runtime.Table: "table", runtime.Readings: "stream"}[kind]
+		return 0, nil, nil, fmt.Errorf("%s declares no %s named %q", p.config.Filename, what, chunk.Input)
+	}
+	in := p.Diagram.Inputs[i]
+	in.Source.Base, in.Source.Location = "", plainName(chunk)
+	rows, err = connectors.ReadAll(ctx, in.Source, connectors.ReadOptions{
+		Zone: g.Clock.Zone, FS: fstest.MapFS{in.Source.Location: {Data: chunk.Data}},
+		Warn: func(message string) { warnings = append(warnings, message) },
+	})
+	return in.Relation, rows, warnings, err
+}
+
+// plainName returns a file name for a chunk that is neither a glob nor a variable.
+func plainName(chunk Chunk) string {
+	name := path.Base(filepath.ToSlash(chunk.File))
+	if name == endpoint.Standard || strings.Trim(name, "./") == "" || strings.ContainsAny(name, `*?[\$`) {
+		return chunk.Input + path.Ext(strings.Trim(name, `./*?[\$`))
+	}
+	return name
+}
+
+// byPartition takes rows apart, under the names of their partitions.
+func (p *Program) byPartition(rows *tuple.Batch) map[string]*tuple.Batch {
+	var splitter partition.Splitter
+	col, shares := rows.Schema.Index(p.Diagram.Partition), make(map[string]*tuple.Batch)
+	column := tuple.Column{Name: p.Diagram.Partition, Type: rows.Schema[col].Type}
+	for group, value := range splitter.Split(rows, col) {
+		shares[partition.Label(column, value, rows.Dict, p.Diagram.Graph.Clock)] = rows.Gather(splitter.Of(int32(group)))
+	}
+	return shares
+}
