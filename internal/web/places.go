@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -18,6 +17,8 @@ const (
 	mostPlaces = 40
 	// A thing is uncertain unless some place has at least the probability sure.
 	sure = 0.95
+	// From settled up, things go by name, so that a live view is not always shuffling.
+	settled = 0.98
 )
 
 type placesAnswer struct {
@@ -79,10 +80,13 @@ const (
 
 // doubt ranks a thing. One that was read but ruled out follows the uncertain.
 func (t *thing) doubt() float64 {
-	if len(t.at) == 0 {
+	switch {
+	case len(t.at) == 0:
 		return 1 - sure
+	case t.best >= settled:
+		return 0
 	}
-	return math.Round((1-t.best)*1000) / 1000 // finer differences would only shuffle the rows
+	return 1 - t.best
 }
 
 // A floor is one period's things and places.

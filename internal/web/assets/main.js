@@ -39,6 +39,9 @@ function setState(name) {
   if (state.className !== name) [state.className, state.textContent] = [name, sentence(name)];
 }
 
+// linkTo closes a lineage that would cover the view, as it does on a narrow screen.
+const linkTo = (view) => link({ ...afresh, view, why: main.offsetParent ? chosen().why : null });
+
 function mount(name) {
   if (mounted.name === name) return;
   const root = html("div", { class: "view" });
@@ -50,7 +53,7 @@ async function draw() {
   drawing?.abort();
   const mine = (drawing = new AbortController());
   const name = Object.hasOwn(views, chosen().view) ? chosen().view : "diagram";
-  show(tabs, Object.keys(views).map((view) => html("a", { href: link({ ...afresh, view }), "aria-current": view === name && "page" }, sentence(view))));
+  show(tabs, Object.keys(views).map((view) => html("a", { href: linkTo(view), "aria-current": view === name && "page" }, sentence(view))));
   main.setAttribute("aria-busy", true);
   try {
     if (scene.run.periods === 0) {
@@ -143,7 +146,7 @@ async function start() {
     width = innerWidth;
   });
   shortcuts({
-    ...Object.fromEntries(Object.keys(views).map((view, i) => [i + 1, () => go({ ...afresh, view })])),
+    ...Object.fromEntries(Object.keys(views).map((view, i) => [i + 1, () => location.assign(linkTo(view))])),
     "[": () => clock.step(-1),
     "]": () => clock.step(1),
     l: clock.follow,

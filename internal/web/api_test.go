@@ -1,0 +1,162 @@
+package web
+
+import (
+	"fmt"
+	"math"
+	"net"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/surmise-spe/surmise/internal/testkit"
+	"github.com/surmise-spe/surmise/runtime"
+)
+
+func same[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func names(a placesAnswer) []string {
+	return each(a.Things, func(t thingAnswer) string { return t.Name })
+}
+
+func TestFigure2(t *testing.T) {
+	s := finished(t, figure2, "")
+	places := get[placesAnswer](s, "places?relation=sightings&limit=2")
+	same(t, "axes", [][]string{places.Thing, places.Place, places.Places}, [][]string{{"bid"}, {"sid"}, {"S1", "S2", "S3"}})
+	same(t, "counts", places.Counts, thingCounts{Things: 34, Places: 3, Uncertain: 21, Unread: 1, Removed: 3})
+	same(t, "most doubtful", names(places), []string{"b34", "b14"})
+	same(t, "b34", each(places.Things[0].At, func(s spotAnswer) string { return fmt.Sprintf("%s %.2f %v", s.Place, s.P, s.FixUp) }),
+		[]string{"S1 0.40 true", "S2 0.40 true", "S3 0.20 true"})
+	same(t, "searched", names(get[placesAnswer](s, "places?relation=sightings&search=B3&limit=2")), []string{"b3", "b34"})
+	same(t, "swapped", names(get[placesAnswer](s, "places?relation=sightings&thing=sid&place=bid&sort=name")), []string{"S1", "S2", "S3"})
+	same(t, "guessed", get[placesAnswer](s, "places?relation=located").Thing, []string{"bid"})
+
+	tuples := get[tuplesAnswer](s, "tuples?relation=sightings&search=sid%3Ds3+B3&sort=p&limit=1")
+	same(t, "tuples", fmt.Sprint(tuples.Total, tuples.Matches, tuples.Tuples[0].ID), fmt.Sprint(33, 5, "sightings:5:32"))
+
+	why := get[whyAnswer](s, "why?id=result:5:0")
+	same(t, "summary", why.Summary, []string{"It rests on 30 readings of sightings, 31 rows of books and 1 row of shelves."})
+	if last := why.Steps[len(why.Steps)-1]; !last.FixUp || *last.Values[2] != "b34" {
+		t.Errorf("the steps end at %s", last.ID)
+	}
+	lent := get[placesAnswer](s, "places?relation=sightings&search=b4").Things[0]
+	if fate := get[whyAnswer](s, "why?id="+lent.Raw[0].ID).Summary; !strings.Contains(fate[len(fate)-1], "lent_is_absent") {
+		t.Errorf("of a book on loan it says %q", fate)
+	}
+}
+
+func TestTrackedThings(t *testing.T) {
+	s := finished(t, tracked, "")
+	places := get[placesAnswer](s, "places?relation=sightings&period=30")
+	missed := slices.DeleteFunc(places.Things, func(t thingAnswer) bool { return len(t.At) == 0 || !t.At[0].Inferred })
+	if len(missed) == 0 || len(missed) != places.Counts.Unread {
+		t.Errorf("%d things are marked as inferred, of %d unread", len(missed), places.Counts.Unread)
+	}
+	alerts := get[[]tupleAnswer](s, "results?relation=alerts")
+	same(t, "alerts", int64(len(alerts)), get[runAnswer](s, "run").Relations["alerts"].Tuples)
+	same(t, "the latest", *alerts[0].Values[0], get[tuplesAnswer](s, "tuples?relation=alerts&period=60").Earlier.Time)
+}
+
+func TestBadRequestsNameTheirFault(t *testing.T) {
+	s := finished(t, figure2, "")
+	for route, want := range map[string]string{
+		"tuples?relation=nope":                      `400 the diagram has no \"nope\"`,
+		"tuples?relation=result&limit=1001":         "400 limit must be a whole number from 1 to 1000",
+		"tuples?relation=result&offset=-1":          "400 offset must",
+		"tuples?relation=result&sort=x":             "400 result has no column",
+		"tuples?relation=result&period=99":          "404 no period at 99",
+		"places?relation=books":                     "400 books is not a stream",
+		"places?relation=sightings&thing=bid":       "400 give both",
+		"places?relation=sightings&thing=x&place=y": "400 sightings has no column",
+		"series?relation=located":                   "400 located is not an output",
+		"period?time=noon":                          "400 \\\"noon\\\" is not a time",
+		"why?id=result:5:1":                         "400 there is no result:5:1",
+		"why?id=result":                             "400 \\\"result\\\" is not an _id",
+		"everything":                                "404 there is no such route",
+	} {
+		status, body := s.request("/api/"+route, nil)
+		if got := fmt.Sprint(status, " ", strings.TrimPrefix(string(body), `{"error":"`)); !strings.HasPrefix(got, want) {
+			t.Errorf("%s: got %s, want %s", route, got, want)
+		}
+	}
+}
+
+func TestALongRunWithGaps(t *testing.T) {
+	input := []byte("t,v\n")
+	for i := range 3000 {
+		value := i % 7
+		if i == 1234 {
+			value = 1000
+		}
+		input = fmt.Appendf(input, "%d,%d\n", i+i/500*10_000_000, value)
+	}
+	s := finished(t, scratch(t, "period 1\nstream s(t time, v int) from \"in.csv\"\noutput s", string(input)), "")
+	var stored []int64
+	for summary, err := range s.archive.Summaries(math.MinInt64, math.MaxInt64) {
+		testkit.Must(t, err)
+		stored = append(stored, summary.Number)
+	}
+	run := get[runAnswer](s, "run")
+	same(t, "totals", []int64{run.Periods, run.Relations["s"].Tuples}, []int64{int64(len(stored)), 3000})
+	for index := 0; index < len(stored); index += 1 + len(stored)/100 {
+		same(t, "period", get[periodAnswer](s, fmt.Sprint("period?index=", index)).Period, stored[index])
+		same(t, "index", get[periodAnswer](s, fmt.Sprint("period?period=", stored[index])).Index, int64(index))
+	}
+	next, _ := slices.BinarySearch(stored, 9_999_999)
+	same(t, "in a gap", get[periodAnswer](s, "period?time=9999998").Period, stored[next-1])
+
+	var series seriesAnswer
+	for !series.Complete {
+		series = get[seriesAnswer](s, "series?relation=s")
+	}
+	points := series.Lines[0].Points
+	same(t, "the spike", slices.Max(each(points, func(p point) float64 { return p.Max })), 1000)
+	if len(points) > mostPoints || len(run.Activity) > mostStretches {
+		t.Errorf("%d points and %d stretches", len(points), len(run.Activity))
+	}
+}
+
+const liveDiagram = `period 1
+lateness 0s
+stream s(t time, tag string key, place string key) from "-" with (format: "csv", idle: 1h)
+output s`
+
+func awaitPeriod(s *site, period int64) {
+	testkit.Eventually(s.t, fmt.Sprint("period ", period), func() bool {
+		last := get[runAnswer](s, "run").Last
+		return last != nil && last.Period >= period
+	})
+}
+
+func TestALiveRunWithRetentionAndAStalledBrowser(t *testing.T) {
+	s, input := running(t, liveDiagram, "20")
+	same(t, "at first", get[runAnswer](s, "run").Periods, 0)
+	stalled, err := net.Dial("tcp", strings.TrimPrefix(s.url, "http://"))
+	testkit.Must(t, err)
+	defer func() { testkit.Must(t, stalled.Close()) }()
+
+	fmt.Fprintln(input, "t,tag,place")
+	for period := range int64(600) {
+		fmt.Fprintf(input, "%d,%s,here\n", period, strings.Repeat("a", 20_000))
+		if period%50 == 49 {
+			awaitPeriod(s, period-1)
+			// It asks for 400 kB each time, and reads none of it.
+			fmt.Fprint(stalled, "GET /api/results?relation=s&limit=20 HTTP/1.1\r\nHost: localhost\r\n\r\n")
+		}
+	}
+	fmt.Fprint(input, "3,b,late\nsoon,b,bad\n600,b,here\n601,b,here\n")
+	awaitPeriod(s, 600)
+	run := get[runAnswer](s, "run")
+	if kept := 601 - run.First.Period; !run.Expired || run.Periods != kept || run.Relations["s"].Tuples != kept {
+		t.Errorf("from period %d on it has %+v", run.First.Period, run)
+	}
+	same(t, "the latest", get[tuplesAnswer](s, "tuples?relation=s").Total, 1)
+	same(t, "notes", each(get[[]topicAnswer](s, "notes"), func(a topicAnswer) runtime.NoteKind { return a.Kind }),
+		[]runtime.NoteKind{runtime.Late, runtime.Rejected})
+}
