@@ -22,7 +22,7 @@ export function mountDiagram(root, { diagram, relations, run }) {
   const picture = html("div");
   const list = html("div", { id: "tuples" });
   const count = html("span", { class: "muted" });
-  const search = searchBox("Search tuples");
+  const search = searchBox("Search");
   const nodes = menu("Node", [...relations.keys()], (node) => go({ ...afresh, node }));
   const source = html("details", { class: "source" }, html("summary", {}, "The diagram's text"), html("pre", { tabindex: 0 }, diagram.text));
   const tuples = html("section", { class: "card beside" }, html("div", { class: "head" }, nodes, count, search), list);

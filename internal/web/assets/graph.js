@@ -21,7 +21,10 @@ function arrow(route, lit) {
 
 // shares returns how many tuples of a lineage each box holds, and whether it had a part.
 function shares({ Nodes, Edges }, why) {
-  const count = ({ Relation: name }) => why.relations[name] ?? why.relations[name.replace(/^Raw\((.*)\)$/, "Readings($1)")] ?? why.relations[`Readings(${name})`] ?? 0;
+  const counts = new Map(Object.entries(why.relations));
+  // A stream's box stands for its readings too.
+  const readings = (node) => (node.Kind === "stream" ? counts.get(`Readings(${node.Relation.replace(/^Raw\((.*)\)$/, "$1")})`) : null);
+  const count = (node) => readings(node) ?? counts.get(node.Relation) ?? 0;
   const cleans = (box) => Nodes[box].Kind === "clean" && Edges.some(({ From, To }) => From === box && count(Nodes[To]) > 0);
   return Nodes.map((node, box) => ({ count: count(node), lit: count(node) > 0 || (!node.Relation && cleans(box)) }));
 }

@@ -61,7 +61,7 @@ async function draw() {
       await show(main, ended ? empty("This run has no periods", "Its input had no readings.") : empty("Waiting for the first period", "Files are read to their end first. A live period shows once it has closed."));
     } else {
       mount(name);
-      scene.period = await ask("period", { period: chosen().period }, mine.signal);
+      scene.period = await ask("period", { period: chosen().period ?? scene.run.latest.period }, mine.signal);
       clock.update(scene);
       await mounted.refresh(scene, mine.signal);
     }

@@ -60,29 +60,34 @@ function others({ diagram }, notes) {
     html("td", {}, note.kind), html("td", {}, whole(note.count)), html("td", {}, latestLink(note))))));
 }
 
-function antenna({ values: [, name, place, reads, tags, readRate, dark] }) {
-  const rate = Number(readRate);
-  return html("li", { class: classes("antenna", dark === "true" && "dark") },
-    html("div", { class: "caption" }, html("code", { title: name }, name), html("span", { class: "badge" }, dark === "true" ? "✕ dark" : "✓ working")),
-    html("div", { class: "chance" }, html("i", { class: "bar", "--p": rate }), readRate === null ? "–" : percent(rate)),
-    html("small", {}, `${reads} read, ${figure(Math.round(tags))} thought to be ${place === name ? "there" : `at ${place}`}`));
+// health reads a tuple of Antennas(s) from its end, since a partition's column follows the time.
+function health({ values }) {
+  const [own, place, reads, tags, rate, dark] = values.slice(-6);
+  return { name: values.slice(1, -5).join(" · "), place: place === own ? "there" : `at ${place}`, reads, tags, rate, dark: dark === "true" };
+}
+
+function antenna({ name, place, reads, tags, rate, dark }) {
+  return html("li", { class: classes("antenna", dark && "dark") },
+    html("div", { class: "caption" }, html("code", { title: name }, name), html("span", { class: "badge" }, dark ? "✕ dark" : "✓ working")),
+    html("div", { class: "chance" }, html("i", { class: "bar", "--p": rate ?? 0 }), rate === null ? "–" : percent(Number(rate))),
+    html("small", {}, `${reads} read, ${figure(Math.round(tags))} thought to be ${place}`));
 }
 
 async function antennas(relation, { period }, signal) {
   const { tuples, total: count } = await ask("tuples", { relation: relation.name, period: period.period, sort: "-dark", limit: mostAntennas }, signal);
-  const byName = (a, b) => b.values[6].localeCompare(a.values[6]) || a.values[1].localeCompare(b.values[1], "en", { numeric: true });
+  const byName = (a, b) => b.dark - a.dark || a.name.localeCompare(b.name, "en", { numeric: true });
   const aside = `${count > tuples.length ? `${tuples.length} of ${whole(count)}, dark ones first. ` : ""}Bars show the share of its own tags that each one reads`;
   return card(relation.name, aside, count === 0
     ? empty("No antenna is known in this period", "They appear once they have read a tag.")
-    : html("ul", { class: "antennas" }, tuples.sort(byName).map(antenna)));
+    : html("ul", { class: "antennas" }, tuples.map(health).sort(byName).map(antenna)));
 }
 
 export function mountQuality(root, { diagram }) {
   const tracked = diagram.relations.filter((relation) => relation.kind === "antennas");
   const alarming = ["conflicts", ...inputKinds];
   return async (scene, signal) => {
-    const [notes, ...health] = await Promise.all([ask("notes", {}, signal), ...tracked.map((relation) => antennas(relation, scene, signal))]);
+    const [notes, ...cards] = await Promise.all([ask("notes", {}, signal), ...tracked.map((relation) => antennas(relation, scene, signal))]);
     const stats = [...constraintKinds, ...inputKinds].map((kind) => stat(whole(total(notes, kind)), kind, alarming.includes(kind) && total(notes, kind) > 0 && "bad"));
-    await show(root, html("div", { class: "stats" }, stats), health, constraints(scene, notes), input(scene, notes), others(scene, notes));
+    await show(root, html("div", { class: "stats" }, stats), cards, constraints(scene, notes), input(scene, notes), others(scene, notes));
   };
 }
