@@ -50,6 +50,7 @@ function mount(name) {
 }
 
 async function draw() {
+  if (!scene.run) return; // the first poll draws
   drawing?.abort();
   const mine = (drawing = new AbortController());
   const name = Object.hasOwn(views, chosen().view) ? chosen().view : "diagram";
