@@ -5,7 +5,8 @@
 // the probabilities of that period's tuples, missing tuples are added as
 // fix-ups, and the solver finds the probabilities nearest to the priors.
 //
-// The package knows no syntax. Programs use package surmise.
+// The package knows no syntax, and may change in any release: programs use
+// package surmise.
 package cleanstage
 
 import (

@@ -3,4 +3,6 @@
 // [Read] reads a finite source to its end, a [Decoder] reads live messages one
 // at a time, [Sniff] describes a file that has no diagram yet, and a [Writer]
 // writes results.
+//
+// This package may change in any release: programs use package surmise.
 package connectors

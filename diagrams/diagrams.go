@@ -3,6 +3,8 @@
 // The work is done in phases, each an internal package: source decodes the text
 // and places faults in it, syntax parses and formats it, and check resolves
 // names, checks types and builds the plans. docs/language.md describes the language.
+//
+// This package may change in any release: programs use package surmise.
 package diagrams
 
 import (

@@ -1,4 +1,6 @@
 // Package examples holds the folders that "surmise init" writes.
+//
+// This package may change in any release: programs use package surmise.
 package examples
 
 import (

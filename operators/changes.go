@@ -17,7 +17,7 @@ type Changes struct {
 	By []int
 	Of int
 	// Threshold is the probability, over 0 and at most 1, that a change needs.
-	// If it is 0, it is [DefaultThreshold].
+	// If it is 0, it is defaultThreshold.
 	Threshold float64
 	// Absence is how many periods in a row a thing must be absent to depart. If
 	// it is 0, it is 1.
@@ -25,9 +25,9 @@ type Changes struct {
 	Arguments []runtime.Parameter
 }
 
-// DefaultThreshold is far enough over a half that a thing which wavers between
+// defaultThreshold is far enough over a half that a thing which wavers between
 // two values stays with one.
-const DefaultThreshold = 0.6
+const defaultThreshold = 0.6
 
 // Schema returns the time, the By columns, the string "change" (arrived, moved
 // or departed), "previous" (the old value) and the Of column (the new one).
@@ -44,7 +44,7 @@ func (c Changes) Spec() runtime.Spec {
 
 // Start implements [runtime.Plan].
 func (c Changes) Start(env runtime.Env) runtime.Operator {
-	c.Threshold, c.Absence = cmp.Or(c.Threshold, DefaultThreshold), max(1, c.Absence)
+	c.Threshold, c.Absence = cmp.Or(c.Threshold, defaultThreshold), max(1, c.Absence)
 	return start(env, &watcher{
 		plan: c, source: env.Inputs[0],
 		things: newRegistry(pick(env.Inputs[0].Schema, c.By), func() *thing { return &thing{value: tuple.Null} }),

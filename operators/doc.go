@@ -7,5 +7,5 @@
 //
 // No operator passes on, counts or pairs a tuple of probability 0.
 //
-// Programs use package surmise.
+// This package may change in any release: programs use package surmise.
 package operators

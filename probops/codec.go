@@ -92,7 +92,7 @@ func (dec *Decoder) renamed(a atom) atom {
 	if dec.Rename == nil {
 		return a
 	}
-	return atom(dec.Rename(a.block())<<alternativeBits) | a%MaxEvents
+	return atom(dec.Rename(a.block())<<alternativeBits) | a%maxEvents
 }
 
 func (dec *Decoder) formula(r NumberReader) (Event, error) {

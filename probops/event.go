@@ -1,5 +1,7 @@
 // Package probops builds events, the conditions under which tuples exist, and
 // gives their possible-worlds probabilities. It knows nothing of streams.
+//
+// This package may change in any release: programs use package surmise.
 package probops
 
 import "github.com/surmise-spe/surmise/probops/internal/circuit"
@@ -12,8 +14,8 @@ type atom uint64
 
 const alternativeBits = 24
 
-// MaxEvents is the most source events that one call of [Mint.Events] can make.
-const MaxEvents = 1 << alternativeBits
+// maxEvents is the most source events that one call of [Mint.Events] can make.
+const maxEvents = 1 << alternativeBits
 
 func (a atom) block() uint64 { return uint64(a) >> alternativeBits }
 

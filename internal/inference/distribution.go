@@ -14,17 +14,17 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// MaxValue is the longest sampling time or delay that a Distribution may name.
-const MaxValue = 1000
+// maxValue is the longest sampling time or delay that a Distribution may name.
+const maxValue = 1000
 
 // A Distribution gives the probability of each whole number from 0. Its last
 // entry is not zero, and nil stands for one that is not known.
 type Distribution []float64
 
-// ParseDistribution reads "VALUE:WEIGHT,…", a lone "VALUE", or
+// parseDistribution reads "VALUE:WEIGHT,…", a lone "VALUE", or
 // "poisson:MEAN:MAX", which is a Poisson distribution cut down to 1..MAX.
 // Weights need not add up to 1.
-func ParseDistribution(text string) (Distribution, error) {
+func parseDistribution(text string) (Distribution, error) {
 	parse := parseWeights
 	rest, poisson := strings.CutPrefix(strings.ToLower(strings.TrimSpace(text)), "poisson:")
 	if poisson {
@@ -41,7 +41,7 @@ func parseWeights(text string) ([]float64, error) {
 	if !strings.ContainsAny(text, ":,") {
 		text += ":1"
 	}
-	weights := make([]float64, MaxValue+1)
+	weights := make([]float64, maxValue+1)
 	for pair := range strings.SplitSeq(text, ",") {
 		valueText, weightText, ok := strings.Cut(pair, ":")
 		if !ok {
@@ -69,8 +69,8 @@ func parsePoisson(text string) ([]float64, error) {
 		return nil, errors.New("write poisson:MEAN:MAX")
 	}
 	mean, err := strconv.ParseFloat(strings.TrimSpace(meanText), 64)
-	if err != nil || !(mean > 0 && mean <= MaxValue) {
-		return nil, fmt.Errorf("the mean must be a number above 0, and at most %d", MaxValue)
+	if err != nil || !(mean > 0 && mean <= maxValue) {
+		return nil, fmt.Errorf("the mean must be a number above 0, and at most %d", maxValue)
 	}
 	most, err := parseValue(maxText, 1)
 	if err != nil {
@@ -81,8 +81,8 @@ func parsePoisson(text string) ([]float64, error) {
 
 func parseValue(text string, least int) (int, error) {
 	value, err := strconv.Atoi(strings.TrimSpace(text))
-	if err != nil || value < least || value > MaxValue {
-		return 0, fmt.Errorf("%.20q must be a whole number from %d to %d", strings.TrimSpace(text), least, MaxValue)
+	if err != nil || value < least || value > maxValue {
+		return 0, fmt.Errorf("%.20q must be a whole number from %d to %d", strings.TrimSpace(text), least, maxValue)
 	}
 	return value, nil
 }

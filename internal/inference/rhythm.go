@@ -172,12 +172,12 @@ func (r *rhythm) delays(time int64) ([]guess, string) {
 
 // observeOffset returns the best offset for the α, β and δ of the outputs at some times.
 func (s *Step) observeOffset(r *rhythm, times []int64) int64 {
-	observed := make([]float64, MaxValue+1)
+	observed := make([]float64, maxValue+1)
 	var triggers []int64
 	for _, time := range times {
 		delays, _ := r.delays(time)
 		for _, delay := range delays {
-			observed[min(delay.value, MaxValue)] += delay.chance
+			observed[min(delay.value, maxValue)] += delay.chance
 		}
 		triggers = append(triggers, time-likeliest(delays))
 	}
@@ -203,10 +203,10 @@ func (s *Step) observeOffset(r *rhythm, times []int64) int64 {
 }
 
 // Observe returns the distributions of α and β in the windows of a log that
-// trigger at some times. An empty window counts as beyond MaxValue. For a window
+// trigger at some times. An empty window counts as beyond maxValue. For a window
 // of rows, α runs from the trigger to the tuple that will push its first out.
 func Observe(log *Log, window runtime.Extent, triggers []int64) (alpha, beta Distribution) {
-	const beyond = MaxValue + 1
+	const beyond = maxValue + 1
 	alphas, betas := make([]float64, beyond+1), make([]float64, beyond+1)
 	for _, trigger := range triggers {
 		a, b := int64(beyond), int64(beyond)

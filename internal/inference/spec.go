@@ -96,7 +96,7 @@ func (s *Spec) SetText(option, text string) error {
 	case "sampling":
 		source.Sampling, err = ParseSampling(text)
 	case "delay":
-		s.Delay, err = ParseDistribution(text)
+		s.Delay, err = parseDistribution(text)
 	case "edges":
 		s.Edges = text
 	case "id":
@@ -113,7 +113,7 @@ func (s *Spec) SetText(option, text string) error {
 // ParseSampling reads a distribution of sampling times. Tuples that share a unit
 // of time are in a window together or not at all, so gaps of 0 are left out.
 func ParseSampling(text string) (Distribution, error) {
-	d, err := ParseDistribution(text)
+	d, err := parseDistribution(text)
 	if err != nil {
 		return nil, err
 	}

@@ -43,7 +43,7 @@ func TestParseDistribution(t *testing.T) {
 		"1:1,1:1,2:2,9:0": {0, 0.5, 0.5},
 		"Poisson:2:3":     {0, 0.375, 0.375, 0.25},
 	} {
-		got, err := ParseDistribution(text)
+		got, err := parseDistribution(text)
 		if diff := cmp.Diff(want, got, cmpopts.EquateApprox(0, 1e-12)); err != nil || diff != "" {
 			t.Errorf("%q: %v %s", text, err, diff)
 		}
@@ -55,8 +55,8 @@ func FuzzParseDistribution(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		d, err := ParseDistribution(text)
-		if err == nil && !(math.Abs(floats.Sum(d)-1) < 1e-9 && floats.Min(d) >= 0 && d.Max() <= MaxValue) {
+		d, err := parseDistribution(text)
+		if err == nil && !(math.Abs(floats.Sum(d)-1) < 1e-9 && floats.Min(d) >= 0 && d.Max() <= maxValue) {
 			t.Errorf("%q gave %v", text, d)
 		}
 	})

@@ -12,6 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/surmise-spe/surmise/internal/store"
+	"github.com/surmise-spe/surmise/internal/testkit"
 	"github.com/surmise-spe/surmise/internal/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
@@ -27,9 +28,9 @@ func counting(t testing.TB, periods int, nodes string) sample {
 
 func ask(t testing.TB, a *Archive, id string, follow int) *Graph {
 	ref, err := a.ParseID(id)
-	must(t, err)
+	testkit.Must(t, err)
 	g, err := a.Why(t.Context(), ref, follow)
-	must(t, err)
+	testkit.Must(t, err)
 	return g
 }
 
@@ -58,7 +59,7 @@ func TestLineageHoldsNoMoreThanItShould(t *testing.T) {
 	} {
 		a := open(t, counting(t, 30, nodes).record(t, t.TempDir(), atRandom(1)))
 		ref, err := a.ParseID("result:19:0")
-		must(t, err)
+		testkit.Must(t, err)
 		got := ""
 		if g, err := a.Why(t.Context(), ref, 0); err == nil {
 			got = readingTimes(g)
@@ -72,11 +73,11 @@ func TestLineageHoldsNoMoreThanItShould(t *testing.T) {
 func TestFollowingEarlierTuples(t *testing.T) {
 	a := open(t, loadSample(t, everything).record(t, t.TempDir(), atRandom(1)))
 	ref, err := a.Choose(t.Context(), Choice{Name: "doors", At: "2024-03-01 12:00:07", Where: []string{"who=bo"}})
-	must(t, err)
+	testkit.Must(t, err)
 	// The door was read three periods before, and each period since repairs the next.
 	for follow, want := range []int64{1, 2, 3, 0} {
 		g, err := a.Why(t.Context(), ref, follow)
-		must(t, err)
+		testkit.Must(t, err)
 		var back int64
 		if i := slices.IndexFunc(g.Tuples, func(t *Tuple) bool { return t.Earlier }); i >= 0 {
 			back = ref.Period - g.Tuples[i].Period
@@ -93,7 +94,7 @@ func TestRetentionNeverHidesAGap(t *testing.T) {
 		how.retain = "10"
 		a := open(t, counting(t, 60, "result = Aggregate(s, n: count(), "+window+")").record(t, t.TempDir(), how))
 		status, err := a.Status()
-		must(t, err)
+		testkit.Must(t, err)
 		if _, err := a.Why(t.Context(), runtime.Ref{Period: status.First - 1}, 0); !errors.Is(err, store.ErrExpired) {
 			t.Errorf("%s: got %v, want ErrExpired", window, err)
 		}
@@ -112,7 +113,7 @@ func TestAReplayThatDiffersIsReported(t *testing.T) {
 	s.Text = strings.Replace(s.Text, "x + 1", "x * 2", 1)
 	a := open(t, s.record(t, t.TempDir(), asRun(2)))
 	verdict, err := a.Verify(t.Context(), math.MinInt64, math.MaxInt64, func(Difference) {})
-	must(t, err)
+	testkit.Must(t, err)
 	if verdict.Periods != 6 || verdict.Differences != 5 {
 		t.Errorf("got %+v, want 5 differences in 6 periods", verdict)
 	}
@@ -162,7 +163,7 @@ func TestAGraphTooLargeSaysSo(t *testing.T) {
 	a := open(t, counting(t, 40, "result = Aggregate(s, window: 20, every: 1, n: count())").record(t, t.TempDir(), asRun(40)))
 	a.maxTuples = 10
 	impact, err := a.Impact(t.Context(), runtime.Ref{Relation: a.Diagram.Inputs[0].Relation, Period: 3}, 0)
-	must(t, err)
+	testkit.Must(t, err)
 	for _, g := range []*Graph{ask(t, a, "result:30:0", 0), impact} {
 		if len(g.Tuples) != 10 || len(g.Gaps) != 1 {
 			t.Errorf("got %d tuples and the gaps %v, want 10 and one gap", len(g.Tuples), g.Gaps)
@@ -175,7 +176,7 @@ func TestImpactSaysWhereItStopped(t *testing.T) {
 	// A reading touches its own tuple and eight results, the last seven periods on.
 	for patience, want := range map[int]string{2: "5 [the search stopped before 6, and later results may be touched too]", 100: "10 []"} {
 		g, err := a.Impact(t.Context(), runtime.Ref{Relation: a.Diagram.Inputs[0].Relation, Period: 3}, patience)
-		must(t, err)
+		testkit.Must(t, err)
 		if got := fmt.Sprint(len(g.Tuples), " ", g.Gaps); got != want {
 			t.Errorf("with patience %d got %s, want %s", patience, got, want)
 		}

@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/surmise-spe/surmise/internal/testkit"
 )
 
 // sensor returns the paper's workflow: a sensor that reports every one to three
@@ -34,7 +36,7 @@ t,x
 
 func fileSize(t testing.TB, path string) int64 {
 	info, err := os.Stat(path)
-	must(t, err)
+	testkit.Must(t, err)
 	return info.Size()
 }
 
@@ -44,7 +46,7 @@ func fileSize(t testing.TB, path string) int64 {
 func explicitSize(t *testing.T, s sample, window, every int64) int64 {
 	path := filepath.Join(t.TempDir(), "edges.db")
 	db, err := sql.Open("sqlite", path)
-	must(t, err)
+	testkit.Must(t, err)
 	var times []int64
 	for _, p := range s.periods {
 		if p.Batches[s.Inputs[0].Relation] != nil {
@@ -58,13 +60,13 @@ func explicitSize(t *testing.T, s sample, window, every int64) int64 {
 		spans = append(spans, [2]int{first, last})
 	}
 	list, err := json.Marshal(spans)
-	must(t, err)
+	testkit.Must(t, err)
 	_, err = db.Exec(`CREATE TABLE edges(output INTEGER, input INTEGER, PRIMARY KEY(output, input)) WITHOUT ROWID;
 		WITH RECURSIVE inputs(output, n, end) AS (
 			SELECT key, value->>0, value->>1 FROM json_each(?) UNION ALL SELECT output, n + 1, end FROM inputs WHERE n + 1 < end)
 		INSERT INTO edges SELECT output, n FROM inputs WHERE n < end;
 		VACUUM`, string(list))
-	must(t, errors.Join(err, db.Close()))
+	testkit.Must(t, errors.Join(err, db.Close()))
 	return fileSize(t, path)
 }
 
@@ -79,7 +81,7 @@ func TestOverheadIsFarBelowExplicitLineage(t *testing.T) {
 		s := sensor(t, c.readings, window)
 		dir := s.record(t, t.TempDir(), asRun(4096))
 		usage, err := open(t, dir).Usage()
-		must(t, err)
+		testkit.Must(t, err)
 		overhead, explicit := fileSize(t, filepath.Join(dir, "surmise.db"))-usage.Tuples, explicitSize(t, s, c.window, c.every)
 		ratio := float64(explicit) / float64(overhead)
 		t.Logf("%s, %d readings: explicit %d bytes, ours %d, ratio %.1f; %+v", window, c.readings, explicit, overhead, ratio, usage)

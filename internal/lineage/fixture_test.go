@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/surmise-spe/surmise/internal/store"
+	"github.com/surmise-spe/surmise/internal/testkit"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -23,16 +24,16 @@ const (
 func TestVersion1StillOpens(t *testing.T) {
 	s := loadSample(t, everything)
 	if *regenerate {
-		must(t, os.RemoveAll(version1))
+		testkit.Must(t, os.RemoveAll(version1))
 		s.record(t, version1, recording{cut: func(_ *store.Writer, p *runtime.Parcel) (bool, bool) { return len(p.Periods) == 3, true }})
-		must(t, os.Remove(filepath.Join(version1, "writer.lock")))
+		testkit.Must(t, os.Remove(filepath.Join(version1, "writer.lock")))
 	}
 	dir := t.TempDir()
-	must(t, os.CopyFS(dir, os.DirFS(version1)))
+	testkit.Must(t, os.CopyFS(dir, os.DirFS(version1)))
 	a := open(t, dir)
 	for _, p := range s.periods {
 		verdict, err := a.Verify(t.Context(), p.Number, math.MaxInt64, func(d Difference) { t.Error(d.Detail) })
-		must(t, err)
+		testkit.Must(t, err)
 		if verdict.Tuples == 0 && p.Phase == runtime.Running {
 			t.Errorf("nothing was compared from period %d on", p.Number)
 		}
@@ -40,11 +41,11 @@ func TestVersion1StillOpens(t *testing.T) {
 	checkAgainstExplicit(t, s, a, 3)
 
 	w, err := store.Create(dir, store.Config{Diagram: store.Diagram{Text: s.Text}, Graph: s.Graph})
-	must(t, err)
+	testkit.Must(t, err)
 	status, state, err := w.Resume(t.Context())
-	must(t, err)
+	testkit.Must(t, err)
 	if last := s.periods[len(s.periods)-1].Number; status.Progress.Next != last+1 || len(state.Query) == 0 {
 		t.Errorf("the run resumes at %d with %d bytes of state, want %d and some", status.Progress.Next, len(state.Query), last+1)
 	}
-	must(t, w.Close())
+	testkit.Must(t, w.Close())
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/surmise-spe/surmise/internal/randomdiagram"
 	"github.com/surmise-spe/surmise/internal/specs"
+	"github.com/surmise-spe/surmise/internal/testkit"
 	"github.com/surmise-spe/surmise/internal/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
@@ -137,7 +138,7 @@ func checkAgainstExplicit(t *testing.T, s sample, a *Archive, nth int) {
 			a.forget()
 		}
 		g, err := a.Why(t.Context(), ref, math.MaxInt)
-		must(t, err)
+		testkit.Must(t, err)
 		if got := edgesOf(g); !slices.Equal(got, want) || len(g.Gaps)+len(g.Differences) > 0 {
 			t.Fatalf("why %s gives %v %v\n%s\nwant\n%s", e.describe(ref), g.Gaps, g.Differences, strings.Join(got, ""), strings.Join(want, ""))
 		}
@@ -148,7 +149,7 @@ func checkAgainstExplicit(t *testing.T, s sample, a *Archive, nth int) {
 			continue
 		}
 		g, err := a.Impact(t.Context(), ref, math.MaxInt)
-		must(t, err)
+		testkit.Must(t, err)
 		got := make(map[runtime.Ref]bool)
 		for _, touched := range g.Tuples {
 			got[touched.Ref] = true
@@ -214,7 +215,7 @@ func TestLineageAloneGivesTheResult(t *testing.T) {
 				continue
 			}
 			g, err := a.Why(t.Context(), ref, 0)
-			must(t, err)
+			testkit.Must(t, err)
 			periods := s.run(t, func(p *runtime.Period) { dropped += keepOnly(g, p) }, nil)
 			if !holds(s.Graph, periods[ref.Period].Batches[ref.Relation], g.Tuples[0]) {
 				t.Fatalf("seed %d: without the readings outside its lineage, %s is gone or changed", seed, Describe(s.Graph, g.Tuples[0]))

@@ -12,16 +12,10 @@ import (
 	"github.com/surmise-spe/surmise/connectors"
 	"github.com/surmise-spe/surmise/diagrams"
 	"github.com/surmise-spe/surmise/internal/store"
+	"github.com/surmise-spe/surmise/internal/testkit"
 	"github.com/surmise-spe/surmise/internal/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // A sample is a diagram with its input, cut into periods that have not been run.
 type sample struct {
@@ -31,14 +25,14 @@ type sample struct {
 
 func loadSample(t testing.TB, path string) sample {
 	archive, err := txtar.ParseFile(path)
-	must(t, err)
+	testkit.Must(t, err)
 	return newSample(t, archive)
 }
 
 // newSample takes the first file of an archive as the diagram.
 func newSample(t testing.TB, archive *txtar.Archive) sample {
 	diagram, err := diagrams.Compile(archive.Files[0].Name, archive.Files[0].Data, diagrams.Extensions{})
-	must(t, err)
+	testkit.Must(t, err)
 	files := fstest.MapFS{}
 	for _, file := range archive.Files {
 		files[file.Name] = &fstest.MapFile{Data: file.Data}
@@ -48,7 +42,7 @@ func newSample(t testing.TB, archive *txtar.Archive) sample {
 	rows := make(map[int64]map[runtime.ID][]int32)
 	for _, input := range diagram.Inputs {
 		batch, err := connectors.ReadAll(t.Context(), input.Source, connectors.ReadOptions{FS: files})
-		must(t, err)
+		testkit.Must(t, err)
 		inputs[input.Relation] = batch.In(dict)
 		if input.Source.Table {
 			continue
@@ -97,7 +91,7 @@ func (s sample) run(t testing.TB, before func(*runtime.Period), after func(*runt
 		if copy(p.Batches, input.Batches); before != nil {
 			before(p)
 		}
-		must(t, engine.Step(t.Context(), p))
+		testkit.Must(t, engine.Step(t.Context(), p))
 		if periods[p.Number] = p; after != nil {
 			after(p, engine)
 		}
@@ -135,7 +129,7 @@ func (s sample) record(t testing.TB, dir string, how recording) string {
 		config.Outputs = append(config.Outputs, output.Relation)
 	}
 	w, err := store.Create(dir, config)
-	must(t, err)
+	testkit.Must(t, err)
 	parcel := &runtime.Parcel{}
 	s.run(t, nil, func(p *runtime.Period, engine *runtime.Engine) {
 		parcel.Periods, parcel.Progress = append(parcel.Periods, p), runtime.Progress{Started: true, Next: p.Number + 1}
@@ -144,22 +138,22 @@ func (s sample) record(t testing.TB, dir string, how recording) string {
 			parcel.State = new(engine.Snapshot())
 		}
 		if ends || p.Number == s.periods[len(s.periods)-1].Number {
-			must(t, w.Commit(parcel, store.Checkpoint{Unwritten: p.Number + 1}))
+			testkit.Must(t, w.Commit(parcel, store.Checkpoint{Unwritten: p.Number + 1}))
 			parcel = &runtime.Parcel{}
 		}
 		if ends && how.reopenEvery > 0 && p.Number%how.reopenEvery == 0 {
-			must(t, w.Close())
+			testkit.Must(t, w.Close())
 			w, err = store.Create(dir, config)
-			must(t, err)
+			testkit.Must(t, err)
 		}
 	})
-	must(t, w.Close())
+	testkit.Must(t, w.Close())
 	return dir
 }
 
 func open(t testing.TB, dir string) *Archive {
 	a, err := Open(dir, diagrams.Extensions{})
-	must(t, err)
-	t.Cleanup(func() { must(t, a.Close()) })
+	testkit.Must(t, err)
+	t.Cleanup(func() { testkit.Must(t, a.Close()) })
 	return a
 }

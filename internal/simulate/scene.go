@@ -41,8 +41,8 @@ type Moment struct {
 // Number returns the moment for a diagram whose times are plain numbers.
 func Number(n int) Moment { return Moment{tuple.Tick, tuple.Value(n) * tuple.TicksPerUnit} }
 
-// Instant returns the moment for a diagram whose times are timestamps.
-func Instant(t time.Time) Moment { return Moment{tuple.Timestamp, tuple.Value(t.UnixNano())} }
+// instant returns the moment for a diagram whose times are timestamps.
+func instant(t time.Time) Moment { return Moment{tuple.Timestamp, tuple.Value(t.UnixNano())} }
 
 // newTable returns an empty relation whose columns are strings.
 func newTable(dict *tuple.Dictionary, name string, columns ...string) Relation {

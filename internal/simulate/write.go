@@ -55,7 +55,7 @@ func Record(ctx context.Context, scene Scene, r Recording) (err error) {
 		}
 		at := Number(n + 1)
 		if r.Timestamps {
-			at = Instant(due.Truncate(min(r.Pace, time.Millisecond)))
+			at = instant(due.Truncate(min(r.Pace, time.Millisecond)))
 		}
 		if err := w.write(scene.Next(at)); err != nil {
 			return err

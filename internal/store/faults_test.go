@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/surmise-spe/surmise/internal/testkit"
 )
 
 const childStore = "SURMISE_TEST_STORE"
@@ -18,36 +20,36 @@ const childStore = "SURMISE_TEST_STORE"
 func TestKilledWriterLeavesAWholeStore(t *testing.T) {
 	if dir := os.Getenv(childStore); dir != "" {
 		w := create(t, dir, testConfig())
-		must(t, extend(t, w, w.status.Next+15, 1))
+		testkit.Must(t, extend(t, w, w.status.Next+15, 1))
 		fmt.Println(w.status.Next)
-		must(t, extend(t, w, math.MaxInt64, 2))
+		testkit.Must(t, extend(t, w, math.MaxInt64, 2))
 	}
 	dir := t.TempDir()
 	for range 3 {
 		child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 		child.Env = append(os.Environ(), childStore+"="+dir)
 		out, err := child.StdoutPipe()
-		must(t, err)
-		must(t, child.Start())
+		testkit.Must(t, err)
+		testkit.Must(t, child.Start())
 		var committed int64
 		_, err = fmt.Fscanln(bufio.NewReader(out), &committed)
-		must(t, err)
+		testkit.Must(t, err)
 		if _, err := Create(dir, testConfig()); !errors.Is(err, ErrBusy) {
 			t.Errorf("a second writer got %v, want ErrBusy", err)
 		}
-		must(t, child.Process.Kill())
+		testkit.Must(t, child.Process.Kill())
 		if child.Wait() == nil {
 			t.Fatal("the writer ended by itself")
 		}
 		r, err := open(dir)
-		must(t, err)
+		testkit.Must(t, err)
 		status, err := r.Status()
-		must(t, err)
+		testkit.Must(t, err)
 		if status.Next < committed {
 			t.Errorf("the store ends before period %d, but %d had been committed", status.Next, committed)
 		}
 		checkContents(t, r, 0, status.Progress.Next)
-		must(t, r.Close())
+		testkit.Must(t, r.Close())
 	}
 }
 
@@ -55,17 +57,17 @@ func TestFullDisk(t *testing.T) {
 	dir := t.TempDir()
 	w := create(t, dir, testConfig())
 	_, err := w.db.Exec(`PRAGMA max_page_count = 1`) // SQLite raises this to the present size
-	must(t, err)
+	testkit.Must(t, err)
 	if err := extend(t, w, 1000, 1); !errors.Is(err, ErrFull) {
 		t.Fatalf("got %v, want ErrFull", err)
 	}
 	if err := w.Receive(); !errors.Is(err, ErrFull) {
 		t.Errorf("after a failure the writer gives %v, want ErrFull", err)
 	}
-	must(t, w.Close())
+	testkit.Must(t, w.Close())
 	w = create(t, dir, testConfig())
 	end := w.status.Next + 20
-	must(t, extend(t, w, end, 2))
+	testkit.Must(t, extend(t, w, end, 2))
 	checkContents(t, w.Reader, 0, end)
 }
 
@@ -85,9 +87,9 @@ func TestStoresThatCannotBeRead(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		w := create(t, dir, testConfig())
-		must(t, extend(t, w, 50, 1))
+		testkit.Must(t, extend(t, w, 50, 1))
 		_, err := w.db.Exec(change)
-		must(t, errors.Join(err, w.Close()))
+		testkit.Must(t, errors.Join(err, w.Close()))
 		if _, err := readAll(t, dir); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), dir) {
 			t.Errorf("after %s: got %v, want %q", change, err, want)
 		}
@@ -109,10 +111,10 @@ func readAll(t *testing.T, dir string) (string, error) {
 
 func TestDamageIsNeverSilent(t *testing.T) {
 	whole, err := os.ReadFile(filepath.Join(finished(t, 40), databaseName))
-	must(t, err)
+	testkit.Must(t, err)
 	dir, want, refused := t.TempDir(), expected(t, 0, 40, raw, totals), 0
 	try := func(what string, data []byte) {
-		must(t, os.WriteFile(filepath.Join(dir, databaseName), data, 0o666))
+		testkit.Must(t, os.WriteFile(filepath.Join(dir, databaseName), data, 0o666))
 		if got, err := readAll(t, dir); err != nil {
 			refused++
 		} else if got != want {

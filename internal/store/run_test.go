@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/surmise-spe/surmise/internal/snapshot"
+	"github.com/surmise-spe/surmise/internal/testkit"
 	"github.com/surmise-spe/surmise/internal/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
@@ -121,7 +122,7 @@ func expected(t testing.TB, from, end int64, ids ...runtime.ID) string {
 	engine := runtime.NewEngine(g, runtime.State{})
 	for n := range end {
 		if p := input(g, n, dict); n/10 != 2 {
-			must(t, engine.Step(t.Context(), p))
+			testkit.Must(t, engine.Step(t.Context(), p))
 			if n >= from {
 				out += text(p, ids...)
 			}
@@ -146,25 +147,18 @@ func checkContents(t testing.TB, r *Reader, from, end int64) {
 	t.Helper()
 	for _, ids := range [][]runtime.ID{{readings, weights, totals}, {raw, totals}} {
 		got, err := contents(t, r, ids...)
-		must(t, err)
+		testkit.Must(t, err)
 		if want := expected(t, from, end, ids...); got != want {
 			t.Fatalf("relations %v hold\n%s\nwant\n%s", ids, got, want)
 		}
 	}
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func create(t testing.TB, dir string, config Config) *Writer {
 	t.Helper()
 	w, err := Create(dir, config)
-	must(t, err)
-	t.Cleanup(func() { must(t, w.Close()) })
+	testkit.Must(t, err)
+	t.Cleanup(func() { testkit.Must(t, w.Close()) })
 	return w
 }
 
@@ -176,7 +170,7 @@ func open(dir string) (*Reader, error) {
 func finished(t testing.TB, end int64) string {
 	dir := t.TempDir()
 	w := create(t, dir, testConfig())
-	must(t, extend(t, w, end, 1))
-	must(t, w.Close())
+	testkit.Must(t, extend(t, w, end, 1))
+	testkit.Must(t, w.Close())
 	return dir
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/surmise-spe/surmise/internal/testkit"
 	"github.com/surmise-spe/surmise/internal/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
@@ -19,22 +20,22 @@ func TestResumedRunEqualsUnbrokenRun(t *testing.T) {
 		dir := filepath.Join(t.TempDir(), "a dir?with#odd%20signs")
 		for end := int64(0); end < 60; end += 7 + int64(seed)*4 {
 			w := create(t, dir, testConfig())
-			must(t, extend(t, w, end, seed))
+			testkit.Must(t, extend(t, w, end, seed))
 			checkContents(t, w.Reader, 0, end)
 			status, err := w.Status()
-			must(t, err)
+			testkit.Must(t, err)
 			if got, want := fmt.Sprintf("%s %s", status.Positions["s"], status.Checkpoint.Data), fmt.Sprintf("%d after %[1]d", end); end > 0 && got != want {
 				t.Errorf("position and checkpoint are %q, want %q", got, want)
 			}
-			must(t, w.Close())
+			testkit.Must(t, w.Close())
 		}
 	}
 }
 
 func TestCursorReplaysInAnyOrder(t *testing.T) {
 	r, err := open(finished(t, 60))
-	must(t, err)
-	defer func() { must(t, r.Close()) }()
+	testkit.Must(t, err)
+	defer func() { testkit.Must(t, r.Close()) }()
 	cursor := r.NewCursor()
 	for _, i := range rand.New(rand.NewPCG(1, 0)).Perm(64) {
 		n := int64(i) - 2
@@ -45,7 +46,7 @@ func TestCursorReplaysInAnyOrder(t *testing.T) {
 			}
 			continue
 		}
-		must(t, err)
+		testkit.Must(t, err)
 		if got, want := text(p, totals), expected(t, n, n+1, totals); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
@@ -55,9 +56,9 @@ func TestCursorReplaysInAnyOrder(t *testing.T) {
 func TestTableIsStoredOncePerVersion(t *testing.T) {
 	dir := finished(t, 10)
 	w := create(t, dir, testConfig())
-	must(t, extend(t, w, 20, 2))
+	testkit.Must(t, extend(t, w, 20, 2))
 	var versions string
-	must(t, w.db.QueryRow(`SELECT group_concat(since) FROM versions`).Scan(&versions))
+	testkit.Must(t, w.db.QueryRow(`SELECT group_concat(since) FROM versions`).Scan(&versions))
 	if versions != "0,7,14" {
 		t.Errorf("versions begin at %s, want 0,7,14", versions)
 	}
@@ -67,8 +68,8 @@ func TestReadersFollowARun(t *testing.T) {
 	dir := t.TempDir()
 	w := create(t, dir, testConfig())
 	r, err := open(dir)
-	must(t, err)
-	defer func() { must(t, r.Close()) }()
+	testkit.Must(t, err)
+	defer func() { testkit.Must(t, r.Close()) }()
 	done := make(chan error, 1)
 	go func() { done <- extend(t, w, 100, 1) }()
 	want := expected(t, 0, 100, raw, totals)
@@ -77,8 +78,8 @@ func TestReadersFollowARun(t *testing.T) {
 			t.Errorf("during the run a reader got %v and\n%s", err, got)
 		}
 	}
-	must(t, <-done)
-	must(t, w.Close())
+	testkit.Must(t, <-done)
+	testkit.Must(t, w.Close())
 	checkContents(t, r, 0, 100)
 }
 
@@ -99,8 +100,8 @@ func TestChangedDiagram(t *testing.T) {
 		if changed, ok := errors.AsType[*ChangedError](err); ok {
 			got = changed.Line
 		} else {
-			must(t, err)
-			must(t, w.Close())
+			testkit.Must(t, err)
+			testkit.Must(t, w.Close())
 		}
 		if got != line {
 			t.Errorf("%q changes line %d, want %d", diagram, got, line)
@@ -112,17 +113,17 @@ func TestInboxKeepsArrivalsUntilTheirPeriodsCommit(t *testing.T) {
 	dir, dict := t.TempDir(), tuple.NewDictionary()
 	w := create(t, dir, testConfig())
 	for _, n := range []int64{3, 1, 4} {
-		must(t, w.Receive(Arrival{Stream: readings, Readings: input(w.Graph, n, dict).Batches[readings], Last: n, Position: fmt.Append(nil, n)}))
+		testkit.Must(t, w.Receive(Arrival{Stream: readings, Readings: input(w.Graph, n, dict).Batches[readings], Last: n, Position: fmt.Append(nil, n)}))
 	}
 	for _, step := range []struct {
 		end  int64
 		want []int64
 	}{{0, []int64{3, 1, 4}}, {3, []int64{3, 4}}, {4, []int64{4}}, {5, nil}} {
-		must(t, extend(t, w, step.end, 1))
-		must(t, w.Close())
+		testkit.Must(t, extend(t, w, step.end, 1))
+		testkit.Must(t, w.Close())
 		w = create(t, dir, testConfig())
 		pending, err := w.Pending(dict)
-		must(t, err)
+		testkit.Must(t, err)
 		same := func(a Arrival, n int64) bool {
 			return a.Last == n && slices.EqualFunc(a.Readings.Cols, input(w.Graph, n, dict).Batches[readings].Cols, slices.Equal)
 		}
@@ -141,9 +142,9 @@ func TestRetentionKeepsWhatResultsNeed(t *testing.T) {
 	dir := t.TempDir()
 	for end := int64(60); end <= 120; end += 20 {
 		w := create(t, dir, config)
-		must(t, extend(t, w, end, uint64(end)))
+		testkit.Must(t, extend(t, w, end, uint64(end)))
 		status, err := w.Status()
-		must(t, err)
+		testkit.Must(t, err)
 		// Ten periods are wanted, and the window of the first reaches two further.
 		if !status.Expired || status.First > end-12 || status.First < end-45 {
 			t.Fatalf("with %d periods run, the store starts at %d", end, status.First)
@@ -153,11 +154,11 @@ func TestRetentionKeepsWhatResultsNeed(t *testing.T) {
 			t.Errorf("got %v, want ErrExpired", err)
 		}
 		var stale int
-		must(t, w.db.QueryRow(`SELECT (SELECT count(*) FROM blocks WHERE parcel < ?1) + (SELECT count(*) FROM versions WHERE since <= ?1 - 10)`, status.First).Scan(&stale))
+		testkit.Must(t, w.db.QueryRow(`SELECT (SELECT count(*) FROM blocks WHERE parcel < ?1) + (SELECT count(*) FROM versions WHERE since <= ?1 - 10)`, status.First).Scan(&stale))
 		if stale > 0 {
 			t.Errorf("%d expired rows are left", stale)
 		}
-		must(t, w.Close())
+		testkit.Must(t, w.Close())
 	}
 }
 
@@ -165,11 +166,11 @@ func TestRetentionByAgeSparesUnwrittenPeriods(t *testing.T) {
 	config := testConfig()
 	config.Retain = "1h"
 	w := create(t, t.TempDir(), config)
-	must(t, extend(t, w, 80, 1))
+	testkit.Must(t, extend(t, w, 80, 1))
 	checkContents(t, w.Reader, 0, 80)
 	_, err := w.db.Exec(`UPDATE parcels SET stored_at = ?`, time.Now().Add(-2*time.Hour).UnixMicro())
-	must(t, err)
-	must(t, w.Commit(&runtime.Parcel{Progress: w.status.Progress}, Checkpoint{Unwritten: 50}))
+	testkit.Must(t, err)
+	testkit.Must(t, w.Commit(&runtime.Parcel{Progress: w.status.Progress}, Checkpoint{Unwritten: 50}))
 	if first := w.status.First; first == 0 || first > 50 {
 		t.Errorf("the store starts at %d, want after 0 and no later than 50", first)
 	}
@@ -205,12 +206,12 @@ func TestSnapshotsArePacedByTheirSize(t *testing.T) {
 func TestEmptyPeriodsCostNextToNothing(t *testing.T) {
 	w := create(t, t.TempDir(), testConfig())
 	quiet := input(w.Graph, 0, tuple.NewDictionary())
-	must(t, runtime.NewEngine(w.Graph, runtime.State{}).Step(t.Context(), quiet))
+	testkit.Must(t, runtime.NewEngine(w.Graph, runtime.State{}).Step(t.Context(), quiet))
 	var parcel runtime.Parcel
 	for n := range int64(10_000) {
 		parcel.Periods = append(parcel.Periods, &runtime.Period{Number: n, Batches: quiet.Batches})
 	}
-	must(t, w.Commit(&parcel, Checkpoint{}))
+	testkit.Must(t, w.Commit(&parcel, Checkpoint{}))
 	if usage, err := w.Usage(); err != nil || usage.Periods+usage.Tuples > 200 {
 		t.Errorf("10,000 empty periods take %+v bytes (%v)", usage, err)
 	}

@@ -32,7 +32,7 @@ func (d *dual) resolveConflicts(ctx context.Context) error {
 			break
 		}
 		if d.price >= lastPrice {
-			return fmt.Errorf("%w: the least shortfall of %d conflicting equations was not found", ErrNotConverged, len(d.rows))
+			return fmt.Errorf("%w: the least shortfall of %d conflicting equations was not found", errNotConverged, len(d.rows))
 		}
 		copy(d.earlier, d.theta)
 		rise = d.price * (priceGrowth - 1)

@@ -197,7 +197,7 @@ func (d *dual) minimise(ctx context.Context) error {
 		}
 		if steps == maxSteps {
 			return fmt.Errorf("%w: %d equations over %d tuples are still off by %.1g",
-				ErrNotConverged, len(d.rows), len(d.variables), residual)
+				errNotConverged, len(d.rows), len(d.variables), residual)
 		}
 		d.proposeSweeps(ctx)
 		d.search()

@@ -39,8 +39,8 @@ const (
 	cautiousRounds = 3
 )
 
-// ErrNotConverged reports that the solver gave up before reaching Tolerance.
-var ErrNotConverged = errors.New("the probabilities did not converge")
+// errNotConverged reports that the solver gave up before reaching Tolerance.
+var errNotConverged = errors.New("the probabilities did not converge")
 
 // A Solution is the answer to a System.
 type Solution struct {

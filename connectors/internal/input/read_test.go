@@ -21,15 +21,9 @@ import (
 
 	"github.com/surmise-spe/surmise/connectors/internal/sheet"
 	"github.com/surmise-spe/surmise/internal/endpoint"
+	"github.com/surmise-spe/surmise/internal/testkit"
 	"github.com/surmise-spe/surmise/internal/tuple"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // awkwardRows have numbers, and text that looks like the syntax around it.
 func awkwardRows() [][]string {
@@ -52,16 +46,16 @@ func TestChunksMayEndAnywhere(t *testing.T) {
 	}
 	rows := awkwardRows()
 	var asCSV, asLines bytes.Buffer
-	must(t, csv.NewWriter(&asCSV).WriteAll(append([][]string{{"n", "text"}}, rows...)))
+	testkit.Must(t, csv.NewWriter(&asCSV).WriteAll(append([][]string{{"n", "text"}}, rows...)))
 	var records []record
 	for i, row := range rows {
 		records = append(records, record{json.Number(row[0]), row[1]})
-		must(t, json.NewEncoder(&asLines).Encode(records[i]))
+		testkit.Must(t, json.NewEncoder(&asLines).Encode(records[i]))
 	}
 	asArray, err := json.Marshal(records)
-	must(t, err)
+	testkit.Must(t, err)
 	asDocument, err := json.MarshalIndent(map[string][]record{"before": records[:3], "events": records}, "", " ")
-	must(t, err)
+	testkit.Must(t, err)
 
 	for name, content := range map[string][]byte{"csv": asCSV.Bytes(), "lines": asLines.Bytes(), "array": asArray, "document": asDocument} {
 		source := stream(name, field("n", tuple.Int), field("text", tuple.String))
@@ -93,7 +87,7 @@ func TestTheLastRowOfALongPipeSettlesTheDates(t *testing.T) {
 	var o outcome
 	var progress [2]int64
 	options := Options{Stdin: strings.NewReader(content), Progress: func(done, total int64) { progress = [2]int64{done, total} }}
-	must(t, Read(t.Context(), stream("-", field("t", tuple.Timestamp)), options, o.add))
+	testkit.Must(t, Read(t.Context(), stream("-", field("t", tuple.Timestamp)), options, o.add))
 	if size := int64(len(content)); len(o.Rows) != strings.Count(content, "\n")-1 || o.Rows[0][0] != "2026-04-03T00:00:00Z" || progress != [2]int64{size, size} {
 		t.Errorf("%d rows from %v, progress %v", len(o.Rows), o.Rows[0], progress)
 	}
@@ -113,15 +107,15 @@ func TestGzipAndGlobsOnDisk(t *testing.T) {
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
 	_, err := io.WriteString(w, "n\n2\n")
-	must(t, errors.Join(err, w.Close()))
+	testkit.Must(t, errors.Join(err, w.Close()))
 	source := stream("${SURMISE_TEST_PREFIX}*", field("n", tuple.Int))
 	source.Base = filepath.Join(t.TempDir(), "logs [old]")
 	t.Setenv("SURMISE_TEST_PREFIX", "day")
-	must(t, os.MkdirAll(filepath.Join(source.Base, "day0"), 0o755))
-	must(t, os.WriteFile(filepath.Join(source.Base, "day1.jsonl"), []byte(`{"n":1}`), 0o644))
-	must(t, os.WriteFile(filepath.Join(source.Base, "day2.csv.gz"), packed.Bytes(), 0o644))
+	testkit.Must(t, os.MkdirAll(filepath.Join(source.Base, "day0"), 0o755))
+	testkit.Must(t, os.WriteFile(filepath.Join(source.Base, "day1.jsonl"), []byte(`{"n":1}`), 0o644))
+	testkit.Must(t, os.WriteFile(filepath.Join(source.Base, "day2.csv.gz"), packed.Bytes(), 0o644))
 	var o outcome
-	if must(t, Read(t.Context(), source, Options{}, o.add)); o.String() != "1\n2" {
+	if testkit.Must(t, Read(t.Context(), source, Options{}, o.add)); o.String() != "1\n2" {
 		t.Errorf("got %v", &o)
 	}
 	if o = readBytes(stream("f", field("n", tuple.Int)), packed.Bytes()[:packed.Len()-3], defaultChunk); o.Error != "f: the compressed file is cut short" {
@@ -171,7 +165,7 @@ func TestStringsFollowTheCallersDictionary(t *testing.T) {
 		return dicts[calls/20%2]
 	}}
 	var o outcome
-	must(t, read(t.Context(), stream("-", field("tag", tuple.String)), options, 300, o.add))
+	testkit.Must(t, read(t.Context(), stream("-", field("tag", tuple.String)), options, 300, o.add))
 	if o.String()+"\n" != want.String() || dicts[1].Len() == 0 {
 		t.Error("the strings changed, or one dictionary was not used")
 	}
@@ -179,7 +173,7 @@ func TestStringsFollowTheCallersDictionary(t *testing.T) {
 
 func TestParquetFromDuckDB(t *testing.T) {
 	content, err := os.ReadFile("testdata/types.parquet")
-	must(t, err)
+	testkit.Must(t, err)
 	read := func(content []byte, fields ...endpoint.Field) string {
 		o := readBytes(stream("f", fields...), content, defaultChunk)
 		return o.String()

@@ -6,6 +6,7 @@ import (
 
 	"github.com/surmise-spe/surmise/internal/endpoint"
 	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/wording"
 )
 
 type csvEncoder struct {
@@ -51,7 +52,7 @@ func (e *csvEncoder) add(cell []byte, t tuple.Type) {
 	if quote {
 		e.line = append(e.line, '"')
 	}
-	if e.spreadsheet && (t == tuple.String || t == tuple.Duration) && isFormula(cell) {
+	if e.spreadsheet && (t == tuple.String || t == tuple.Duration) && wording.IsFormula(cell) {
 		e.line = append(e.line, '\'')
 	}
 	if quote {
@@ -60,11 +61,6 @@ func (e *csvEncoder) add(cell []byte, t tuple.Type) {
 		e.line = append(e.line, cell...)
 	}
 	e.line = append(e.line, e.separator)
-}
-
-// isFormula reports whether a spreadsheet might run a cell rather than show it.
-func isFormula(cell []byte) bool {
-	return bytes.IndexAny(cell, "\t\r\n") == 0 || bytes.IndexAny(bytes.TrimSpace(cell), "=+-@＝＋－＠") == 0
 }
 
 func (e *csvEncoder) endLine() error {

@@ -6,11 +6,11 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/rivo/uniseg"
 
 	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/wording"
 )
 
 const (
@@ -48,7 +48,7 @@ func (t *table) encode(r *row) error {
 		default:
 			t.cell = r.appendText(t.cell[:0], c)
 		}
-		text := printable(string(t.cell))
+		text := wording.Printable(string(t.cell))
 		before, after := t.measure(c, text)
 		t.before[c], t.after[c] = max(t.before[c], before), max(t.after[c], min(after, widest))
 		t.held = append(t.held, text)
@@ -88,7 +88,7 @@ func (t *table) flush(last bool) error {
 
 func (t *table) writeHeader() error {
 	for c, column := range t.columns {
-		name := printable(column.Name)
+		name := wording.Printable(column.Name)
 		slack := t.before[c] + t.after[c] - uniseg.StringWidth(name)
 		if isNumeric(column.Type) {
 			t.before[c] += max(0, -slack)
@@ -134,24 +134,4 @@ func appendRounded(dst []byte, f float64) []byte {
 	}
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(f, 'e', significantDigits-1, 64), 64)
 	return tuple.AppendFloat(dst, rounded)
-}
-
-// printable spells out the characters that would command a terminal, or make it
-// reorder the line.
-func printable(text string) string {
-	unsafe := func(r rune) bool {
-		return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
-	}
-	if text = strings.ToValidUTF8(text, "\ufffd"); !strings.ContainsFunc(text, unsafe) {
-		return text
-	}
-	var out strings.Builder
-	for _, r := range text {
-		if unsafe(r) {
-			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
 }

@@ -15,9 +15,9 @@ const (
 	MaxDepth   = 64 // nested JSON objects and arrays
 )
 
-// Padding is the number of zero bytes after a sheet's input. They stop every
+// padding is the number of zero bytes after a sheet's input. They stop every
 // scan, and let it load eight bytes at a time.
-const Padding = 8
+const padding = 8
 
 // ByteOrderMark begins some files, and so stands inside files that were joined.
 const ByteOrderMark = "\ufeff"
@@ -82,7 +82,7 @@ func (s *Sheet) Load(parts ...[]byte) {
 }
 
 // Pad appends the padding to the text.
-func (s *Sheet) Pad() { s.Text = append(s.Text, make([]byte, Padding)...) }
+func (s *Sheet) Pad() { s.Text = append(s.Text, make([]byte, padding)...) }
 
 // Bytes returns the text of a span.
 func (s *Sheet) Bytes(span Span) []byte { return s.Text[span.Start:span.End] }

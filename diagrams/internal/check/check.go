@@ -13,6 +13,7 @@ import (
 	"github.com/surmise-spe/surmise/cleanstage"
 	"github.com/surmise-spe/surmise/diagrams/internal/source"
 	"github.com/surmise-spe/surmise/diagrams/internal/syntax"
+	"github.com/surmise-spe/surmise/internal/wording"
 	"github.com/surmise-spe/surmise/operators"
 	"github.com/surmise-spe/surmise/runtime"
 )
@@ -167,7 +168,7 @@ func (c *checker) lookUp(name *syntax.Name) *declaration {
 func (c *checker) lookUpInput(name *syntax.Name, place string, kinds ...string) *declaration {
 	d := c.lookUp(name)
 	if d != nil && !slices.Contains(kinds, d.kind()) {
-		c.Errorf(name.Span(), "%s is a %s, but %s needs a declared %s", name, d.kind(), place, source.List(kinds, "or"))
+		c.Errorf(name.Span(), "%s is a %s, but %s needs a declared %s", name, d.kind(), place, wording.List(kinds, "or"))
 		return nil
 	}
 	if d == nil || d.relation == nil {
@@ -185,7 +186,7 @@ func hint(name string, choices []string, lead string) string {
 	if len(choices) == 0 || lead == "" {
 		return ""
 	}
-	return fmt.Sprintf("; %s %s", lead, source.List(choices, "and"))
+	return fmt.Sprintf("; %s %s", lead, wording.List(choices, "and"))
 }
 
 // A once notices what is given twice.

@@ -8,6 +8,7 @@ import (
 	"github.com/surmise-spe/surmise/diagrams/internal/source"
 	"github.com/surmise-spe/surmise/diagrams/internal/syntax"
 	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/wording"
 	"github.com/surmise-spe/surmise/operators"
 	"github.com/surmise-spe/surmise/runtime"
 )
@@ -159,7 +160,7 @@ func measureNames() []string {
 
 func (k *call) measure(e *syntax.Expr) (m operators.Measure, ok bool) {
 	if e.Kind != syntax.Call {
-		k.Errorf(e.Span, "a column of Aggregate is one call of %s; combine several with Map afterwards", source.List(measureNames(), "or"))
+		k.Errorf(e.Span, "a column of Aggregate is one call of %s; combine several with Map afterwards", wording.List(measureNames(), "or"))
 		return m, false
 	}
 	name := source.Fold(e.Names[0].String())

@@ -7,6 +7,7 @@ import (
 
 	"github.com/surmise-spe/surmise/diagrams/internal/source"
 	"github.com/surmise-spe/surmise/diagrams/internal/syntax"
+	"github.com/surmise-spe/surmise/internal/wording"
 )
 
 // A scope holds the relations whose columns an expression can name. A SELECT's
@@ -136,7 +137,7 @@ func (c *checker) resolve(s *scope, e *syntax.Expr) (reference, bool) {
 	for _, r := range found {
 		choices = append(choices, s.spelling(r))
 	}
-	c.Errorf(e.Span, "%s is ambiguous; write %s", strings.Join(path, "."), source.List(choices, "or"))
+	c.Errorf(e.Span, "%s is ambiguous; write %s", strings.Join(path, "."), wording.List(choices, "or"))
 	return reference{}, false
 }
 
@@ -150,7 +151,7 @@ func (s *scope) unknown(path []string) string {
 		for _, r := range found {
 			choices = append(choices, s.spelling(r))
 		}
-		return fmt.Sprintf("there is no %s here; did you mean %s?", written, source.List(choices, "or"))
+		return fmt.Sprintf("there is no %s here; did you mean %s?", written, wording.List(choices, "or"))
 	} else if s.rule != nil && (len(path) > 1 || len(bindings) == 0) {
 		return fmt.Sprintf("there is no %s here: an alias is known in its own WHERE, and one of the FORALL in the CHECK too", written)
 	}
@@ -162,7 +163,7 @@ func (s *scope) unknown(path []string) string {
 		owners, names = append(owners, b.Name), append(names, b.names()...)
 	}
 	slices.Sort(owners)
-	return fmt.Sprintf("there is no column %s in %s%s", written, source.List(slices.Compact(owners), "or"), hint(written, distinct(names), "the columns are"))
+	return fmt.Sprintf("there is no column %s in %s%s", written, wording.List(slices.Compact(owners), "or"), hint(written, distinct(names), "the columns are"))
 }
 
 // distinct drops repeats, and keeps the order.

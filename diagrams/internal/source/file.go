@@ -17,8 +17,8 @@ import (
 // MaxSize is the most bytes that a diagram may have.
 const MaxSize = 256 << 10
 
-// MaxFaults is the most errors, and the most warnings, that are listed.
-const MaxFaults = 50
+// maxFaults is the most errors, and the most warnings, that are listed.
+const maxFaults = 50
 
 // A Span is a range of bytes in a [File].
 type Span struct{ Start, End int }
@@ -109,7 +109,7 @@ func (f *File) Warnf(span Span, format string, args ...any) {
 
 // record keeps one finding past the limit, to mark where the list was cut.
 func record(findings []finding, found finding) []finding {
-	if len(findings) > MaxFaults || slices.Contains(findings, found) {
+	if len(findings) > maxFaults || slices.Contains(findings, found) {
 		return findings
 	}
 	return append(findings, found)
@@ -119,7 +119,7 @@ func record(findings []finding, found finding) []finding {
 func (f *File) Failed() bool { return len(f.errors) > 0 }
 
 // Full reports whether further errors would go unlisted.
-func (f *File) Full() bool { return len(f.errors) > MaxFaults }
+func (f *File) Full() bool { return len(f.errors) > maxFaults }
 
 // Err returns the errors as [Faults], or nil if there are none.
 func (f *File) Err() error {
@@ -138,8 +138,8 @@ func (f *File) faults(findings []finding, warning bool) Faults {
 	for i, found := range findings {
 		fault := f.place(found.Span)
 		fault.Message, fault.Warning = Printable(found.message), warning
-		if i == MaxFaults {
-			fault.Message, fault.Excerpt = fmt.Sprintf("only %d faults are listed; there are more", MaxFaults), ""
+		if i == maxFaults {
+			fault.Message, fault.Excerpt = fmt.Sprintf("only %d faults are listed; there are more", maxFaults), ""
 		}
 		faults = append(faults, fault)
 	}

@@ -37,17 +37,3 @@ func distance(a, b string) int {
 	}
 	return levenshtein.ComputeDistance(a, b)
 }
-
-// longestList is the most words that a message lists.
-const longestList = 16
-
-// List joins words as a sentence does: "a, b or c".
-func List(words []string, conjunction string) string {
-	switch n := len(words); {
-	case n > longestList:
-		return strings.Join(words[:longestList], ", ") + ", ..."
-	case n > 1:
-		return strings.Join(words[:n-1], ", ") + " " + conjunction + " " + words[n-1]
-	}
-	return strings.Join(words, "")
-}

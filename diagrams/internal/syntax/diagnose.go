@@ -13,6 +13,7 @@ import (
 	"github.com/alecthomas/participle/v2/lexer"
 
 	"github.com/surmise-spe/surmise/diagrams/internal/source"
+	"github.com/surmise-spe/surmise/internal/wording"
 )
 
 // experimentBudget is the most tokens, over all of a file's faults, that are
@@ -104,7 +105,7 @@ func (e expectation) clause(lead string) string {
 	if len(e.phrases) == 0 {
 		return ""
 	}
-	return lead + source.List(e.phrases, "or")
+	return lead + wording.List(e.phrases, "or")
 }
 
 // An experiment is the start of a statement, on which next tokens are tried.

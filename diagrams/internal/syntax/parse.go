@@ -151,11 +151,11 @@ func checkBlocks(file *source.File, statements []*Statement) {
 	var open *Statement
 	for _, s := range statements {
 		switch {
-		case s.IsRule() && open == nil:
+		case s.isRule() && open == nil:
 			file.Errorf(s.Head(), "%s belongs in a clean block: clean { ... }", s.Keyword())
 		case s.Close && open == nil:
 			file.Errorf(s.Span(), "this } closes nothing")
-		case s.IsRule():
+		case s.isRule():
 			continue
 		case !s.Close && open != nil:
 			file.Errorf(s.Head(), "a clean block holds only domain, track and constraint; close the one on line %d with }", file.Line(open.Span()))

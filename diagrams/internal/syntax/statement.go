@@ -67,8 +67,8 @@ type Statement struct {
 	Close      bool        `parser:"| @'}'"`
 }
 
-// IsRule reports whether the statement belongs in a clean block.
-func (s *Statement) IsRule() bool { return s.Domain != nil || s.Track != nil || s.Constraint != nil }
+// isRule reports whether the statement belongs in a clean block.
+func (s *Statement) isRule() bool { return s.Domain != nil || s.Track != nil || s.Constraint != nil }
 
 // A Node gives a name to an operator's result.
 type Node struct {

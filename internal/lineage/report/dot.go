@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/surmise-spe/surmise/internal/lineage"
+	"github.com/surmise-spe/surmise/internal/wording"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -51,7 +52,7 @@ func writeDOT(w io.Writer, g *lineage.Graph) {
 // label quotes lines of text for DOT.
 func label(lines ...string) string {
 	for i, line := range lines {
-		line = strings.ReplaceAll(printable(line), `\`, `\\`)
+		line = strings.ReplaceAll(wording.Printable(line), `\`, `\\`)
 		lines[i] = strings.ReplaceAll(strings.ReplaceAll(line, `"`, `\"`), "&", "&amp;")
 	}
 	return `"` + strings.Join(lines, `\n`) + `"`

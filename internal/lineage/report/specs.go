@@ -12,6 +12,7 @@ import (
 
 	"github.com/surmise-spe/surmise/internal/lineage"
 	"github.com/surmise-spe/surmise/internal/specs"
+	"github.com/surmise-spe/surmise/internal/wording"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -57,7 +58,7 @@ func WriteSpecs(w io.Writer, a *lineage.Archive) error {
 		return err
 	}
 	for line := range strings.Lines(text.String()) {
-		if _, err := fmt.Fprintln(w, printable(strings.TrimRight(line, " \n"))); err != nil {
+		if _, err := fmt.Fprintln(w, wording.Printable(strings.TrimRight(line, " \n"))); err != nil {
 			return err
 		}
 	}
@@ -80,9 +81,9 @@ func writeRow(w io.Writer, cells ...[]string) {
 func extent(e runtime.Extent) string {
 	switch e.Unit {
 	case runtime.Periods:
-		return count(int(e.Size), "period")
+		return wording.Count(e.Size, "period")
 	case runtime.Rows:
-		return count(int(e.Size), "row")
+		return wording.Count(e.Size, "row")
 	case runtime.Carried:
 		return "carried state"
 	default:
@@ -107,7 +108,7 @@ func writeReaches(w io.Writer, a *lineage.Archive) {
 			if reach.Open {
 				further = ", and on earlier ones through row windows or carried state"
 			}
-			fmt.Fprintf(w, "A tuple of %s depends on %s of %s%s.\n", a.Graph.Relations[output.Relation].Name, count(int(reach.Periods)+1, "period"), input.Name, further)
+			fmt.Fprintf(w, "A tuple of %s depends on %s of %s%s.\n", a.Graph.Relations[output.Relation].Name, wording.Count(reach.Periods+1, "period"), input.Name, further)
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/surmise-spe/surmise/internal/lineage"
+	"github.com/surmise-spe/surmise/internal/wording"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -41,7 +42,7 @@ func writeText(w io.Writer, g *lineage.Graph, limit int) {
 }
 
 func (p *page) line(format string, args ...any) {
-	fmt.Fprintln(p.w, printable(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(p.w, wording.Printable(fmt.Sprintf(format, args...)))
 }
 
 func (p *page) heading(text string) { fmt.Fprintf(p.w, "\n%s\n", text) }
@@ -80,7 +81,7 @@ func remainder(tuples []*lineage.Tuple) string {
 	for _, t := range tuples {
 		least, most = min(least, t.P()), max(most, t.P())
 	}
-	text := "and " + count(len(tuples), "other")
+	text := "and " + wording.Count(len(tuples), "other")
 	switch from, to := fmt.Sprintf("%.3g", least), fmt.Sprintf("%.3g", most); {
 	case least == 1:
 		return text

@@ -1,15 +1,11 @@
 package report
 
 import (
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/surmise-spe/surmise/internal/lineage"
+	"github.com/surmise-spe/surmise/internal/wording"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -61,23 +57,13 @@ func census(g *lineage.Graph, tuples []*lineage.Tuple) string {
 			name, noun = strings.TrimSuffix(strings.TrimPrefix(name, "Readings("), ")"), "reading"
 		}
 		if n > 0 {
-			parts = append(parts, count(n, noun)+" of "+name)
+			parts = append(parts, wording.Count(n, noun)+" of "+name)
 		}
 	}
 	if len(parts) == 0 {
 		return "no tuples"
 	}
-	if last := len(parts) - 1; last > 0 {
-		return strings.Join(parts[:last], ", ") + " and " + parts[last]
-	}
-	return parts[0]
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(int64(n)) + " " + noun
+	return wording.List(parts, "and")
 }
 
 // operation names the operator that makes a relation,
@@ -87,22 +73,6 @@ func operation(g *lineage.Graph, id runtime.ID) string {
 		return maker.Plan.Spec().Operator
 	}
 	return ""
-}
-
-// printable escapes what could steer a terminal or break a line.
-func printable(text string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
-		return text
-	}
-	var out strings.Builder
-	for _, r := range text {
-		if unicode.IsPrint(r) {
-			out.WriteRune(r)
-		} else {
-			fmt.Fprint(&out, strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return out.String()
 }
 
 func filter(tuples []*lineage.Tuple, keep func(*lineage.Tuple) bool) []*lineage.Tuple {
