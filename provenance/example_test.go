@@ -7,7 +7,6 @@ import (
 	"log"
 	"os"
 
-	"github.com/surmise-spe/surmise/diagrams"
 	"github.com/surmise-spe/surmise/internal/cli"
 	"github.com/surmise-spe/surmise/provenance"
 )
@@ -25,7 +24,7 @@ func Example() {
 	dir, remove := storedRun()
 	defer remove()
 
-	store, err := provenance.Open(dir, diagrams.Extensions{})
+	store, err := provenance.Open(dir)
 	if err != nil {
 		log.Panic(err)
 	}

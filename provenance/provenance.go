@@ -20,9 +20,9 @@ type Store struct {
 	archive *lineage.Archive
 }
 
-// Open opens the store in dir. The extensions must be those that the run had.
-func Open(dir string, extensions diagrams.Extensions) (*Store, error) {
-	archive, err := lineage.Open(dir, extensions)
+// Open opens the store that `surmise run --store` wrote in dir.
+func Open(dir string) (*Store, error) {
+	archive, err := lineage.Open(dir, diagrams.Extensions{})
 	if err != nil {
 		return nil, err
 	}

@@ -53,7 +53,8 @@ func Resolve(base, location string) (string, error) {
 	return filepath.Join(base, location), nil
 }
 
-const hidden = "xxxxx"
+// Hidden is shown in place of a secret.
+const Hidden = "xxxxx"
 
 // Redact returns a location fit to print or store: a URL's password, and its
 // parameters that are named like secrets, are hidden. A value that is only a
@@ -96,9 +97,14 @@ func IsSecret(name string) bool {
 	return false
 }
 
+// IsVariable reports whether text is one ${NAME} and nothing else.
+func IsVariable(text string) bool {
+	return strings.HasPrefix(text, "${") && strings.Index(text, "}") == len(text)-1
+}
+
 func hide(secret string) string {
-	if strings.HasPrefix(secret, "${") && strings.Index(secret, "}") == len(secret)-1 {
+	if IsVariable(secret) {
 		return secret
 	}
-	return hidden
+	return Hidden
 }

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/alecthomas/participle/v2/lexer"
@@ -28,8 +29,8 @@ func findSecrets(s *scanner) []source.Secret {
 		case token.Type == invalid:
 			note(spanOf(token), redactWords(token.Value))
 		case token.Type != text || i < 2:
-		case inOptions && endpoint.IsSecret(s.tokens[i-2].Value) && !isVariable(verbatim(token.Value)):
-			note(spanOf(token), `"xxxxx"`)
+		case inOptions && endpoint.IsSecret(s.tokens[i-2].Value) && !endpoint.IsVariable(verbatim(token.Value)):
+			note(spanOf(token), strconv.Quote(endpoint.Hidden))
 		case inOptions || s.tokens[i-1].Type == word && !is(s.tokens[i-1], "and", "or", "not", "between", "where"):
 			note(spanOf(token), redactQuoted(token))
 		}
@@ -39,10 +40,6 @@ func findSecrets(s *scanner) []source.Secret {
 	}
 	slices.SortFunc(secrets, func(a, b source.Secret) int { return a.Start - b.Start })
 	return secrets
-}
-
-func isVariable(value string) bool {
-	return strings.HasPrefix(value, "${") && strings.Index(value, "}") == len(value)-1
 }
 
 func redactQuoted(token lexer.Token) string {
