@@ -23,7 +23,7 @@ const (
 )
 
 // An Arranger sorts readings by key, then time, then their other columns.
-// The zero value is ready. It is not safe for concurrent use.
+// The zero value is ready. It is quickest when it serves one stream.
 type Arranger struct {
 	ranks        ranks
 	words, spare []uint64
@@ -39,7 +39,8 @@ func (a *Arranger) Arrange(readings *tuple.Batch, key []int) *tuple.Batch {
 		}
 	}
 	a.rows = slices.Grow(a.rows[:0], readings.Len)[:readings.Len]
-	if readings.Len >= minRadixRows && a.ranks.cover(readings) {
+	if readings.Len >= minRadixRows {
+		a.ranks.cover(readings)
 		a.radixSort(readings, order)
 	} else {
 		for row := range a.rows {

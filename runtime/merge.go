@@ -170,8 +170,8 @@ func add(t tuple.Type, a, b tuple.Value) tuple.Value {
 }
 
 // roundingSlack is how far over 1 alternatives may sum because a file rounded
-// them, as in three times 0.3334. They are then scaled to sum to 1.
-const roundingSlack = 1e-3
+// them, as in 0.67, 0.17 and 0.17. They are then scaled to sum to 1.
+const roundingSlack = 0.015
 
 // mint gives the tuples their events. A null probability counts as 1.
 func (m *merger) mint(step *Step, out *tuple.Batch, prob [][]tuple.Value) error {

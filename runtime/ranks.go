@@ -7,75 +7,83 @@ import (
 	"github.com/surmise-spe/surmise/internal/tuple"
 )
 
-// ranks gives each string of a dictionary its place, from 1, in text order.
+// staleFactor bounds the cost of keeping ranks. They are begun afresh once they
+// outnumber a batch's strings this many times, so that adding to them never costs
+// much more than the batch, however many tags have come and gone.
+const staleFactor = 2
+
+// ranks gives the strings of recent batches their places, from 1, in text order.
 type ranks struct {
 	dict   *tuple.Dictionary
-	sorted []tuple.Value
-	of     []int32
-	// waiting counts the rows that were sorted by comparison since the last update.
-	waiting int
+	sorted []ranked
+	spare  []ranked
+	of     []int32 // by string, or 0
 }
 
-// stringsPerRow bounds the cost of keeping ranks. An update touches the whole
-// dictionary, so it waits until there are enough rows to pay for it.
-const stringsPerRow = 32
+// A ranked is a string beside its first eight bytes, which settle most comparisons.
+type ranked struct {
+	prefix uint64
+	v      tuple.Value
+}
 
-// cover reports whether every string of the batch has a rank, updating the ranks
-// if that is worth it.
-func (r *ranks) cover(b *tuple.Batch) bool {
+// cover gives a rank to every string of the batch.
+func (r *ranks) cover(b *tuple.Batch) {
 	if r.dict != b.Dict {
 		*r = ranks{dict: b.Dict}
 	}
-	size := b.Dict.Len()
-	if size == len(r.of) || !r.lacks(b) {
-		return true
+	r.of = append(r.of, make([]int32, b.Dict.Len()-len(r.of))...)
+	added, cells := r.unranked(b)
+	if len(added) == 0 {
+		return
 	}
-	if r.waiting += b.Len; r.waiting*stringsPerRow < size {
-		return false
+	if len(r.sorted) > staleFactor*cells {
+		for _, s := range slices.Concat(r.sorted, added) {
+			r.of[s.v] = 0
+		}
+		r.sorted = r.sorted[:0]
+		added, _ = r.unranked(b)
 	}
-	r.update(size)
-	return true
+	r.merge(added)
 }
 
-func (r *ranks) lacks(b *tuple.Batch) bool {
+// unranked returns the batch's strings that have no rank, and its number of string cells.
+func (r *ranks) unranked(b *tuple.Batch) (found []ranked, cells int) {
+	const pending = -1
 	for c, column := range b.Schema {
-		if column.Type == tuple.String && slices.Max(b.Cols[c]) >= tuple.Value(len(r.of)) {
-			return true
+		if column.Type != tuple.String {
+			continue
+		}
+		cells += b.Len
+		for _, v := range b.Cols[c] {
+			if v == tuple.Null || r.of[v] != 0 {
+				continue
+			}
+			text, prefix := r.dict.Text(v), uint64(0)
+			for i := range min(8, len(text)) {
+				prefix |= uint64(text[i]) << (56 - 8*i)
+			}
+			r.of[v], found = pending, append(found, ranked{prefix, v})
 		}
 	}
-	return false
+	return found, cells
 }
 
-func (r *ranks) update(size int) {
-	// Most comparisons are settled by the first eight bytes, held beside the number.
-	type entry struct {
-		prefix uint64
-		v      tuple.Value
+func (r *ranks) compare(x, y ranked) int {
+	if x.prefix != y.prefix {
+		return cmp.Compare(x.prefix, y.prefix)
 	}
-	added := make([]entry, 0, size-len(r.of))
-	for v := tuple.Value(len(r.of)); v < tuple.Value(size); v++ {
-		text, prefix := r.dict.Text(v), uint64(0)
-		for i := range min(8, len(text)) {
-			prefix |= uint64(text[i]) << (56 - 8*i)
-		}
-		added = append(added, entry{prefix, v})
+	return cmp.Compare(r.dict.Text(x.v), r.dict.Text(y.v))
+}
+
+func (r *ranks) merge(added []ranked) {
+	slices.SortFunc(added, r.compare)
+	merged, old := r.spare[:0], r.sorted
+	for _, s := range added {
+		before, _ := slices.BinarySearchFunc(old, s, r.compare)
+		merged, old = append(append(merged, old[:before]...), s), old[before:]
 	}
-	slices.SortFunc(added, func(x, y entry) int {
-		if x.prefix != y.prefix {
-			return cmp.Compare(x.prefix, y.prefix)
-		}
-		return cmp.Compare(r.dict.Text(x.v), r.dict.Text(y.v))
-	})
-	merged, old := make([]tuple.Value, 0, size), r.sorted
-	for _, e := range added {
-		for len(old) > 0 && r.dict.Text(old[0]) < r.dict.Text(e.v) {
-			merged, old = append(merged, old[0]), old[1:]
-		}
-		merged = append(merged, e.v)
-	}
-	merged = append(merged, old...)
-	r.sorted, r.of, r.waiting = merged, make([]int32, size), 0
-	for rank, v := range merged {
-		r.of[v] = int32(rank + 1)
+	r.sorted, r.spare = append(merged, old...), r.sorted
+	for rank, s := range r.sorted {
+		r.of[s.v] = int32(rank + 1)
 	}
 }

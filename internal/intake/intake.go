@@ -76,7 +76,7 @@ type Intake struct {
 	live      []*liveStream
 	supplies  []supply // the files and the live streams
 	sequencer *runtime.Sequencer
-	arranger  runtime.Arranger
+	arrangers []runtime.Arranger // by relation
 	packer    packer
 	refusals  refusals
 }
@@ -94,6 +94,7 @@ type supply interface {
 func Open(ctx context.Context, config Config) (*Intake, error) {
 	in := &Intake{Config: config, graph: config.Diagram.Graph}
 	in.sequencer = runtime.NewSequencer(in.graph, config.Resumed.Progress)
+	in.arrangers = make([]runtime.Arranger, len(in.graph.Relations))
 	in.strings.dict = tuple.NewDictionary()
 	if err := in.open(ctx); err != nil {
 		return nil, errors.Join(err, in.Close())
@@ -224,7 +225,7 @@ func (in *Intake) emitReadings(n int64, dict *tuple.Dictionary) error {
 		if err != nil {
 			return err
 		}
-		p.Batches[s.relation().ID] = in.arranger.Arrange(readings, s.relation().Key)
+		p.Batches[s.relation().ID] = in.arrangers[s.relation().ID].Arrange(readings, s.relation().Key)
 		rows += readings.Len
 	}
 	in.emit(p, rows)

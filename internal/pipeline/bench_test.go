@@ -44,3 +44,27 @@ func BenchmarkEmptyPeriods(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*readings*gap), "ns/period")
 }
+
+// A tenth of the tags are new in each period, so strings are spilled and trimmed.
+func BenchmarkChurn(b *testing.B) {
+	const tags, periods = 10_000, 800
+	var rows strings.Builder
+	for i := range tags * periods {
+		period, slot := i/tags, i%tags
+		fmt.Fprintf(&rows, "%d,S%d,b%d\n", period, slot%100, (period+slot)/10*tags+slot)
+	}
+	dir := b.TempDir()
+	testkit.Must(b, os.WriteFile(filepath.Join(dir, "r.csv"), []byte("t,sid,bid\n"+rows.String()), 0o666))
+	rows.Reset()
+	for b.Loop() {
+		runQuietly(b, filepath.Join(dir, "d.qd"), []byte(`period 1
+			stream reads(t time, sid string key, bid string key) from "r.csv"
+			clean {
+			  constraint one_place: FORALL reads S WHERE S.t = now()
+			    CHECK COUNT(SELECT * FROM reads T WHERE T.t = S.t AND T.bid = S.bid) <= 1
+			}
+			seen = CountDistinct(reads, bid, window: 5)
+			output seen`))
+	}
+	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*tags*periods), "ns/reading")
+}
