@@ -87,8 +87,8 @@ func (in *Intake) skipStored(s *fileStream) error {
 	if bytes.Equal(s.digest.bytes(), in.Resumed.Positions[s.input.Name]) {
 		return nil
 	}
-	return fmt.Errorf("%s: the readings before %s are not those that the store was made from; "+
-		"give another directory to start a new run, or put the input back to resume this one",
+	return fmt.Errorf("%s: the readings before %s are not those that the store was made from "+
+		"(the end of the input closed its last periods and windows); give another directory to start a new run, or put the input back to resume this one",
 		s.input.Name, in.graph.Clock.Text(in.Resumed.Progress.Next))
 }
 

@@ -60,13 +60,10 @@ func (in *Intake) runLive(ctx context.Context, stop <-chan Stop) error {
 		}
 	}
 	background.Wait()
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case stopped:
-		return in.windDown(ctx, request)
 	}
-	return in.finish(ctx, nil)
+	return in.windDown(ctx, request, stopped)
 }
 
 func (s *session) listen(ctx context.Context, stream *liveStream) {
@@ -173,6 +170,9 @@ func (s *session) closePeriods(ctx context.Context) error {
 	if limit == never {
 		return nil
 	}
+	if err := s.refuseStuck(); err != nil {
+		return err
+	}
 	if err := s.emitBefore(ctx, limit); err != nil || len(s.packer.periods) == 0 && time.Since(start) < tick {
 		return err
 	}
@@ -204,22 +204,26 @@ func (s *session) limit(now time.Time) int64 {
 	return min(slowest, furthest)
 }
 
-// windDown ends a live run that was asked to stop.
-func (in *Intake) windDown(ctx context.Context, request Stop) error {
-	if in.Resumable && request == Pause {
+// windDown ends a live run. If it can resume, what is still open stays in the store.
+func (in *Intake) windDown(ctx context.Context, request Stop, stopped bool) error {
+	suspended := stopped && in.Resumable
+	if suspended && request == Pause {
 		return nil
 	}
-	last := int64(never)
-	for _, s := range in.live {
-		if err := in.refuseWild(s, time.Now()); err != nil {
-			return err
-		}
-		if len(s.numbers) > 0 {
-			last = max(last, s.numbers[len(s.numbers)-1])
-		}
+	if err := errors.Join(in.refuseStuck(), in.refuseWild()); err != nil {
+		return err
 	}
-	if !in.Resumable {
+	if !suspended {
 		return in.finish(ctx, nil)
+	}
+	last, now := int64(never), time.Now()
+	for _, s := range in.live {
+		reached := s.mark.final(now)
+		for _, period := range s.numbers {
+			if period <= reached || in.Diagram.ByArrival {
+				last = max(last, period)
+			}
+		}
 	}
 	return in.emitBefore(ctx, last+1)
 }

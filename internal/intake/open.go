@@ -94,7 +94,7 @@ func (in *Intake) admit(s *liveStream, delivery endpoint.Delivery, now time.Time
 			}
 			switch {
 			case in.sequencer.Passed(period):
-				late = append(late, in.refusal(s, readings, row, "is late: the periods before "+clock.Text(in.sequencer.Progress().Next)+" had closed; see `lateness`"))
+				late = append(late, in.refusal(s, readings, row, "is late: the periods before "+clock.Text(in.sequencer.Progress().Next)+" had closed; see `lateness` and `idle`"))
 			case !in.Diagram.ByArrival && s.mark.isWild(int64(t), now):
 				rejected = append(rejected, in.refusal(s, readings, row, futureDated))
 			case s.held >= maxHeld:
@@ -162,24 +162,40 @@ func (in *Intake) restoreOpen(now time.Time) error {
 	return nil
 }
 
-// refuseWild rejects the wild readings that were taken before the stream's time
-// was known. Draining them would leave the run, and its store, in the future.
-func (in *Intake) refuseWild(s *liveStream, now time.Time) error {
-	for len(s.numbers) > 0 {
-		period := s.numbers[len(s.numbers)-1]
-		if !s.mark.isWild(int64(in.graph.Clock.Start(period)), now) {
-			break
+// refuseHeld rejects readings that were taken before the stream's time was known,
+// and have turned out to be far from it.
+func (in *Intake) refuseHeld(s *liveStream, kind runtime.NoteKind, reason string, isFar func(int64, time.Time) bool) error {
+	var rows []endpoint.Rejection
+	now := time.Now()
+	s.numbers = slices.DeleteFunc(s.numbers, func(period int64) bool {
+		if !isFar(int64(in.graph.Clock.Start(period)), now) {
+			return false
 		}
 		batch := s.open[period]
-		delete(s.open, period)
-		s.numbers, s.held = s.numbers[:len(s.numbers)-1], s.held-batch.Len
-		rows := make([]endpoint.Rejection, batch.Len)
-		for row := range rows {
-			rows[row] = in.refusal(s, batch, row, futureDated)
+		for row := range batch.Len {
+			rows = append(rows, in.refusal(s, batch, row, reason))
 		}
-		if err := in.refuse(s.input.Name, runtime.Rejected, rows); err != nil {
-			return err
+		delete(s.open, period)
+		s.held -= batch.Len
+		return true
+	})
+	return in.refuse(s.input.Name, kind, rows)
+}
+
+// refuseStuck keeps a reader whose clock says 1972 from deciding where a run starts.
+func (in *Intake) refuseStuck() (err error) {
+	for _, s := range in.live {
+		if !in.sequencer.Progress().Started {
+			err = errors.Join(err, in.refuseHeld(s, runtime.Late, "is late: it is over a year behind the other readings", s.mark.isStuck))
 		}
 	}
-	return nil
+	return err
+}
+
+// refuseWild keeps a wild first reading from being drained.
+func (in *Intake) refuseWild() (err error) {
+	for _, s := range in.live {
+		err = errors.Join(err, in.refuseHeld(s, runtime.Rejected, futureDated, s.mark.isWild))
+	}
+	return err
 }

@@ -73,6 +73,11 @@ func (in *Intake) flush() {
 		for _, file := range in.files {
 			parcel.Positions[file.input.Name] = file.digest.bytes()
 		}
+		for _, t := range in.tables {
+			if len(parcel.Periods) > 0 {
+				parcel.Positions[t.input.Name] = t.digest
+			}
+		}
 		if in.Store.SnapshotDue(parcel) {
 			parcel.State = new(runtime.State)
 		}

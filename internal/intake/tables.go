@@ -1,6 +1,7 @@
 package intake
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -15,6 +16,8 @@ import (
 type table struct {
 	input diagrams.Input
 	batch *tuple.Batch
+	// digest is that of the version read when the run opened, if it is stored.
+	digest []byte
 }
 
 // A refresh is a new version of a table.
@@ -25,8 +28,17 @@ type refresh struct {
 
 func (in *Intake) openTable(ctx context.Context, input diagrams.Input) error {
 	batch, err := in.readTable(ctx, input, in.strings.current())
-	in.tables = append(in.tables, &table{input: input, batch: batch})
-	return err
+	t := &table{input: input, batch: batch}
+	if in.tables = append(in.tables, t); err != nil || in.Store == nil {
+		return err
+	}
+	var d digest
+	d.add(batch)
+	t.digest = d.bytes()
+	if in.Resumed.Progress.Started && !bytes.Equal(t.digest, in.Resumed.Positions[input.Name]) {
+		in.Listener.Warn(input.Name, "the table has changed since the run was stored; only new periods will see the change")
+	}
+	return nil
 }
 
 func (in *Intake) readTable(ctx context.Context, input diagrams.Input, dict *tuple.Dictionary) (*tuple.Batch, error) {

@@ -26,6 +26,8 @@ const (
 	// farFuture is how far ahead of the wall clock a reading is refused outright,
 	// in a stream that is otherwise not ahead.
 	farFuture = int64(time.Hour)
+	// farPast is how far behind it shows a clock that has been reset.
+	farPast = int64(365 * 24 * time.Hour)
 	// defaultPatience is how long a stream must be silent to count as quiet, and
 	// how long a leap is doubted. The source option `idle` replaces it.
 	defaultPatience = 3 * time.Second
@@ -89,6 +91,12 @@ func (w *watermark) isWild(t int64, now time.Time) bool {
 	return w.timestamps() && t > wall+farFuture+w.step() && w.frontier != never && w.frontier <= wall+nearNow
 }
 
+// isStuck reports whether a reading is years old, in a stream that is otherwise current.
+func (w *watermark) isStuck(t int64, now time.Time) bool {
+	wall := now.UnixNano()
+	return w.isNear(w.frontier, wall) && t < wall-farPast-w.step()
+}
+
 // observe takes the time of a reading, late or not.
 func (w *watermark) observe(t int64, now time.Time) {
 	wall := now.UnixNano()
@@ -143,6 +151,18 @@ func (w *watermark) settleDoubt(now time.Time) {
 	if d.count > 1 || plausible {
 		w.believe(d.latest, now)
 	}
+}
+
+// final returns the last period that a stream which is being stopped has reached.
+// Readings that wait beyond it must not drag a resumed run into the future.
+func (w *watermark) final(now time.Time) int64 {
+	if w.doubt.count > 1 {
+		w.believe(w.doubt.last, now)
+	}
+	if w.frontier == never {
+		return never
+	}
+	return w.clock.Period(tuple.Value(w.frontier))
 }
 
 // limit returns the first period that must stay open, or never if that is all of

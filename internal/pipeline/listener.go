@@ -3,6 +3,7 @@ package pipeline
 import (
 	"fmt"
 	"io"
+	"strings"
 	"sync"
 	"time"
 
@@ -65,7 +66,7 @@ func (l *listener) print(subject, message string) {
 		clear(l.warned)
 		l.cleared = time.Now()
 	}
-	if line := tally.Printable(subject + ": " + message); !l.warned[line] && len(l.warned) < maxWarnings {
+	if line := tally.Printable(subject + ": " + strings.TrimPrefix(message, subject+": ")); !l.warned[line] && len(l.warned) < maxWarnings {
 		l.warned[line] = true
 		l.endBar()
 		fmt.Fprintln(l.stderr, "warning:", line)

@@ -57,6 +57,23 @@ func TestLateWildAndMalformedReadingsAreCollected(t *testing.T) {
 	}
 }
 
+func TestReadersWithWrongClocksDoNotMoveAStoredRun(t *testing.T) {
+	t.Parallel()
+	dir, url := t.TempDir(), "http://"+testkit.FreeAddress(t)
+	text := strings.Replace(counting(url, ""), "period 1", "period 1s lateness 1m", 1)
+	now := time.Now()
+	r := start(t, dir, text, stored(dir))
+	r.awaitConnection()
+	post(t, url, "t,tag\n1972-01-01T00:00:00Z,a\n"+now.Add(30*time.Minute).Format(time.RFC3339)+",a\n"+now.Format(time.RFC3339)+",a\n")
+	wantText(t, r.end(intake.Drain), "t,n,p\n"+now.UTC().Format(time.RFC3339)+",1,1\n")
+	r = start(t, dir, text, stored(dir))
+	r.awaitConnection()
+	post(t, url, "t,tag\n"+now.Add(time.Second).Format(time.RFC3339)+",a\n")
+	if r.end(intake.Pause); r.tally.Counts().Total(runtime.Late, "reads").Count > 0 {
+		t.Errorf("a current reading was late:\n%s", &r.stderr)
+	}
+}
+
 func TestPostsAreGuarded(t *testing.T) {
 	t.Parallel()
 	const reading = `{"t": 1, "tag": "a"}`

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/surmise-spe/surmise/internal/endpoint"
 )
@@ -37,6 +39,9 @@ func checkLocations(c Config) error {
 		written = append(written, use{"the output " + c.Diagram.Graph.Relations[output.Relation].Name, localPath(output.Sink.Base, output.Sink.Location)})
 	}
 	for _, w := range written {
+		if extension := strings.ToLower(filepath.Ext(w.path)); slices.Contains([]string{".xlsx", ".xls", ".db", ".sqlite", ".sqlite3"}, extension) {
+			return fmt.Errorf("%s cannot be a %s file; write .csv, .jsonl or .parquet, or to a database as sqlite://PATH", w.by, extension)
+		}
 		for _, other := range uses {
 			if sameFile(w.path, other.path) {
 				return fmt.Errorf("%s would overwrite %s, which is %s", w.by, w.path, other.by)

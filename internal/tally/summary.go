@@ -127,11 +127,18 @@ func (s summary) antennas(name string, health *tuple.Batch) {
 			s.line("  and %d more: --show '%s' gives them all", len(rows)-i, name)
 			break
 		}
-		rate := fmt.Sprintf("%.2f", rates[row].Float())
+		rate := "not known"
+		if rates[row] != tuple.Null {
+			rate = fmt.Sprintf("%.2f", rates[row].Float())
+		}
 		if dark[row] == tuple.True {
 			rate += "  dark"
 		}
-		s.line("  %s\t%s", Printable(health.Text(row, antenna, s.graph.Clock.Zone)), rate)
+		var label []string // any partition, and the antenna
+		for c := 1; c <= antenna; c++ {
+			label = append(label, Printable(health.Text(row, c, s.graph.Clock.Zone)))
+		}
+		s.line("  %s\t%s", strings.Join(label, " "), rate)
 	}
 }
 

@@ -109,9 +109,9 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // A receipt is the answer to a post.
 type receipt struct {
-	Read     int    `json:"read"`
-	Rejected int    `json:"rejected"`
-	Reason   string `json:"reason,omitempty"`
+	Read      int    `json:"read"`
+	Malformed int    `json:"malformed"`
+	Reason    string `json:"reason,omitempty"`
 }
 
 // take answers only once the readings are safe, which is what slows a fast sender.
@@ -128,13 +128,13 @@ func (h *handler) take(w http.ResponseWriter, r *http.Request) {
 	h.rows.Add(body)
 	delivery := h.rows.Take(nil)
 	h.mu.Unlock()
-	answer := receipt{Read: delivery.Readings.Len, Rejected: len(delivery.Rejected)}
+	answer := receipt{Read: delivery.Readings.Len, Malformed: len(delivery.Rejected)}
 	if err := h.receiver.Deliver(delivery); err != nil {
 		http.Error(w, "the run is stopping; post again later", http.StatusServiceUnavailable)
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")
-	if answer.Rejected > 0 {
+	if answer.Malformed > 0 {
 		if answer.Reason = delivery.Rejected[0].Reason; answer.Read == 0 {
 			w.WriteHeader(http.StatusBadRequest)
 		}
