@@ -15,10 +15,12 @@ import (
 )
 
 const (
-	// maxStrings is the size at which new chunks are sent to a new dictionary.
-	maxStrings = 1 << 19
+	// The first dictionary has room for the tags of a very large site. If it fills,
+	// the tags keep changing, and each later one need only serve a few chunks.
+	residentStrings = 3 << 19
+	passingStrings  = 1 << 18
 	// stringBytes is about what a dictionary spends on a tag.
-	stringBytes = 96
+	stringBytes = 64
 )
 
 // A Backlog holds the readings of one stream. Add them all before taking any.
@@ -46,7 +48,7 @@ func New(clock runtime.Clock, schema tuple.Schema, dict *tuple.Dictionary, budge
 
 // Dictionary returns the best dictionary for the next chunk's strings.
 func (b *Backlog) Dictionary() *tuple.Dictionary {
-	if b.newest.Len() >= maxStrings {
+	if size := b.newest.Len(); size >= residentStrings || size >= passingStrings && b.newest != b.resident.dict {
 		b.newest = tuple.NewDictionary()
 	}
 	return b.newest

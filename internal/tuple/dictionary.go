@@ -1,6 +1,8 @@
 package tuple
 
 import (
+	"hash/maphash"
+	"strings"
 	"sync"
 	"sync/atomic"
 )
@@ -8,6 +10,8 @@ import (
 const (
 	pageBits = 10
 	pageSize = 1 << pageBits
+	// The texts share slabs that double up to this size.
+	largestSlab = 64 << 10
 )
 
 // A Dictionary numbers strings from 0. It only grows; a run that never ends
@@ -16,16 +20,26 @@ const (
 // It is safe for concurrent use, so the numbers depend on timing. They may
 // index an array or feed a hash, but must never decide the order of anything.
 type Dictionary struct {
-	mu      sync.Mutex
-	numbers map[string]Value
-	size    atomic.Int64
+	size atomic.Int64
 	// Pages never move, so Text needs no lock.
 	pages atomic.Pointer[[]*[pageSize]string]
+
+	mu   sync.Mutex
+	seed maphash.Seed
+	// slots is a hash table with linear probing. Unlike a map it holds no pointers
+	// for the collector to follow, and grows without reading the texts again.
+	slots []entry
+	slab  strings.Builder
+}
+
+type entry struct {
+	hash   uint32
+	number uint32 // the string's plus 1, or 0 in a free slot
 }
 
 // NewDictionary returns an empty dictionary.
 func NewDictionary() *Dictionary {
-	d := &Dictionary{numbers: make(map[string]Value)}
+	d := &Dictionary{seed: maphash.MakeSeed(), slots: make([]entry, minSlots)}
 	d.pages.Store(new([]*[pageSize]string))
 	return d
 }
@@ -39,65 +53,60 @@ func (d *Dictionary) Text(v Value) string {
 }
 
 // Intern returns the value that stands for text.
-func (d *Dictionary) Intern(text string) Value {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if v, ok := d.numbers[text]; ok {
-		return v
-	}
-	return d.add(text)
+func (d *Dictionary) Intern(text string) Value { return intern(d, text, maphash.String(d.seed, text)) }
+
+// InternBytes is Intern for text in a buffer.
+func (d *Dictionary) InternBytes(text []byte) Value {
+	return intern(d, text, maphash.Bytes(d.seed, text))
 }
 
-// InternBytes is Intern for text in a buffer that the caller will reuse.
-func (d *Dictionary) InternBytes(text []byte) Value {
+func intern[T string | []byte](d *Dictionary, text T, wideHash uint64) Value {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if v, ok := d.numbers[string(text)]; ok {
-		return v
+	hash, mask := uint32(wideHash), uint32(len(d.slots)-1)
+	slot := hash & mask
+	for ; d.slots[slot].number != 0; slot = (slot + 1) & mask {
+		if e := d.slots[slot]; e.hash == hash && d.Text(Value(e.number-1)) == string(text) {
+			return Value(e.number - 1)
+		}
 	}
-	return d.add(string(text))
+	v := d.add(string(text))
+	d.slots[slot] = entry{hash, uint32(v) + 1}
+	if 3*d.Len() > 2*len(d.slots) {
+		d.grow()
+	}
+	return v
 }
 
 func (d *Dictionary) add(text string) Value {
-	v := Value(len(d.numbers))
-	pages := *d.pages.Load()
-	if int(v>>pageBits) == len(pages) {
-		grown := pages
-		grown = append(grown, new([pageSize]string))
-		d.pages.Store(&grown)
-		pages = grown
+	if d.slab.Len()+len(text) > d.slab.Cap() {
+		size := max(len(text), min(2*d.slab.Cap(), largestSlab))
+		d.slab = strings.Builder{}
+		d.slab.Grow(size)
 	}
-	pages[v>>pageBits][v&(pageSize-1)] = text
-	d.numbers[text] = v
+	d.slab.WriteString(text)
+	v, pages := Value(d.Len()), *d.pages.Load()
+	if int(v>>pageBits) == len(pages) {
+		pages = append(pages, new([pageSize]string))
+		d.pages.Store(new(pages))
+	}
+	pages[v>>pageBits][v&(pageSize-1)] = d.slab.String()[d.slab.Len()-len(text):]
 	d.size.Add(1)
 	return v
 }
 
-// A Translator carries strings from one dictionary to another, and hashes each
-// string only once.
-type Translator struct {
-	from, to *Dictionary
-	known    []int32 // the value in to, plus 1; 0 until first needed
-}
-
-// NewTranslator returns a translator between two dictionaries.
-func NewTranslator(from, to *Dictionary) *Translator {
-	return &Translator{from: from, to: to}
-}
-
-// Translate rewrites a column of strings in place.
-func (t *Translator) Translate(column []Value) {
-	if t.from == t.to {
-		return
-	}
-	t.known = append(t.known, make([]int32, t.from.Len()-len(t.known))...)
-	for i, v := range column {
-		if v == Null {
+func (d *Dictionary) grow() {
+	old := d.slots
+	d.slots = make([]entry, 2*len(old))
+	mask := uint32(len(d.slots) - 1)
+	for _, e := range old {
+		if e.number == 0 {
 			continue
 		}
-		if t.known[v] == 0 {
-			t.known[v] = int32(t.to.Intern(t.from.Text(v))) + 1
+		slot := e.hash & mask
+		for d.slots[slot].number != 0 {
+			slot = (slot + 1) & mask
 		}
-		column[i] = Value(t.known[v] - 1)
+		d.slots[slot] = e
 	}
 }

@@ -43,7 +43,7 @@ const (
 	fewestSlots  = 1 << 6
 	coldSlots    = 1 << 13 // a table this large outgrows the nearer caches
 	blockRows    = 256
-	mostSlots    = 1 << 20            // 16 MB; a full table of this size starts again
+	mostSlots    = 1 << 22            // 64 MB; a full table of this size starts again
 	goldenRatio  = 0x9e3779b97f4a7c15 // of 2^64; multiplying by it spreads keys
 )
 
