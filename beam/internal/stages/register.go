@@ -67,10 +67,7 @@ func eventMemory(nodes []runtime.Node) (periods int64) {
 		switch plan := node.Plan.(type) {
 		case operators.Join:
 			periods += min(plan.Within, forever)
-		case operators.Distinct:
-			if plan.Window.Unit == runtime.Rows {
-				return forever
-			}
+		case operators.Distinct: // its window is of time, since one of rows spans partitions
 			periods += min(plan.Window.Size, forever)
 		}
 		periods = min(periods, forever)
