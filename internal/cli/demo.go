@@ -46,7 +46,7 @@ func (d *demoCommand) Run(c *console) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
-	run := runCommand{Diagram: filepath.Join(folder, "library.qd"), Follow: true, Show: "alerts", UI: &d.UI}
+	run := runCommand{Diagram: filepath.Join(folder, "library.qd"), Follow: true, Show: "alerts", Format: "auto", UI: &d.UI}
 	if err := os.WriteFile(run.Diagram, demoDiagram, 0o600); err != nil {
 		return err
 	}

@@ -31,7 +31,7 @@ func TestCompletion(t *testing.T) {
 	for line, want := range map[string]string{
 		"surmise ru":            "run\n",
 		"surmise run d.qd --fo": "--format\n--follow\n",
-		"surmise run --format ": "table\ncsv\njsonl\n",
+		"surmise run --format ": "auto\ntable\ncsv\njsonl\n",
 		"surmise run ":          "",
 		"surmise completion z":  "zsh\n",
 	} {

@@ -23,7 +23,7 @@ type runCommand struct {
 	In      []string `placeholder:"NAME=LOCATION" sep:"none" help:"Read a stream or table from elsewhere; - is standard input."`
 	Out     []string `placeholder:"NODE=LOCATION" sep:"none" help:"Write a node to a file, a broker or a database."`
 	Show    string   `placeholder:"NODE" help:"Print this stream, table or node instead of the outputs."`
-	Format  string   `enum:",table,csv,jsonl" default:"" placeholder:"FORMAT" help:"table, csv or jsonl. A terminal gets a table, and anything else CSV."`
+	Format  string   `enum:"auto,table,csv,jsonl" default:"auto" help:"table, csv or jsonl. With auto, a terminal gets a table and anything else CSV."`
 	Follow  bool     `help:"Treat the streams' files, or standard input, as live: read them as they grow."`
 	Rejects string   `placeholder:"FILE" help:"Collect bad and late rows here, and carry on."`
 	Store   string   `placeholder:"DIR" help:"Keep the run here, to explain its results and to resume it."`
@@ -75,7 +75,7 @@ func (r *runCommand) configure(c *console, diagram *diagrams.Diagram) (pipeline.
 	if r.Retain != "" && r.Store == "" && r.UI == nil {
 		return config, errors.New("--retain needs --store or --ui")
 	}
-	if r.Format == "" {
+	if r.Format == "auto" {
 		if config.Format = endpoint.CSV; isTerminal(c.out) {
 			config.Format = endpoint.Table
 		}

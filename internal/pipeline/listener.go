@@ -12,6 +12,7 @@ import (
 	"github.com/surmise-spe/surmise/internal/endpoint"
 	"github.com/surmise-spe/surmise/internal/store"
 	"github.com/surmise-spe/surmise/internal/tally"
+	"github.com/surmise-spe/surmise/internal/wording"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -66,7 +67,7 @@ func (l *listener) print(subject, message string) {
 		clear(l.warned)
 		l.cleared = time.Now()
 	}
-	if line := tally.Printable(subject + ": " + strings.TrimPrefix(message, subject+": ")); !l.warned[line] && len(l.warned) < maxWarnings {
+	if line := wording.Printable(subject + ": " + strings.TrimPrefix(message, subject+": ")); !l.warned[line] && len(l.warned) < maxWarnings {
 		l.warned[line] = true
 		l.endBar()
 		fmt.Fprintln(l.stderr, "warning:", line)
@@ -81,7 +82,7 @@ func (l *listener) Warn(input, message string) {
 func (l *listener) Say(input, message string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	fmt.Fprintln(l.stderr, tally.Printable(input+": "+message))
+	fmt.Fprintln(l.stderr, wording.Printable(input+": "+message))
 }
 
 func (l *listener) Connected(input string, connected bool) { l.tally.SetConnected(input, connected) }

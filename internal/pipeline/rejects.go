@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"os"
 	"strconv"
-	"strings"
 
 	"github.com/surmise-spe/surmise/internal/endpoint"
+	"github.com/surmise-spe/surmise/internal/wording"
 )
 
 // rejects is the file of rows that were left out: JSON Lines if its name says
@@ -73,7 +73,7 @@ func (r *rejects) writeOne(row reject) error {
 // inert keeps a spreadsheet from running a cell. These rows are the least
 // trustworthy of all, and a spreadsheet is where people look at them.
 func inert(cell string) string {
-	if cell != "" && strings.Contains("=+-@\t\r", cell[:1]) {
+	if wording.IsFormula([]byte(cell)) {
 		return "'" + cell
 	}
 	return cell

@@ -4,16 +4,15 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/surmise-spe/surmise/cleanstage"
 	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/wording"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -38,27 +37,11 @@ func Constraints(g *runtime.Graph) []string {
 	return names
 }
 
-// Printable keeps text from the input from acting on a terminal.
-func Printable(text string) string {
-	if !strings.ContainsFunc(text, unicode.IsControl) {
-		return text
-	}
-	quoted := strconv.QuoteToGraphic(text)
-	return strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`)
-}
-
-func count(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(n) + " " + noun
-}
-
 // WriteSummary writes the closing summary of a run with the given outputs.
 func (t *Tally) WriteSummary(w io.Writer, outputs []runtime.ID) error {
 	c := t.Counts()
 	s := summary{Counts: c, graph: t.Graph, w: tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)}
-	s.line("\nRan %s in %s.", count(c.Periods, "period"), time.Since(c.Began).Round(time.Millisecond))
+	s.line("\nRan %s in %s.", wording.Count(c.Periods, "period"), time.Since(c.Began).Round(time.Millisecond))
 	s.traffic(outputs)
 	s.constraints()
 	for _, r := range t.Graph.Relations {
@@ -85,7 +68,7 @@ func (s summary) traffic(outputs []runtime.ID) {
 		}
 		readings, raw := s.graph.Relations[node.Inputs[0]], node.Outputs[0]
 		name := strings.TrimSuffix(strings.TrimPrefix(readings.Name, "Readings("), ")")
-		text := count(s.Tuples[readings.ID], "reading") + ", " + count(s.Tuples[raw], "tuple")
+		text := wording.Count(s.Tuples[readings.ID], "reading") + ", " + wording.Count(s.Tuples[raw], "tuple")
 		if s.History[raw] > 0 {
 			text += ", " + humanize.Comma(s.History[raw]) + " before the start"
 		}
@@ -95,7 +78,7 @@ func (s summary) traffic(outputs []runtime.ID) {
 		s.line("  in\t%s\t%s", name, text)
 	}
 	for _, id := range outputs {
-		s.line("  out\t%s\t%s", s.graph.Relations[id].Name, count(s.Tuples[id]-s.History[id], "tuple"))
+		s.line("  out\t%s\t%s", s.graph.Relations[id].Name, wording.Count(s.Tuples[id]-s.History[id], "tuple"))
 	}
 }
 
@@ -136,7 +119,7 @@ func (s summary) antennas(name string, health *tuple.Batch) {
 		}
 		var label []string // any partition, and the antenna
 		for c := 1; c <= antenna; c++ {
-			label = append(label, Printable(health.Text(row, c, s.graph.Clock.Zone)))
+			label = append(label, wording.Printable(health.Text(row, c, s.graph.Clock.Zone)))
 		}
 		s.line("  %s\t%s", strings.Join(label, " "), rate)
 	}
@@ -153,7 +136,7 @@ func (s summary) remarks() {
 		gap = ""
 		for _, example := range total.Examples {
 			if total.Kind != runtime.Warning {
-				s.line("    %s", Printable(example))
+				s.line("    %s", wording.Printable(example))
 			}
 		}
 	}
@@ -162,18 +145,18 @@ func (s summary) remarks() {
 func (t Total) remark() string {
 	switch t.Kind {
 	case runtime.Conflicts:
-		return count(t.Count, "conflict")
+		return wording.Count(t.Count, "conflict")
 	case runtime.Unmatched:
-		return count(t.Count, "tuple") + " with no match in the table"
+		return wording.Count(t.Count, "tuple") + " with no match in the table"
 	case runtime.Estimates:
-		return count(t.Count, "estimate") + ", each with its error in the column margin"
+		return wording.Count(t.Count, "estimate") + ", each with its error in the column margin"
 	case runtime.Late:
-		return count(t.Count, "late reading")
+		return wording.Count(t.Count, "late reading")
 	case runtime.Rejected:
-		return count(t.Count, "rejected row")
+		return wording.Count(t.Count, "rejected row")
 	case runtime.Warning:
 		if t.Count > 1 {
-			return count(t.Count, "warning") + ", of which the first is above"
+			return wording.Count(t.Count, "warning") + ", of which the first is above"
 		}
 	}
 	return ""
