@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/surmise-spe/surmise/connectors"
+	"github.com/surmise-spe/surmise/internal/testkit"
 	"github.com/surmise-spe/surmise/internal/tuple"
 )
 
@@ -24,8 +25,12 @@ func TestDecoder(t *testing.T) {
 			`"p" 1.5|"q" 1.234`},
 		{"a header in each message", pair, []string{"a,n\np,1", "n;a\n2;q\nx;r", "3;s"},
 			`"p" 1|"q" 2|bad 5|"s" 3`},
-		{"JSON after a stray message", pair, []string{"online", `{"a":"p"}`, "[\n{\"a\":\"q\"},\n{\"n\":2}]", `{"a":`, "a,n"},
+		{"JSON after a stray message", pair, []string{"online", `{"a":"p"}`, "[\n{\"a\":\"q\"},\n{\"n\":2}]", `{"a":`, "offline"},
 			`bad 1|"p" null|"q" null|null 2|bad 6|bad 7`},
+		{"JSON and CSV in turn", pair, []string{`{"a":"p"}`, "n,a\n1,q", `{"a":"r"}`, "2,s", "a,n", "[t],3", "{\n\"n\":4}"},
+			`"p" null|"q" 1|"r" null|"s" 2|"[t]" 3|null 4`},
+		{"a stated format", pair + ` with (format: "json")`, []string{`{"a":"p"}`, "a,n"},
+			`"p" null|bad 2`},
 		{"positions after a stray message", `table s(a string as 2, n int as 1) from "-"`, []string{"online", "1;p", "2;q"},
 			`bad 1|"p" 1|"q" 2`},
 		{"a header that lacks a column", pair, []string{"a,b"},
@@ -55,5 +60,20 @@ func TestDecoder(t *testing.T) {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
 		})
+	}
+}
+
+func TestDecoderWarnsOnceOfAMissingKey(t *testing.T) {
+	source, _ := declare(t, `table s(tag string, n float) from "-"`)
+	decoder, err := connectors.NewDecoder(source, nil)
+	testkit.Must(t, err)
+	var warnings []string
+	for _, message := range []string{`{"tga":"p","n":null}`, `{"tga":"q"}`} {
+		_, err := decoder.Decode([]byte(message), tuple.NewBatch(source.Schema(), tuple.NewDictionary()))
+		testkit.Must(t, err)
+		warnings = append(warnings, decoder.Warnings()...)
+	}
+	if len(warnings) != 1 || !strings.Contains(warnings[0], "column tag is null") || !strings.Contains(warnings[0], `"tga"`) {
+		t.Errorf("got the warnings %q, want one about tag and tga", warnings)
 	}
 }

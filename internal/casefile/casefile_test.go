@@ -63,6 +63,7 @@ func TestVerdicts(t *testing.T) {
 		"no expectation":     {base, "expects nothing"},
 		"a misnamed section": {base + "-- want/m.txt --\n", "should be want/NODE.csv"},
 		"rows for nothing":   {base + "-- in/w.csv --\n" + right, "for no stream or table"},
+		"a misnamed input":   {"diagram beside.qd\n-- vv.csv --\n" + rows + right, "vv.csv is for no stream or table"},
 		"a section twice":    {base + right + right, "two sections"},
 		"a bad tolerance":    {"tolerance NaN\n" + base + right, "must be a number"},
 		"no diagram":         {right, "there is no diagram"},

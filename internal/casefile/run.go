@@ -39,7 +39,7 @@ func (c *Case) run(ctx context.Context) (*outcome, error) {
 	if diagram.ByArrival {
 		return nil, errors.New(`periods "by arrival" follow the clock, so no test can repeat them`)
 	}
-	if err := c.checkStandIns(diagram.Inputs); err != nil {
+	if err := c.checkAllRead(diagram.Inputs); err != nil {
 		return nil, err
 	}
 	o := &outcome{diagram: diagram}
@@ -121,17 +121,29 @@ func (c *Case) read(ctx context.Context, source endpoint.Source, options connect
 	return connectors.ReadAll(ctx, source, options)
 }
 
-// checkStandIns refuses a section under in/ that no input would read.
-func (c *Case) checkStandIns(inputs []diagrams.Input) error {
+// checkAllRead refuses a section of rows that no input would read.
+func (c *Case) checkAllRead(inputs []diagrams.Input) error {
 	for _, file := range c.archive.Files {
-		if strings.HasPrefix(file.Name, inputFolder) && !slices.ContainsFunc(inputs, func(in diagrams.Input) bool {
-			named, _ := path.Match(path.Clean(in.Source.Location), file.Name)
-			return named || c.standIn(in.Name) == file.Name
-		}) {
+		reads := func(in diagrams.Input) bool { return c.reads(in, file.Name) }
+		if !isDiagram(file.Name) && !strings.HasPrefix(file.Name, wantFolder) && !slices.ContainsFunc(inputs, reads) {
 			return fmt.Errorf("the section %s is for no stream or table of the diagram", file.Name)
 		}
 	}
 	return nil
+}
+
+// reads reports whether a section is an input's stand-in, or else is named by its location.
+func (c *Case) reads(in diagrams.Input, section string) bool {
+	if name := c.standIn(in.Name); name != "" {
+		return name == section
+	}
+	location, err := endpoint.Expand(in.Source.Location)
+	if err != nil {
+		return true // reading it reports the variable
+	}
+	location = path.Clean(filepath.ToSlash(location))
+	matches, _ := path.Match(location, section)
+	return matches || location == section
 }
 
 // standIn returns the section that replaces an input's location, or "".

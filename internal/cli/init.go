@@ -41,6 +41,8 @@ func (i initCommand) Run(c *console) error {
 	case name == "":
 		fmt.Fprintln(c.out, strings.Join(names, "\n"))
 		return nil
+	case path.Ext(name) != "":
+		return fmt.Errorf("there is no example named %q; to draft a diagram for a file, use surmise init --from %[1]s", i.Name)
 	case !slices.Contains(names, name):
 		return fmt.Errorf("there is no example named %q; the examples are %s", i.Name, strings.Join(names, ", "))
 	default:

@@ -25,12 +25,16 @@ type Rejection struct {
 const longestShown = 80
 
 func (r Rejection) Error() string {
+	place := r.File
+	if r.Line > 0 {
+		place = fmt.Sprintf("%s:%d", r.File, r.Line)
+	}
 	if r.Column == "" {
-		return fmt.Sprintf("%s:%d: %s", r.File, r.Line, r.Reason)
+		return place + ": " + r.Reason
 	}
 	value := r.Value
 	if len(value) > longestShown {
 		value = strings.ToValidUTF8(value[:longestShown], "") + "…"
 	}
-	return fmt.Sprintf("%s:%d: column %s: %q %s", r.File, r.Line, r.Column, value, r.Reason)
+	return fmt.Sprintf("%s: column %s: %q %s", place, r.Column, value, r.Reason)
 }

@@ -2,6 +2,7 @@ package input
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -18,7 +19,7 @@ import (
 
 // A Decoder reads the messages of one live source. It commits to a format and a
 // layout only once they have yielded a row, so that a stray first message does
-// not spoil the rest.
+// not spoil the rest. Unless the format is stated, a later message may change it.
 type Decoder struct {
 	source    endpoint.Source
 	name      string
@@ -27,8 +28,10 @@ type Decoder struct {
 	sheet     sheet.Sheet
 
 	splitter sheet.Splitter // nil until committed
-	header   []byte         // a CSV header that no row has followed yet
+	header   []byte         // the latest CSV header
 	line     int
+	absent   []string // remarks on the keys that the first JSON message lacks
+	sawJSON  bool
 	warned   map[string]bool
 }
 
@@ -75,6 +78,9 @@ func (d *Decoder) Decode(message []byte, into *tuple.Batch) ([]endpoint.Rejectio
 	d.converter.Convert(&d.sheet, into)
 	if into.Len > before {
 		d.splitter = splitter
+		if _, isCSV := splitter.(*csvsplit.Layout); !isCSV && !d.sawJSON {
+			d.sawJSON, d.absent = true, d.absentKeys(text)
+		}
 	}
 	return rejections(&d.sheet, d.name, line+sheet.CountLines(text[:start])), nil
 }
@@ -103,6 +109,9 @@ func (d *Decoder) splitterFor(text []byte) (_ sheet.Splitter, start int, _ error
 	if layout, isCSV := d.splitter.(*csvsplit.Layout); isCSV && layout.HasHeader() && d.beginsWithHeader(text) {
 		d.splitter, d.header = nil, nil // its columns may be in another order
 	}
+	if d.splitter != nil && d.changesFormat(text) {
+		d.splitter = nil
+	}
 	if d.splitter != nil {
 		return d.splitter, 0, nil
 	}
@@ -124,6 +133,35 @@ func (d *Decoder) splitterFor(text []byte) (_ sheet.Splitter, start int, _ error
 	return layout, start, nil
 }
 
+// changesFormat reports whether a message is JSON after CSV, or CSV under a
+// header after JSON.
+func (d *Decoder) changesFormat(text []byte) bool {
+	text = bytes.TrimSpace(text)
+	_, wasCSV := d.splitter.(*csvsplit.Layout)
+	bracketed := len(text) > 0 && (text[0] == '{' || text[0] == '[')
+	if bracketed != wasCSV || statedFormat(d.source.Options) != "" {
+		return false
+	}
+	if wasCSV { // its first cell may begin with a bracket too
+		first, _, _ := bytes.Cut(text, []byte("\n"))
+		return json.Valid(first) || json.Valid(text)
+	}
+	return d.header != nil || d.beginsWithHeader(text)
+}
+
+// absentKeys remarks on the columns that a JSON message lacks. A live source has
+// no end at which to tell a misspelled key from an optional one.
+func (d *Decoder) absentKeys(text []byte) (remarks []string) {
+	a := absences{source: d.source, file: d.name}
+	outline := jsonsplit.OutlineOf(text).Within(a.records())
+	for i, field := range d.source.Fields {
+		if _, err := a.missing(i, outline); err != nil {
+			remarks = append(remarks, fmt.Sprintf("column %s is null in the first message: %v", field.Name, err))
+		}
+	}
+	return remarks
+}
+
 // beginsWithHeader reports whether a message's first line has all the names.
 func (d *Decoder) beginsWithHeader(text []byte) bool {
 	first, _, _ := bytes.Cut(text, []byte("\n"))
@@ -140,7 +178,7 @@ func (d *Decoder) beginsWithHeader(text []byte) bool {
 // Warnings returns any new remarks on input that was read all the same.
 func (d *Decoder) Warnings() []string {
 	var fresh []string
-	for _, warning := range d.converter.Warnings() {
+	for _, warning := range slices.Concat(d.absent, d.converter.Warnings()) {
 		if !d.warned[warning] {
 			d.warned[warning] = true
 			fresh = append(fresh, d.source.Name+": "+warning)

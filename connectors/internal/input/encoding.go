@@ -20,7 +20,7 @@ import (
 const (
 	gzipMagic    = "\x1f\x8b"
 	parquetMagic = "PAR1"
-	longestMagic = 8
+	longestMagic = 16
 )
 
 // plainText returns a file's text, decompressed and in UTF-8. Text in a code
@@ -71,6 +71,7 @@ func refuseBinary(start []byte) error {
 	for _, kind := range []struct{ magic, advice string }{
 		{"PK\x03\x04", "it is a ZIP archive or an Excel workbook; unpack it, or save it as CSV"},
 		{"\xd0\xcf\x11\xe0", "it is an Excel workbook; save it as CSV"},
+		{"SQLite format 3\x00", `it is an SQLite database; read a table from it with "sqlite://PATH"`},
 		{"\x28\xb5\x2f\xfd", "it is compressed with zstd; unpack it, or use gzip"},
 		{"\xfd7zXZ", "it is compressed with xz; unpack it, or use gzip"},
 		{"BZh91AY", "it is compressed with bzip2; unpack it, or use gzip"},
