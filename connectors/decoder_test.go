@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/surmise-spe/surmise/connectors"
+	"github.com/surmise-spe/surmise/connectors/internal/input"
 	"github.com/surmise-spe/surmise/internal/testkit"
 	"github.com/surmise-spe/surmise/internal/tuple"
 )
@@ -40,7 +40,7 @@ func TestDecoder(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			source, _ := declare(t, c.declaration)
-			decoder, err := connectors.NewDecoder(source, nil)
+			decoder, err := input.NewDecoder(source, nil)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -65,7 +65,7 @@ func TestDecoder(t *testing.T) {
 
 func TestDecoderWarnsOnceOfAMissingKey(t *testing.T) {
 	source, _ := declare(t, `table s(tag string, n float) from "-"`)
-	decoder, err := connectors.NewDecoder(source, nil)
+	decoder, err := input.NewDecoder(source, nil)
 	testkit.Must(t, err)
 	var warnings []string
 	for _, message := range []string{`{"tga":"p","n":null}`, `{"tga":"q"}`} {

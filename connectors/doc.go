@@ -1,8 +1,7 @@
 // Package connectors moves rows between a diagram and the world outside it.
 //
-// [Read] reads a finite source to its end, a [Decoder] reads live messages one
-// at a time, [Sniff] describes a file that has no diagram yet, and a [Writer]
-// writes results.
+// [Read] reads a finite source to its end, [Listen] reads a live one, [Sniff]
+// describes a file that has no diagram yet, and a [Writer] writes results.
 //
 // This package may change in any release: programs use package surmise.
 package connectors

@@ -9,7 +9,6 @@ import (
 	"context"
 	"io"
 
-	"github.com/surmise-spe/surmise/diagrams"
 	"github.com/surmise-spe/surmise/internal/lineage"
 	"github.com/surmise-spe/surmise/internal/lineage/report"
 )
@@ -22,7 +21,7 @@ type Store struct {
 
 // Open opens the store that `surmise run --store` wrote in dir.
 func Open(dir string) (*Store, error) {
-	archive, err := lineage.Open(dir, diagrams.Extensions{})
+	archive, err := lineage.Open(dir)
 	if err != nil {
 		return nil, err
 	}

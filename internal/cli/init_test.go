@@ -48,6 +48,13 @@ func TestInitOverwritesNothing(t *testing.T) {
 	}
 }
 
+func TestInitOfAFileSuggestsFrom(t *testing.T) {
+	status, output := commandLine("init", "reads.csv")
+	if status != 1 || !strings.Contains(output, "init --from reads.csv") {
+		t.Errorf("status %d: %s", status, output)
+	}
+}
+
 func TestTooManyWorldsAreRefused(t *testing.T) {
 	status, output := commandLine("test", "--worlds", "../../examples/library/misshelved.qd")
 	if status != 1 || !strings.Contains(output, "too many possible worlds") {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/surmise-spe/surmise/diagrams"
 	"github.com/surmise-spe/surmise/internal/lineage"
 	"github.com/surmise-spe/surmise/internal/lineage/report"
 	"github.com/surmise-spe/surmise/runtime"
@@ -25,7 +24,7 @@ type storeFlag struct {
 
 // ask opens the store for the length of a question.
 func (f storeFlag) ask(question func(context.Context, *lineage.Archive) error) error {
-	archive, err := lineage.Open(f.Store, diagrams.Extensions{})
+	archive, err := lineage.Open(f.Store)
 	if err != nil {
 		return err
 	}

@@ -34,14 +34,14 @@ type Archive struct {
 	replays replayer
 }
 
-// Open opens the store in dir. The extensions must be those that the run had.
-func Open(dir string, extensions diagrams.Extensions) (*Archive, error) {
+// Open opens the store in dir.
+func Open(dir string) (*Archive, error) {
 	a := &Archive{maxTuples: 4_000_000} // about a gigabyte
 	var err error
 	a.Reader, err = store.Open(dir, func(stored store.Diagram) (*runtime.Graph, error) {
-		diagram, err := diagrams.Compile(stored.Filename, []byte(stored.Text), extensions)
+		diagram, err := diagrams.Compile(stored.Filename, []byte(stored.Text), diagrams.Extensions{})
 		if err != nil {
-			return nil, fmt.Errorf("its diagram does not compile; if a program added functions or operators to it, ask from that program:\n%w", err)
+			return nil, fmt.Errorf("its diagram does not compile:\n%w", err)
 		}
 		a.Diagram = diagram
 		return diagram.Graph, nil

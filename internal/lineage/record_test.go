@@ -152,7 +152,7 @@ func (s sample) record(t testing.TB, dir string, how recording) string {
 }
 
 func open(t testing.TB, dir string) *Archive {
-	a, err := Open(dir, diagrams.Extensions{})
+	a, err := Open(dir)
 	testkit.Must(t, err)
 	t.Cleanup(func() { testkit.Must(t, a.Close()) })
 	return a

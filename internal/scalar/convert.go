@@ -8,15 +8,6 @@ import (
 	"github.com/surmise-spe/surmise/internal/tuple"
 )
 
-// Convert returns e as type t, where e is of that type, a bare null, or a
-// number or Tick that t can stand for.
-func Convert(e *Expr, t tuple.Type) (*Expr, error) {
-	if !converts(e.Type, t) {
-		return nil, fmt.Errorf("cannot use %s as %s", describe(e.Type), describe(t))
-	}
-	return cast(e, t), nil
-}
-
 func converts(from, to tuple.Type) bool {
 	return from == to || from == tuple.Unknown || isNumeric(from) && (to == tuple.Float || to == tuple.Tick)
 }

@@ -15,7 +15,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/surmise-spe/surmise/diagrams"
 	"github.com/surmise-spe/surmise/internal/lineage"
 	"github.com/surmise-spe/surmise/internal/loopback"
 	"github.com/surmise-spe/surmise/runtime"
@@ -55,7 +54,7 @@ func Serve(listener net.Listener, dir, token string, state State) (*Server, erro
 	if !onLoopback && token == "" {
 		return nil, errors.New("a page that other machines can reach needs a token")
 	}
-	archive, err := lineage.Open(dir, diagrams.Extensions{})
+	archive, err := lineage.Open(dir)
 	if err != nil {
 		return nil, err
 	}

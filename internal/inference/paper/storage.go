@@ -68,7 +68,7 @@ func (c storageCase) measure(ctx context.Context, seed uint64) (s storage, err e
 	if s.whole, err = folderSize(store); err != nil {
 		return s, err
 	}
-	archive, err := lineage.Open(store, diagrams.Extensions{})
+	archive, err := lineage.Open(store)
 	if err != nil {
 		return s, err
 	}
