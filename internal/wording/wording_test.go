@@ -27,9 +27,11 @@ func TestWording(t *testing.T) {
 }
 
 func TestIsFormula(t *testing.T) {
-	for cell, want := range map[string]bool{"=1": true, " @a": true, "\tx": true, "＋1": true, "": false, "a=1": false} {
-		if got := IsFormula([]byte(cell)); got != want {
-			t.Errorf("IsFormula(%q) = %v", cell, got)
+	for want, cells := range map[bool][]string{true: {"=1", " @a", "\tx", "＋1"}, false: {"", "a=1"}} {
+		for _, cell := range cells {
+			if got := IsFormula([]byte(cell)); got != want {
+				t.Errorf("IsFormula(%q) = %v", cell, got)
+			}
 		}
 	}
 }
