@@ -184,3 +184,17 @@ func BenchmarkPush(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(readings)), "ns/row")
 }
+
+func TestCompileWarnsAndRefusesAZeroExtension(t *testing.T) {
+	const text = "period 1\nstream seen(t time, who string)\nspare = Filter(seen, true)\noutput seen"
+	diagram, err := Compile("d.qd", text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if warnings := fmt.Sprint(diagram.Warnings()); !strings.Contains(warnings, "spare") {
+		t.Errorf("the warnings are %s, and do not name the unused node", warnings)
+	}
+	if _, err := Compile("d.qd", text, Extension{}); err == nil {
+		t.Error("a zero Extension was accepted")
+	}
+}

@@ -25,6 +25,8 @@
 package surmise
 
 import (
+	"errors"
+
 	"github.com/surmise-spe/surmise/diagrams"
 )
 
@@ -43,6 +45,9 @@ type Extension struct {
 func Compile(filename, text string, extensions ...Extension) (*Diagram, error) {
 	all := diagrams.Extensions{Operators: make(map[string]diagrams.Operator)}
 	for _, e := range extensions {
+		if e.register == nil {
+			return nil, errors.New("an Extension must come from NewFunction or NewOperator")
+		}
 		if err := e.register(&all); err != nil {
 			return nil, err
 		}
