@@ -6,5 +6,6 @@
 // running, resuming after a crash and replaying for lineage are one function,
 // [Engine.Step].
 //
-// The package knows no particular operator. Programs use package surmise.
+// The package knows no particular operator. It may change in any release:
+// programs use package surmise.
 package runtime
