@@ -61,7 +61,7 @@ func (b *bench) store() {
 		}
 	}
 	library := b.library(books, periods, "csv")
-	with, without, ratio := inTurn(turns, stored(periods), b.runner("cleaned", library, "csv"))
+	with, without, ratio := inTurn(2*turns+1, stored(periods), b.runner("cleaned", library, "csv"))
 	fmt.Printf("  with a store %v; without %v; %.0f%% more time\n", with, without, 100*(ratio-1))
 	fmt.Printf("  the store has %.1f MB, and the CSV %.1f MB\n", b.size(filepath.Join(b.dir, fmt.Sprint("store-", periods), "*")), b.size(filepath.Join(library, "sightings.csv")))
 	stored(10 * periods)()

@@ -145,11 +145,14 @@ func (r *run) openStore(ctx context.Context) (err error) {
 	return r.Opened()
 }
 
+// diskSlack is how many parcels may wait while the outlet waits for the disk.
+const diskSlack = 2
+
 func (r *run) flow(ctx context.Context) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	engine := runtime.NewEngine(r.graph, r.state)
-	in, out := make(chan any), make(chan any)
+	in, out := make(chan any), make(chan any, diskSlack)
 	go func() {
 		defer close(in)
 		r.intake.Run(ctx, r.Stop, func(p *runtime.Parcel) { in <- p })
