@@ -89,7 +89,7 @@ func percentile(metrics string, share float64) string {
 }
 
 // churn reports the peak memory of runs in which a tenth of the tags are new in
-// every period: of 30 and of 100 million readings, live and from a file.
+// every period: of 34 and of 102 million readings, live and from a file.
 func (b *bench) churn() {
 	const diagram = `period 1
 		stream sightings(t time, sid string key, bid string key)
@@ -100,7 +100,7 @@ func (b *bench) churn() {
 		seen = CountDistinct(sightings, bid, window: 5, every: 5)
 		output seen`
 	for _, flag := range []string{"--follow", "--quiet"} {
-		for _, length := range []int{1800, 6000} {
+		for _, length := range []int{2200, 6600} {
 			m := b.piped(diagram, []string{"--books", "20000", "--shelves", "200", "--churn", "0.1", "--periods", strconv.Itoa(length)}, flag)
 			fmt.Printf("  %d periods, live %v: %v\n", length, flag == "--follow", m)
 		}

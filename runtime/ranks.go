@@ -82,7 +82,8 @@ func (r *ranks) merge(added []ranked) {
 		before, _ := slices.BinarySearchFunc(old, s, r.compare)
 		merged, old = append(append(merged, old[:before]...), s), old[before:]
 	}
-	r.sorted, r.spare = append(merged, old...), r.sorted
+	merged = append(merged, old...)
+	r.sorted, r.spare = merged, r.sorted
 	for rank, s := range r.sorted {
 		r.of[s.v] = int32(rank + 1)
 	}

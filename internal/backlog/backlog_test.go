@@ -38,6 +38,20 @@ func randomChunk(random *rand.Rand, dict *tuple.Dictionary, from int) *tuple.Bat
 	return chunk
 }
 
+func takeAll(t *testing.T, b *Backlog) (byPeriod map[int64][]string, order []int64) {
+	byPeriod = map[int64][]string{}
+	for period, ok := b.Next(); ok; period, ok = b.Next() {
+		taken := tuple.NewBatch(schema, tuple.NewDictionary())
+		if err := b.Take(period, taken); err != nil {
+			t.Fatal(err)
+		}
+		collect(byPeriod, taken, func(int) int64 { return period })
+		order = append(order, period)
+		slices.Sort(byPeriod[period])
+	}
+	return byPeriod, order
+}
+
 func TestEveryReadingComesBackInItsPeriod(t *testing.T) {
 	for _, c := range []struct {
 		name            string
@@ -54,7 +68,7 @@ func TestEveryReadingComesBackInItsPeriod(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			random, dict := rand.New(rand.NewPCG(1, 2)), tuple.NewDictionary()
 			b := New(clock, schema, dict, c.budget)
-			want, got := map[int64][]string{}, map[int64][]string{}
+			want := map[int64][]string{}
 			for i := range 40 {
 				if c.newDictionaries && i%7 == 6 {
 					dict = tuple.NewDictionary()
@@ -68,16 +82,9 @@ func TestEveryReadingComesBackInItsPeriod(t *testing.T) {
 			if spilled := b.file != nil; spilled != c.spills {
 				t.Errorf("spilled is %v, want %v", spilled, c.spills)
 			}
-			var order []int64
-			for period, ok := b.Next(); ok; period, ok = b.Next() {
-				taken := tuple.NewBatch(schema, tuple.NewDictionary())
-				if err := b.Take(period, taken); err != nil {
-					t.Fatal(err)
-				}
-				collect(got, taken, func(int) int64 { return period })
-				order = append(order, period)
-				slices.Sort(got[period])
-				slices.Sort(want[period])
+			got, order := takeAll(t, b)
+			for _, rows := range want {
+				slices.Sort(rows)
 			}
 			if !slices.Equal(order, slices.Sorted(maps.Keys(want))) {
 				t.Errorf("periods came in the order %v", order)

@@ -6,7 +6,22 @@ import (
 	"testing"
 )
 
-// The spreads take one set of keys through direct addressing, hashing and back.
+// randomKeys returns the same keys by column and by row. Its spreads take a set of
+// keys through direct addressing, hashing and back.
+func randomKeys(random *rand.Rand, width int) (cols [][]Value, rows [][3]Value) {
+	spread := []int64{3, 200, 70_000, 1 << 50}[random.IntN(4)]
+	cols, rows = make([][]Value, width), make([][3]Value, random.IntN(300))
+	for row := range rows {
+		for c := range cols {
+			if rows[row][c] = Value(random.Int64N(spread)); random.IntN(2000) == 0 {
+				rows[row][c] = Null
+			}
+			cols[c] = append(cols[c], rows[row][c])
+		}
+	}
+	return cols, rows
+}
+
 func TestKeysAgreeWithAMap(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for width := range 4 {
@@ -16,16 +31,8 @@ func TestKeysAgreeWithAMap(t *testing.T) {
 				keys.Reset()
 				clear(want)
 			}
-			n, spread := random.IntN(300), []int64{3, 200, 70_000, 1 << 50}[random.IntN(4)]
-			cols, rows := make([][]Value, width), make([][3]Value, n)
-			for row := range rows {
-				for c := range cols {
-					if rows[row][c] = Value(random.Int64N(spread)); random.IntN(2000) == 0 {
-						rows[row][c] = Null
-					}
-					cols[c] = append(cols[c], rows[row][c])
-				}
-			}
+			cols, rows := randomKeys(random, width)
+			n := len(rows)
 			for row, found := range keys.Find(nil, cols, n) {
 				if number, ok := want[rows[row]]; ok && found != number || !ok && found != -1 {
 					t.Fatalf("width %d, round %d: Find(%v) = %d", width, round, rows[row], found)
