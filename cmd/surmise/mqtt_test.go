@@ -65,8 +65,9 @@ func TestFiftyKillsAndABrokerRestartLoseNoMessage(t *testing.T) {
 	succeed(t, surmise(t, dir, "run", "d.qd", "--store", "whole", "--out", "totals=whole.csv"))
 	// A live run leaves its last windows open.
 	want, _, _ := bytes.Cut(readFile(t, dir, "whole.csv"), fmt.Appendf(nil, "\n%d,", kills*periodsEach-1))
-	last := surmise(t, dir, args...)
+	last := surmise(t, dir, append(args, "--metrics", metrics)...)
 	testkit.Must(t, last.Start())
+	awaitHealth(t, metrics)
 	testkit.Eventually(t, "the last window", func() bool {
 		return bytes.Contains(readFile(t, dir, "live.csv"), fmt.Appendf(nil, "\n%d,", kills*periodsEach-3))
 	})
