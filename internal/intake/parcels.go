@@ -82,5 +82,11 @@ func (in *Intake) flush() {
 			parcel.State = new(runtime.State)
 		}
 	}
+	if parcel.State != nil && in.IsLive() {
+		// Someone is waiting for these results, so the snapshot follows on its own.
+		snapshot := &runtime.Parcel{Progress: parcel.Progress, State: parcel.State}
+		parcel.State = nil
+		defer k.send(snapshot)
+	}
 	k.send(parcel)
 }
