@@ -1,6 +1,9 @@
 package cleanstage
 
-import "github.com/surmise-spe/surmise/internal/tuple"
+import (
+	"github.com/surmise-spe/surmise/internal/reuse"
+	"github.com/surmise-spe/surmise/internal/tuple"
+)
 
 // alternatives records which of a stream's tuples exclude each other.
 type alternatives struct {
@@ -49,7 +52,7 @@ func (s *stream) keepExclusive(eqs *equations) {
 // are numbered from an offset.
 func (s *stream) markAlternatives(rows []int32, offset int32) {
 	if len(s.group) == 0 {
-		s.group = filled(s.group, s.n, -1)
+		s.group = reuse.Filled(s.group, s.n, -1)
 	}
 	for _, row := range rows {
 		if s.group[row-offset] < 0 {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/surmise-spe/surmise/cleanstage/internal/solver"
+	"github.com/surmise-spe/surmise/internal/reuse"
 )
 
 const (
@@ -74,8 +75,8 @@ func (e *equations) add(o origin, variables []int32, mayRepeat bool) bool {
 
 // addDifference is add for Σ plus − weight·Σ minus ≥ bound.
 func (e *equations) addDifference(o origin, plus []int32, weight float64, minus []int32, mayRepeat bool) bool {
-	e.coefficients = filled(e.coefficients, len(plus)+len(minus), -weight)
-	filled(e.coefficients, len(plus), 1)
+	e.coefficients = reuse.Filled(e.coefficients, len(plus)+len(minus), -weight)
+	reuse.Filled(e.coefficients, len(plus), 1)
 	e.variables = append(append(e.variables[:0], plus...), minus...)
 	e.AddWeighted(solver.AtLeast, o.bound, e.variables, e.coefficients)
 	return e.keepLast(o, mayRepeat)

@@ -3,6 +3,7 @@ package cleanstage
 import (
 	"slices"
 
+	"github.com/surmise-spe/surmise/internal/reuse"
 	"github.com/surmise-spe/surmise/internal/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
@@ -64,7 +65,7 @@ func (s *stream) place(values [][]tuple.Value, n int, wasMissed bool) []int32 {
 	if !ids.isBuilt {
 		ids.keys.Reset()
 		ids.rows = ids.keys.Add(ids.rows, s.batch.Select(ids.columns), int(s.readings))
-		ids.isBuilt, ids.reading, ids.fixUp = true, firstOfEach(ids.reading, ids.rows, ids.keys.Len()), filled(ids.fixUp, ids.keys.Len(), -1)
+		ids.isBuilt, ids.reading, ids.fixUp = true, firstOfEach(ids.reading, ids.rows, ids.keys.Len()), reuse.Filled(ids.fixUp, ids.keys.Len(), -1)
 	}
 	key := make([][]tuple.Value, len(ids.columns))
 	for i, c := range ids.columns {

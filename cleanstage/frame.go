@@ -1,8 +1,7 @@
 package cleanstage
 
 import (
-	"slices"
-
+	"github.com/surmise-spe/surmise/internal/reuse"
 	"github.com/surmise-spe/surmise/internal/scalar"
 	"github.com/surmise-spe/surmise/internal/tuple"
 )
@@ -19,7 +18,7 @@ type frame struct {
 
 // reset empties the frame, and keeps its memory.
 func (f *frame) reset(sources int) {
-	f.n, f.rows, f.origin = 0, resize(f.rows, sources), f.origin[:0]
+	f.n, f.rows, f.origin = 0, reuse.Resized(f.rows, sources), f.origin[:0]
 	for source, rows := range f.rows {
 		f.rows[source] = rows[:0]
 	}
@@ -28,7 +27,7 @@ func (f *frame) reset(sources int) {
 // gather makes f the given positions of a frame. That may be f itself, if the
 // positions rise.
 func (f *frame) gather(from *frame, positions []int32) {
-	f.n, f.rows = len(positions), resize(f.rows, len(from.rows))
+	f.n, f.rows = len(positions), reuse.Resized(f.rows, len(from.rows))
 	f.origin = gather(f.origin, from.origin, positions)
 	for source, rows := range from.rows {
 		f.rows[source] = gather(f.rows[source], rows, positions)
@@ -40,28 +39,11 @@ func gather[T any](dst, column []T, positions []int32) []T {
 	if len(column) == 0 {
 		return dst[:0]
 	}
-	dst = resize(dst, len(positions))
+	dst = reuse.Resized(dst, len(positions))
 	for i, position := range positions {
 		dst[i] = column[position]
 	}
 	return dst
-}
-
-// resize returns n elements, in s's memory if that is large enough.
-func resize[T any](s []T, n int) []T {
-	if n <= cap(s) {
-		return s[:n]
-	}
-	return slices.Grow(s[:0], n)[:n]
-}
-
-// filled returns n copies of v, in s's memory if that is large enough.
-func filled[T any](s []T, n int, v T) []T {
-	s = resize(s, n)
-	for i := range s {
-		s[i] = v
-	}
-	return s
 }
 
 // An expression is a scalar expression that runs over frames.
@@ -85,7 +67,7 @@ func (s *scope) expression(e *scalar.Expr) *expression {
 
 func (e *expression) input(f *frame) scalar.Input {
 	s := e.scope
-	e.inputs = resize(e.inputs, len(s.views))
+	e.inputs = reuse.Resized(e.inputs, len(s.views))
 	for _, source := range e.sources {
 		if v := s.views[source]; v != nil {
 			e.inputs[source] = scalar.Source{Batch: &v.batch, Rows: f.rows[source], P: v.p}

@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/surmise-spe/surmise/internal/reuse"
 	"github.com/surmise-spe/surmise/internal/snapshot"
 	"github.com/surmise-spe/surmise/internal/tuple"
 	"github.com/surmise-spe/surmise/runtime"
@@ -130,7 +131,7 @@ func (v *view) compact() {
 // renumber starts afresh on a history whose rows have all moved.
 func (v *view) renumber() {
 	v.past, v.loaded = int32(len(v.refs)), stale
-	v.expired, v.retirements, v.retired = 0, 0, filled(v.retired, len(v.refs), false)
+	v.expired, v.retirements, v.retired = 0, 0, reuse.Filled(v.retired, len(v.refs), false)
 	for _, x := range v.indexes {
 		x.forgetHistory()
 	}

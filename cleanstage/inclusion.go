@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/surmise-spe/surmise/cleanstage/internal/solver"
+	"github.com/surmise-spe/surmise/internal/reuse"
 	"github.com/surmise-spe/surmise/internal/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
@@ -54,7 +55,7 @@ func (r *rule) judge(isFirstRound bool) {
 	r.collapse()
 	r.match()
 	c := r.candidates
-	c.short, c.read = c.short[:0], resize(c.read, r.classes.n)
+	c.short, c.read = c.short[:0], reuse.Resized(c.read, r.classes.n)
 	for class := range int32(r.classes.n) {
 		read, readings := r.readingsIn(r.matched(class))
 		c.read[class] = read

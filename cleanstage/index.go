@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/surmise-spe/surmise/internal/reuse"
 	"github.com/surmise-spe/surmise/internal/tuple"
 )
 
@@ -77,7 +78,7 @@ func (x *index) number(keys *tuple.Keys, rows []int32) {
 // extend adds the history that has come since the last refresh.
 func (x *index) extend() {
 	v := x.view
-	rows := resize(x.added, int(v.past-x.indexed))
+	rows := reuse.Resized(x.added, int(v.past-x.indexed))
 	x.added = rows
 	for i := range rows {
 		rows[i] = x.indexed + int32(i)

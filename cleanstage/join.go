@@ -1,6 +1,9 @@
 package cleanstage
 
-import "github.com/surmise-spe/surmise/internal/tuple"
+import (
+	"github.com/surmise-spe/surmise/internal/reuse"
+	"github.com/surmise-spe/surmise/internal/tuple"
+)
 
 // chunk is about how many bindings pass from one join to the next at a time, so
 // that a cross product with a strict filter needs little memory.
@@ -22,8 +25,8 @@ func (q *query) run(in *frame, emit func(*frame)) {
 
 // exists returns a column that says which bindings have a result.
 func (q *query) exists(in *frame) *tuple.Batch {
-	q.found.Cols = resize(q.found.Cols, 1)
-	found := filled(q.found.Cols[0], in.n, tuple.False)
+	q.found.Cols = reuse.Resized(q.found.Cols, 1)
+	found := reuse.Filled(q.found.Cols[0], in.n, tuple.False)
 	q.run(in, func(f *frame) {
 		for _, position := range f.origin {
 			found[position] = tuple.True

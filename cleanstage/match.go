@@ -3,6 +3,7 @@ package cleanstage
 import (
 	"fmt"
 
+	"github.com/surmise-spe/surmise/internal/reuse"
 	"github.com/surmise-spe/surmise/internal/tuple"
 )
 
@@ -40,7 +41,7 @@ func (r *rule) match() {
 	v.refresh()
 	r.matchedAt, r.earlier = v.version, r.earlier[:0]
 	if v.past > 0 {
-		r.earlier = filled(r.earlier, r.classes.n, total{})
+		r.earlier = reuse.Filled(r.earlier, r.classes.n, total{})
 	}
 	if r.count.skipsHistory {
 		r.matchByIndex(j)

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/surmise-spe/surmise/cleanstage/internal/solver"
+	"github.com/surmise-spe/surmise/internal/reuse"
 	"github.com/surmise-spe/surmise/internal/scalar"
 	"github.com/surmise-spe/surmise/internal/tuple"
 )
@@ -65,7 +66,7 @@ type binder struct {
 }
 
 func (b *binder) input() *frame {
-	b.start.n, b.start.rows = 1, resize(b.start.rows, len(b.query.scope.views))
+	b.start.n, b.start.rows = 1, reuse.Resized(b.start.rows, len(b.query.scope.views))
 	if b.from == nil {
 		return &b.start
 	}
@@ -131,7 +132,7 @@ func (r *rule) sortBindings() {
 
 // firstOfEach returns the position at which each of n numbers first appears.
 func firstOfEach(dst, numbers []int32, n int) []int32 {
-	dst = resize(dst, n)
+	dst = reuse.Resized(dst, n)
 	for position := len(numbers) - 1; position >= 0; position-- {
 		dst[numbers[position]] = int32(position)
 	}

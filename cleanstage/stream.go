@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/surmise-spe/surmise/cleanstage/internal/track"
+	"github.com/surmise-spe/surmise/internal/reuse"
 	"github.com/surmise-spe/surmise/internal/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
@@ -151,7 +152,7 @@ func (s *stream) output() *tuple.Batch {
 	if len(s.fixUps) > 0 {
 		out.Cols[0] = append(out.Cols[0], tuple.Repeat(step.Start, len(s.fixUps))...)
 		out.FixUps = make([]bool, s.n)
-		filled(out.FixUps[s.readings:], len(s.fixUps), true)
+		reuse.Filled(out.FixUps[s.readings:], len(s.fixUps), true)
 	}
 	if !slices.ContainsFunc(s.p, func(p float64) bool { return p < 1 }) {
 		return out

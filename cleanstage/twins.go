@@ -3,6 +3,7 @@ package cleanstage
 import (
 	"slices"
 
+	"github.com/surmise-spe/surmise/internal/reuse"
 	"github.com/surmise-spe/surmise/internal/scalar"
 	"github.com/surmise-spe/surmise/internal/tuple"
 )
@@ -89,7 +90,7 @@ func (v *view) findTwins() {
 	t := v.twins
 	t.keys.Reset()
 	t.numbers = t.keys.Add(t.numbers, t.columns.values(v.frameOf(v.living())), int(v.past))
-	t.latest = resize(t.latest, t.keys.Len())
+	t.latest = reuse.Resized(t.latest, t.keys.Len())
 	for row, number := range t.numbers {
 		t.latest[number] = int32(row)
 	}

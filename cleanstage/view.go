@@ -3,6 +3,7 @@ package cleanstage
 import (
 	"slices"
 
+	"github.com/surmise-spe/surmise/internal/reuse"
 	"github.com/surmise-spe/surmise/internal/scalar"
 	"github.com/surmise-spe/surmise/internal/tuple"
 	"github.com/surmise-spe/surmise/runtime"
@@ -28,12 +29,12 @@ func (r *relation) load(batch *tuple.Batch, priors []float64) {
 	if r.n > 0 || batch.Len > 0 {
 		r.version++
 	}
-	r.batch, r.n, r.cols = batch, batch.Len, resize(r.cols, len(batch.Cols))
+	r.batch, r.n, r.cols = batch, batch.Len, reuse.Resized(r.cols, len(batch.Cols))
 	for c, column := range batch.Cols {
 		r.cols[c] = column[:r.n:r.n] // so that appending a fix-up copies it
 	}
 	if priors == nil {
-		r.p = filled(r.p, r.n, 1)
+		r.p = reuse.Filled(r.p, r.n, 1)
 	} else {
 		r.p = append(r.p[:0], priors...)
 	}
@@ -100,7 +101,7 @@ func (v *view) choose() {
 		v.current = v.scope.counting(v.n)
 		return
 	}
-	rows := resize(v.chosen, v.n)
+	rows := reuse.Resized(v.chosen, v.n)
 	for i := range rows {
 		rows[i] = v.past + int32(i)
 	}
@@ -115,7 +116,7 @@ func (v *view) choose() {
 
 // frameOf returns a frame that binds the alias to each of some rows, until the next call.
 func (v *view) frameOf(rows []int32) *frame {
-	v.frame.n, v.frame.rows = len(rows), resize(v.frame.rows, len(v.scope.views))
+	v.frame.n, v.frame.rows = len(rows), reuse.Resized(v.frame.rows, len(v.scope.views))
 	v.frame.rows[v.source] = rows
 	return &v.frame
 }

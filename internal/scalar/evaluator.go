@@ -8,6 +8,7 @@ package scalar
 import (
 	"slices"
 
+	"github.com/surmise-spe/surmise/internal/reuse"
 	"github.com/surmise-spe/surmise/internal/tuple"
 )
 
@@ -64,7 +65,7 @@ func (ev *Evaluator) Eval(in Input) ([]tuple.Value, error) {
 // that is large enough.
 func (ev *Evaluator) Select(dst []int32, in Input) ([]int32, error) {
 	values, err := ev.Borrow(in)
-	dst, n := resize(dst, len(values)), 0
+	dst, n := reuse.Resized(dst, len(values)), 0
 	for i, v := range values {
 		dst[n] = int32(i)
 		n += int(v & 1) // True is odd; False and Null are even
@@ -85,8 +86,6 @@ func (ev *Evaluator) Borrow(in Input) ([]tuple.Value, error) {
 	}
 	return values, nil
 }
-
-func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
 func (ev *Evaluator) compile(e *Expr) kernel {
 	switch e.Op {
@@ -151,7 +150,7 @@ func (ev *Evaluator) column(e *Expr) kernel {
 		if source.Rows == nil {
 			return column[:n:n]
 		}
-		out = resize(out, n)
+		out = reuse.Resized(out, n)
 		for i, row := range source.Rows[:n] {
 			out[i] = column[row]
 		}
@@ -163,7 +162,7 @@ func (ev *Evaluator) probability(e *Expr) kernel {
 	var out []tuple.Value
 	return func([]bool) []tuple.Value {
 		source := ev.in.Sources[e.Source]
-		out = resize(out, ev.in.Len)
+		out = reuse.Resized(out, ev.in.Len)
 		for i := range out {
 			row := i
 			if source.Rows != nil {
@@ -179,7 +178,7 @@ func (ev *Evaluator) unary(e *Expr) kernel {
 	arg, loop := ev.compile(e.Args[0]), unaryLoop(e)
 	var out []tuple.Value
 	return func(wanted []bool) []tuple.Value {
-		out = resize(out, ev.in.Len)
+		out = reuse.Resized(out, ev.in.Len)
 		loop(out, arg(wanted))
 		return out
 	}
@@ -189,7 +188,7 @@ func (ev *Evaluator) binary(e *Expr) kernel {
 	left, right := ev.compile(e.Args[0]), ev.compile(e.Args[1])
 	var out []tuple.Value
 	return func(wanted []bool) []tuple.Value {
-		out = resize(out, ev.in.Len)
+		out = reuse.Resized(out, ev.in.Len)
 		x, y := left(wanted), right(wanted)
 		switch {
 		case e.Op.IsComparison():

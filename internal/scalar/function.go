@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/surmise-spe/surmise/internal/reuse"
 	"github.com/surmise-spe/surmise/internal/tuple"
 )
 
@@ -131,7 +132,7 @@ func (ev *Evaluator) call(e *Expr) kernel {
 		for c, arg := range args {
 			cols[c] = arg(wanted)
 		}
-		out = resize(out, ev.in.Len)
+		out = reuse.Resized(out, ev.in.Len)
 		for i, key := range m.number(cols, ev.in) {
 			if !m.known[key] && ev.err == nil && (wanted == nil || wanted[i]) {
 				ev.err = m.learn(key)

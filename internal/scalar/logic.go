@@ -1,6 +1,9 @@
 package scalar
 
-import "github.com/surmise-spe/surmise/internal/tuple"
+import (
+	"github.com/surmise-spe/surmise/internal/reuse"
+	"github.com/surmise-spe/surmise/internal/tuple"
+)
 
 // A branch is an argument that matters only at some positions, which depend on
 // the values of an earlier one.
@@ -13,7 +16,7 @@ func (ev *Evaluator) branch(e *Expr, matters func(earlier tuple.Value) bool) bra
 	}
 	var narrowed []bool
 	return func(wanted []bool, earlier []tuple.Value) []tuple.Value {
-		narrowed = resize(narrowed, len(earlier))
+		narrowed = reuse.Resized(narrowed, len(earlier))
 		for i, v := range earlier {
 			narrowed[i] = (wanted == nil || wanted[i]) && matters(v)
 		}
@@ -40,7 +43,7 @@ func (ev *Evaluator) connective(e *Expr) kernel {
 	return func(wanted []bool) []tuple.Value {
 		x := left(wanted)
 		y := right(wanted, x)
-		out = resize(out, len(x))
+		out = reuse.Resized(out, len(x))
 		for i, v := range x {
 			out[i] = table[code(v)<<2|code(y[i])]
 		}
@@ -101,7 +104,7 @@ func (ev *Evaluator) membership(e *Expr) kernel {
 	var out []tuple.Value
 	return func(wanted []bool) []tuple.Value {
 		x := subject(wanted)
-		out = resize(out, len(x))
+		out = reuse.Resized(out, len(x))
 		for i, number := range constants.find(x, ev.in.Dict) {
 			out[i] = unlessNull(tuple.BoolValue(number >= 0), x[i], x[i])
 		}

@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/surmise-spe/surmise/internal/reuse"
 )
 
 // parallelTerms is the least work, in terms, that repays starting goroutines.
@@ -66,9 +68,9 @@ func (s *Solver) solveComponents(ctx context.Context) error {
 // connect unites the working equations that share a variable.
 func (s *Solver) connect() {
 	g := &s.groups
-	g.parent = resize(g.parent, len(s.working))
-	g.owner = filled(g.owner, len(s.states), none)
-	g.local = filled(g.local, len(s.states), none)
+	g.parent = reuse.Resized(g.parent, len(s.working))
+	g.owner = reuse.Filled(g.owner, len(s.states), none)
+	g.local = reuse.Filled(g.local, len(s.states), none)
 	for i, working := range s.working {
 		if !working {
 			continue
@@ -100,7 +102,7 @@ func (g *components) root(e int32) int32 {
 // gather lists the equations of each component to be solved, by a counting sort.
 func (s *Solver) gather() {
 	g := &s.groups
-	g.number = filled(g.number, len(s.working), none)
+	g.number = reuse.Filled(g.number, len(s.working), none)
 	count := int32(0)
 	for _, e := range s.violated {
 		if root := g.root(e); g.number[root] == none {
@@ -119,7 +121,7 @@ func (s *Solver) gather() {
 	for c := range count {
 		g.starts[c+1] += g.starts[c]
 	}
-	g.equations = resize(g.equations, int(g.starts[count]))
+	g.equations = reuse.Resized(g.equations, int(g.starts[count]))
 	for i := int32(len(s.working)) - 1; i >= 0; i-- {
 		if !s.working[i] {
 			continue
@@ -129,12 +131,4 @@ func (s *Solver) gather() {
 			g.equations[g.starts[c]] = i
 		}
 	}
-}
-
-func filled(s []int32, n int, value int32) []int32 {
-	s = resize(s, n)
-	for i := range s {
-		s[i] = value
-	}
-	return s
 }

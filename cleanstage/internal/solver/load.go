@@ -5,6 +5,8 @@ package solver
 import (
 	"math"
 	"slices"
+
+	"github.com/surmise-spe/surmise/internal/reuse"
 )
 
 // load sets up the component that consists of some equations, with p at the priors.
@@ -30,8 +32,8 @@ func (d *dual) load(s *Solver, equations []int32) {
 		d.mergeTwins()
 	}
 	m, n := len(d.rows), len(d.variables)
-	d.theta, d.gradient, d.step = zeroed(d.theta, m), resize(d.gradient, m), resize(d.step, m)
-	d.u, d.shift = resize(d.u, n), resize(d.shift, n)
+	d.theta, d.gradient, d.step = zeroed(d.theta, m), reuse.Resized(d.gradient, m), reuse.Resized(d.step, m)
+	d.u, d.shift = reuse.Resized(d.u, n), reuse.Resized(d.shift, n)
 }
 
 // renumber returns terms in the component's numbering, without banned variables.

@@ -13,6 +13,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/surmise-spe/surmise/internal/reuse"
 )
 
 const (
@@ -55,8 +57,8 @@ func (d *dual) newtonStep(ctx context.Context, residual float64) {
 // linearise finds the curvatures, the free rows and their damping.
 func (d *dual) linearise(residual float64) {
 	m := len(d.rows)
-	d.curvature, d.headroom = resize(d.curvature, len(d.u)), zeroed(d.headroom, len(d.u))
-	d.ridge, d.diagonal = resize(d.ridge, m), resize(d.diagonal, m)
+	d.curvature, d.headroom = reuse.Resized(d.curvature, len(d.u)), zeroed(d.headroom, len(d.u))
+	d.ridge, d.diagonal = reuse.Resized(d.ridge, m), reuse.Resized(d.diagonal, m)
 	for v, u := range d.u {
 		// A probability held at 1 has no curvature, unless it is about to leave.
 		if d.curvature[v] = d.p[v]; u > residual {

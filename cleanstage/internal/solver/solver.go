@@ -22,7 +22,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
+
+	"github.com/surmise-spe/surmise/internal/reuse"
 )
 
 const (
@@ -106,7 +107,7 @@ func (s *Solver) Solve(ctx context.Context, system *System) (*Solution, error) {
 func (s *Solver) start(system *System) error {
 	s.system = system
 	s.solution.P = append(s.solution.P[:0], system.Priors...)
-	s.solution.Scales = resize(s.solution.Scales, len(system.equations))
+	s.solution.Scales = reuse.Resized(s.solution.Scales, len(system.equations))
 	s.solution.Shortfalls = s.solution.Shortfalls[:0]
 	s.states = zeroed(s.states, len(system.Priors))
 	s.working = zeroed(s.working, len(system.equations))
@@ -205,12 +206,9 @@ func (s *Solver) findShortfalls() {
 	}
 }
 
-// resize returns a slice of length n with any contents, reusing s if it can.
-func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
-
-// zeroed is resize with zero contents.
+// zeroed is reuse.Resized with zero contents.
 func zeroed[T any](s []T, n int) []T {
-	s = resize(s, n)
+	s = reuse.Resized(s, n)
 	clear(s)
 	return s
 }

@@ -7,6 +7,8 @@ package solver
 import (
 	"context"
 	"math"
+
+	"github.com/surmise-spe/surmise/internal/reuse"
 )
 
 const (
@@ -30,7 +32,7 @@ type sweeper struct {
 // Its probabilities never pass their priors, so none needs capping at 1.
 func (d *dual) sweepExclusions(ctx context.Context) bool {
 	d.x = append(d.x[:0], d.p...)
-	d.scale = resize(d.scale, len(d.rows))
+	d.scale = reuse.Resized(d.scale, len(d.rows))
 	for i, r := range d.rows {
 		if r.coefficients != nil {
 			return false
@@ -92,8 +94,8 @@ func repeat(ctx context.Context, sweep func() float64) bool {
 // proposeSweeps sets the step to where some sweeps lead.
 func (d *dual) proposeSweeps(ctx context.Context) {
 	m := len(d.rows)
-	d.x = resize(d.x, len(d.u))
-	d.scale, d.lowest, d.highest = resize(d.scale, m), resize(d.lowest, m), resize(d.highest, m)
+	d.x = reuse.Resized(d.x, len(d.u))
+	d.scale, d.lowest, d.highest = reuse.Resized(d.scale, m), reuse.Resized(d.lowest, m), reuse.Resized(d.highest, m)
 	for v, u := range d.u {
 		if d.x[v] = d.p[v]; u > 0 || u < -farOut {
 			d.x[v] = math.Exp(max(-farOut, min(u, farOut)))

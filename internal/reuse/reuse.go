@@ -1,0 +1,22 @@
+// Package reuse sizes scratch slices in the memory that they already have, so that
+// work repeated each period does not allocate.
+package reuse
+
+import "slices"
+
+// Resized returns n elements with any contents, in s's memory if that is large enough.
+func Resized[T any](s []T, n int) []T {
+	if n <= cap(s) {
+		return s[:n]
+	}
+	return slices.Grow(s[:0], n)[:n]
+}
+
+// Filled is [Resized] with every element set to v.
+func Filled[T any](s []T, n int, v T) []T {
+	s = Resized(s, n)
+	for i := range s {
+		s[i] = v
+	}
+	return s
+}
