@@ -9,9 +9,9 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/surmise-spe/surmise/internal/binding"
-	"github.com/surmise-spe/surmise/internal/snapshot"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/app/binding"
+	"github.com/surmise-spe/surmise/internal/core/snapshot"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/probops"
 	"github.com/surmise-spe/surmise/runtime"
 )

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/surmise-spe/surmise/internal/feed"
-	"github.com/surmise-spe/surmise/internal/tuple"
-	"github.com/surmise-spe/surmise/internal/worlds"
+	"github.com/surmise-spe/surmise/internal/app/feed"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/internal/lab/worlds"
 	"github.com/surmise-spe/surmise/runtime"
 )
 

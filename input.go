@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/surmise-spe/surmise/diagrams"
-	"github.com/surmise-spe/surmise/internal/binding"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/app/binding"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 // ErrLate is what [Push] wraps for a reading whose period has been closed.

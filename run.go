@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/surmise-spe/surmise/diagrams"
-	"github.com/surmise-spe/surmise/internal/binding"
-	"github.com/surmise-spe/surmise/internal/feed"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/app/binding"
+	"github.com/surmise-spe/surmise/internal/app/feed"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
 

@@ -166,7 +166,7 @@ func TestThePackageImportsNoConnector(t *testing.T) {
 			}
 		}
 	}
-	if !slices.Contains(folders, "operators") || slices.Contains(folders, "connectors") || slices.Contains(folders, "internal/store") {
+	if !slices.Contains(folders, "operators") || slices.Contains(folders, "connectors") || slices.Contains(folders, "provenance/store") {
 		t.Errorf("it imports %v", folders)
 	}
 }

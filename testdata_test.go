@@ -8,9 +8,9 @@ import (
 
 	"golang.org/x/tools/txtar"
 
-	"github.com/surmise-spe/surmise/internal/casefile"
-	"github.com/surmise-spe/surmise/internal/randomdiagram"
-	"github.com/surmise-spe/surmise/internal/worlds"
+	"github.com/surmise-spe/surmise/internal/app/casefile"
+	"github.com/surmise-spe/surmise/internal/lab/worlds"
+	"github.com/surmise-spe/surmise/internal/testkit/randomdiagram"
 )
 
 var seeds = flag.Uint64("seeds", 200, "how many random diagrams to check")

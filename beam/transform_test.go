@@ -17,7 +17,7 @@ import (
 	surmisebeam "github.com/surmise-spe/surmise/beam"
 	"github.com/surmise-spe/surmise/beam/internal/prismtest"
 	"github.com/surmise-spe/surmise/diagrams"
-	"github.com/surmise-spe/surmise/internal/partition/chaintest"
+	"github.com/surmise-spe/surmise/internal/testkit/chaintest"
 	"github.com/surmise-spe/surmise/runtime"
 )
 

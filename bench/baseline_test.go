@@ -10,7 +10,7 @@ import (
 	"github.com/reugn/go-streams/extension"
 	"github.com/reugn/go-streams/flow"
 
-	"github.com/surmise-spe/surmise/internal/cli"
+	"github.com/surmise-spe/surmise/internal/app/cli"
 	"github.com/surmise-spe/surmise/internal/testkit"
 )
 

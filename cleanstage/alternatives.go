@@ -1,8 +1,8 @@
 package cleanstage
 
 import (
-	"github.com/surmise-spe/surmise/internal/reuse"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/reuse"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 // alternatives records which of a stream's tuples exclude each other.

@@ -11,8 +11,8 @@ package cleanstage
 
 import (
 	"github.com/surmise-spe/surmise/cleanstage/internal/track"
-	"github.com/surmise-spe/surmise/internal/scalar"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/scalar"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
 

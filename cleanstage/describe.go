@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/surmise-spe/surmise/cleanstage/internal/solver"
-	"github.com/surmise-spe/surmise/internal/scalar"
+	"github.com/surmise-spe/surmise/internal/core/scalar"
 )
 
 // Describe returns a description of each constraint, in order.

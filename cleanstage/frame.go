@@ -1,9 +1,9 @@
 package cleanstage
 
 import (
-	"github.com/surmise-spe/surmise/internal/reuse"
-	"github.com/surmise-spe/surmise/internal/scalar"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/reuse"
+	"github.com/surmise-spe/surmise/internal/core/scalar"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 // A frame is a list of partial bindings, column by column.

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/surmise-spe/surmise/diagrams"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/surmise-spe/surmise/cleanstage/internal/solver"
-	"github.com/surmise-spe/surmise/internal/reuse"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/reuse"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
 

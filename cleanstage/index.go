@@ -4,8 +4,8 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/surmise-spe/surmise/internal/reuse"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/reuse"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 // An index finds a view's rows by the values of some expressions. The part for

@@ -1,8 +1,8 @@
 package cleanstage
 
 import (
-	"github.com/surmise-spe/surmise/internal/reuse"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/reuse"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 // chunk is about how many bindings pass from one join to the next at a time, so

@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/surmise-spe/surmise/internal/partition"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/partition"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
 

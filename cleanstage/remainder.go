@@ -9,7 +9,7 @@ package cleanstage
 import (
 	"slices"
 
-	"github.com/surmise-spe/surmise/internal/scalar"
+	"github.com/surmise-spe/surmise/internal/core/scalar"
 )
 
 // countsWholeTags reports whether the SELECT matches all of a tracked tag's

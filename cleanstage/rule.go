@@ -10,9 +10,9 @@ import (
 	"slices"
 
 	"github.com/surmise-spe/surmise/cleanstage/internal/solver"
-	"github.com/surmise-spe/surmise/internal/reuse"
-	"github.com/surmise-spe/surmise/internal/scalar"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/reuse"
+	"github.com/surmise-spe/surmise/internal/core/scalar"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 // The most bindings and matched tuples that one constraint may have in a period.

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/surmise-spe/surmise/cleanstage/internal/track"
-	"github.com/surmise-spe/surmise/internal/reuse"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/reuse"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
 

@@ -7,8 +7,8 @@ package cleanstage
 import (
 	"math"
 
-	"github.com/surmise-spe/surmise/internal/scalar"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/scalar"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 // forever is the reach of an alias that can see all of history. It and

@@ -3,9 +3,9 @@ package cleanstage
 import (
 	"slices"
 
-	"github.com/surmise-spe/surmise/internal/reuse"
-	"github.com/surmise-spe/surmise/internal/scalar"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/reuse"
+	"github.com/surmise-spe/surmise/internal/core/scalar"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 // Twins are premise tuples that agree on all that a constraint reads, such as a

@@ -3,7 +3,7 @@ package cleanstage
 import (
 	"slices"
 
-	"github.com/surmise-spe/surmise/internal/scalar"
+	"github.com/surmise-spe/surmise/internal/core/scalar"
 	"github.com/surmise-spe/surmise/runtime"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/surmise-spe/surmise/cleanstage/internal/solver"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
 

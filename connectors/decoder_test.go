@@ -8,8 +8,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/surmise-spe/surmise/connectors/internal/input"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/internal/testkit"
-	"github.com/surmise-spe/surmise/internal/tuple"
 )
 
 func TestDecoder(t *testing.T) {

@@ -15,8 +15,8 @@ import (
 	"github.com/surmise-spe/surmise/connectors/internal/mqtt"
 	"github.com/surmise-spe/surmise/connectors/internal/output"
 	"github.com/surmise-spe/surmise/connectors/internal/webhook"
-	"github.com/surmise-spe/surmise/internal/endpoint"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
 

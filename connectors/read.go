@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/surmise-spe/surmise/connectors/internal/input"
-	"github.com/surmise-spe/surmise/internal/endpoint"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 // ReadOptions says where [Read] looks and whom it tells. All are optional. The

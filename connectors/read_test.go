@@ -19,8 +19,8 @@ import (
 
 	"github.com/surmise-spe/surmise/connectors"
 	"github.com/surmise-spe/surmise/diagrams"
-	"github.com/surmise-spe/surmise/internal/endpoint"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected results in testdata")

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/surmise-spe/surmise/connectors"
-	"github.com/surmise-spe/surmise/internal/endpoint"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
 )
 
 func TestSniff(t *testing.T) {

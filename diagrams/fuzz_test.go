@@ -12,7 +12,6 @@ import (
 
 	"github.com/surmise-spe/surmise/diagrams"
 	"github.com/surmise-spe/surmise/diagrams/internal/source"
-	"github.com/surmise-spe/surmise/internal/picture"
 )
 
 // FuzzDiagram checks that no text upsets the compiler, and that formatting keeps
@@ -108,7 +107,7 @@ func meaning(t *testing.T, text []byte) string {
 	if _, err := diagrams.Compile("q.qd", []byte(d.Text), diagrams.Extensions{}); err != nil {
 		t.Fatalf("the text with its passwords hidden does not compile: %v", err)
 	}
-	if svg := picture.Of(d).SVG(); strings.Contains(svg, `"NaN`) {
+	if svg := diagrams.Draw(d).SVG(); strings.Contains(svg, `"NaN`) {
 		t.Fatalf("the picture has no layout:\n%s", svg)
 	}
 	graph := fmt.Sprint(d.Graph.Clock, d.Graph.Start, d.Graph.Relations)

@@ -17,7 +17,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/surmise-spe/surmise/diagrams"
-	"github.com/surmise-spe/surmise/internal/cli"
+	"github.com/surmise-spe/surmise/internal/app/cli"
 )
 
 func TestMain(m *testing.M) {

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/tools/txtar"
 
-	"github.com/surmise-spe/surmise/internal/casefile"
+	"github.com/surmise-spe/surmise/internal/app/casefile"
 )
 
 var sensors = flag.String("sensors", "river/*.csv", "three files of timestamp,value to run the river diagram on")

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/surmise-spe/surmise/internal/snapshot"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/snapshot"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/probops"
 	"github.com/surmise-spe/surmise/runtime"
 )

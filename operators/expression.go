@@ -3,8 +3,8 @@ package operators
 import (
 	"slices"
 
-	"github.com/surmise-spe/surmise/internal/scalar"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/scalar"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 // An expression evaluates a scalar.Expr over an operator's inputs.

@@ -1,6 +1,6 @@
 package operators
 
-import "github.com/surmise-spe/surmise/internal/tuple"
+import "github.com/surmise-spe/surmise/internal/core/tuple"
 
 // A grouper sorts a batch's rows by some of its columns, in order of first
 // appearance. It reuses its memory from batch to batch.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/surmise-spe/surmise/internal/scalar"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/scalar"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 // A Measure is one column of an [Aggregate].

@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/surmise-spe/surmise/internal/scalar"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/scalar"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/operators"
 	"github.com/surmise-spe/surmise/probops"
 	"github.com/surmise-spe/surmise/runtime"

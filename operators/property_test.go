@@ -10,10 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/surmise-spe/surmise/internal/randomdiagram"
-	"github.com/surmise-spe/surmise/internal/snapshot"
-	"github.com/surmise-spe/surmise/internal/tuple"
-	"github.com/surmise-spe/surmise/internal/worlds"
+	"github.com/surmise-spe/surmise/internal/core/snapshot"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/internal/lab/worlds"
+	"github.com/surmise-spe/surmise/internal/testkit/randomdiagram"
 	"github.com/surmise-spe/surmise/runtime"
 )
 

@@ -3,8 +3,8 @@ package operators
 import (
 	"slices"
 
-	"github.com/surmise-spe/surmise/internal/snapshot"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/snapshot"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 // A registry holds an item for each key from one period to the next, in order of

@@ -3,7 +3,7 @@ package operators
 import (
 	"slices"
 
-	"github.com/surmise-spe/surmise/internal/snapshot"
+	"github.com/surmise-spe/surmise/internal/core/snapshot"
 )
 
 // A summary describes some tuples, and merges with that of independent others.

@@ -7,7 +7,7 @@ import (
 	"log"
 	"os"
 
-	"github.com/surmise-spe/surmise/internal/cli"
+	"github.com/surmise-spe/surmise/internal/app/cli"
 	"github.com/surmise-spe/surmise/provenance"
 )
 

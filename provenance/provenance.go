@@ -9,8 +9,8 @@ import (
 	"context"
 	"io"
 
-	"github.com/surmise-spe/surmise/internal/lineage"
-	"github.com/surmise-spe/surmise/internal/lineage/report"
+	"github.com/surmise-spe/surmise/provenance/lineage"
+	"github.com/surmise-spe/surmise/provenance/report"
 )
 
 // A Store is a stored run, open for reading. It is safe for concurrent use, and

@@ -13,7 +13,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 const (

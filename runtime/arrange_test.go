@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 func randomReadings(random *rand.Rand, dict *tuple.Dictionary, n int) *tuple.Batch {

@@ -3,7 +3,7 @@ package runtime
 import (
 	"time"
 
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 const day = int64(24 * time.Hour)

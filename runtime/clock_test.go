@@ -5,7 +5,7 @@ import (
 	"time"
 	_ "time/tzdata"
 
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 // São Paulo skipped a midnight in 2018, and Warsaw has days of 23 and 25 hours.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 // An ID is a relation's position in its [Graph].

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 // MaxTuples is the most tuples that a relation may have in one period.

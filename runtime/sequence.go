@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 // maxEmptyRun is how many empty periods in a row are run before skipping to the

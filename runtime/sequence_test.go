@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 type windowPlan struct {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 // ArrangeTable puts a table's rows in canonical order, and keeps one of any rows

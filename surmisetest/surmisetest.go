@@ -13,8 +13,8 @@ import (
 	"strings"
 
 	"github.com/surmise-spe/surmise"
-	"github.com/surmise-spe/surmise/internal/feed"
-	"github.com/surmise-spe/surmise/internal/worlds"
+	"github.com/surmise-spe/surmise/internal/app/feed"
+	"github.com/surmise-spe/surmise/internal/lab/worlds"
 	"github.com/surmise-spe/surmise/runtime"
 )
 

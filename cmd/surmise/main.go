@@ -5,7 +5,7 @@ package main
 import (
 	"os"
 
-	"github.com/surmise-spe/surmise/internal/cli"
+	"github.com/surmise-spe/surmise/internal/app/cli"
 )
 
 func main() {

@@ -10,7 +10,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism"
 
 	"github.com/surmise-spe/surmise/beam/internal/prismtest"
-	"github.com/surmise-spe/surmise/internal/partition/chaintest"
+	"github.com/surmise-spe/surmise/internal/testkit/chaintest"
 )
 
 // save writes the chain's files and a diagram to a new folder, and goes there.

@@ -14,7 +14,7 @@ import (
 	surmisebeam "github.com/surmise-spe/surmise/beam"
 	"github.com/surmise-spe/surmise/beam/internal/stages"
 	"github.com/surmise-spe/surmise/diagrams"
-	"github.com/surmise-spe/surmise/internal/endpoint"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
 )
 
 func init() { beam.RegisterFunction(load) }

@@ -17,7 +17,7 @@ import (
 	surmisebeam "github.com/surmise-spe/surmise/beam"
 	"github.com/surmise-spe/surmise/beam/internal/stages"
 	"github.com/surmise-spe/surmise/diagrams"
-	"github.com/surmise-spe/surmise/internal/endpoint"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
 )
 
 // notesFile cannot be an output's, since no relation's name has a hyphen.

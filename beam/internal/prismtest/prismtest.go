@@ -16,7 +16,7 @@ import (
 	"github.com/surmise-spe/surmise/beam/internal/isolation"
 	"github.com/surmise-spe/surmise/connectors"
 	"github.com/surmise-spe/surmise/diagrams"
-	"github.com/surmise-spe/surmise/internal/endpoint"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
 	"github.com/surmise-spe/surmise/runtime"
 )
 

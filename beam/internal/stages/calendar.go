@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/surmise-spe/surmise/internal/partition"
+	"github.com/surmise-spe/surmise/internal/core/partition"
 	"github.com/surmise-spe/surmise/runtime"
 )
 

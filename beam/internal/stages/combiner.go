@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/surmise-spe/surmise/internal/partition"
-	"github.com/surmise-spe/surmise/internal/snapshot"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/partition"
+	"github.com/surmise-spe/surmise/internal/core/snapshot"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/probops"
 	"github.com/surmise-spe/surmise/runtime"
 )
@@ -22,7 +22,7 @@ func (p *Program) Combiner(ctx context.Context, v *Visit) error {
 	if d.Err() != nil {
 		return d.Err()
 	}
-	memory := eventMemory(p.placed.Apart)
+	memory := eventMemory(p.Diagram.Placement.Apart)
 	for len(v.Letters) > 0 {
 		letters := v.next()
 		turn := letters[0]
@@ -49,7 +49,7 @@ func (p *Program) Combiner(ctx context.Context, v *Visit) error {
 
 // unpack fills a period with the tuples that the partitions shipped.
 func (p *Program) unpack(period *runtime.Period, letters []Letter, blocks *register, memory int64) error {
-	shipped := p.placed.Shipped
+	shipped := p.Diagram.Placement.Shipped
 	parts, events := make([][]*tuple.Batch, len(shipped)), make([]probops.Builder, len(shipped))
 	for _, letter := range letters {
 		d := snapshot.NewDecoder(letter.Data, period.Dict)

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/surmise-spe/surmise/internal/partition"
-	"github.com/surmise-spe/surmise/internal/snapshot"
+	"github.com/surmise-spe/surmise/internal/core/partition"
+	"github.com/surmise-spe/surmise/internal/core/snapshot"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -78,11 +78,11 @@ func (p *Program) streamName(readings runtime.ID) (name string) {
 // ship sends the combiner a period's tuples. One encoder writes them all, so
 // that events which they share are written once.
 func (p *Program) ship(v *Visit, turn Letter, period *runtime.Period) {
-	if len(p.placed.Combined) == 0 {
+	if len(p.Diagram.Placement.Combined) == 0 {
 		return
 	}
 	e := snapshot.NewEncoder(period.Dict)
-	for _, id := range p.placed.Shipped {
+	for _, id := range p.Diagram.Placement.Shipped {
 		e.Batch(period.Batches[id])
 	}
 	turn.Due, turn.Data = v.Now, e.Data()

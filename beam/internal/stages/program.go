@@ -21,10 +21,9 @@ import (
 
 	"github.com/surmise-spe/surmise/connectors"
 	"github.com/surmise-spe/surmise/diagrams"
-	"github.com/surmise-spe/surmise/internal/endpoint"
-	"github.com/surmise-spe/surmise/internal/partition"
-	"github.com/surmise-spe/surmise/internal/partition/placement"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
+	"github.com/surmise-spe/surmise/internal/core/partition"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -49,7 +48,6 @@ type Config struct {
 type Program struct {
 	Diagram *diagrams.Diagram
 	config  Config
-	placed  placement.Placement
 	// apart is the graph that each partition runs, and combined the remainder.
 	apart, combined runtime.Graph
 	// outputs lists the relations to write: those made apart, and the others.
@@ -71,12 +69,12 @@ func NewProgram(ctx context.Context, config Config) (*Program, error) {
 		return nil, errors.New("the stride cannot be negative")
 	}
 	p := &Program{
-		Diagram: d, config: config, placed: placement.Of(d.Graph, d.Partition), apart: *d.Graph, combined: *d.Graph,
+		Diagram: d, config: config, apart: *d.Graph, combined: *d.Graph,
 		tables: make(map[runtime.ID]*tuple.Batch), shares: make(map[string]map[runtime.ID]*tuple.Batch),
 	}
-	p.apart.Query, p.combined.Clean, p.combined.Query = p.placed.Apart, nil, p.placed.Combined
+	p.apart.Query, p.combined.Clean, p.combined.Query = p.Diagram.Placement.Apart, nil, p.Diagram.Placement.Combined
 	for _, id := range Outputs(d) {
-		if slices.ContainsFunc(p.placed.Combined, func(n runtime.Node) bool { return n.Outputs[0] == id }) {
+		if slices.ContainsFunc(p.Diagram.Placement.Combined, func(n runtime.Node) bool { return n.Outputs[0] == id }) {
 			p.outputs.combined = append(p.outputs.combined, id)
 		} else {
 			p.outputs.apart = append(p.outputs.apart, id)

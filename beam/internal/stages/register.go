@@ -12,7 +12,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/surmise-spe/surmise/internal/snapshot"
+	"github.com/surmise-spe/surmise/internal/core/snapshot"
 	"github.com/surmise-spe/surmise/operators"
 	"github.com/surmise-spe/surmise/runtime"
 )

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/surmise-spe/surmise/internal/reuse"
+	"github.com/surmise-spe/surmise/internal/core/reuse"
 )
 
 // parallelTerms is the least work, in terms, that repays starting goroutines.

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/surmise-spe/surmise/internal/reuse"
+	"github.com/surmise-spe/surmise/internal/core/reuse"
 )
 
 // load sets up the component that consists of some equations, with p at the priors.

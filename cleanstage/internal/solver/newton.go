@@ -14,7 +14,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/surmise-spe/surmise/internal/reuse"
+	"github.com/surmise-spe/surmise/internal/core/reuse"
 )
 
 const (

@@ -23,7 +23,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/surmise-spe/surmise/internal/reuse"
+	"github.com/surmise-spe/surmise/internal/core/reuse"
 )
 
 const (

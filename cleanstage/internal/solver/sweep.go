@@ -8,7 +8,7 @@ import (
 	"context"
 	"math"
 
-	"github.com/surmise-spe/surmise/internal/reuse"
+	"github.com/surmise-spe/surmise/internal/core/reuse"
 )
 
 const (

@@ -5,9 +5,9 @@ import (
 	"math"
 	"testing"
 
-	"github.com/surmise-spe/surmise/internal/score"
-	"github.com/surmise-spe/surmise/internal/simulate"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/internal/lab/score"
+	"github.com/surmise-spe/surmise/internal/lab/simulate"
 	"github.com/surmise-spe/surmise/runtime"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/surmise-spe/surmise/internal/simulate"
-	"github.com/surmise-spe/surmise/internal/snapshot"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/snapshot"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/internal/lab/simulate"
 )
 
 // A chaos is a site with no sense in it: any antenna may read any tag.

@@ -4,10 +4,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/surmise-spe/surmise/internal/score"
-	"github.com/surmise-spe/surmise/internal/simulate"
-	"github.com/surmise-spe/surmise/internal/snapshot"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/snapshot"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/internal/lab/score"
+	"github.com/surmise-spe/surmise/internal/lab/simulate"
 	"github.com/surmise-spe/surmise/probops"
 	"github.com/surmise-spe/surmise/runtime"
 )

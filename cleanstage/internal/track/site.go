@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 // A place is somewhere that a tag can be.

@@ -3,8 +3,8 @@ package track
 import (
 	"math"
 
-	"github.com/surmise-spe/surmise/internal/snapshot"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/snapshot"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 // Snapshot writes the tracker's state, between periods.

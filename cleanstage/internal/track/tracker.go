@@ -19,7 +19,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 const secondsPerDay = 24 * 60 * 60

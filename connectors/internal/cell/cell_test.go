@@ -7,8 +7,8 @@ import (
 	"time"
 	_ "time/tzdata" // the zones, on a machine that has none
 
-	"github.com/surmise-spe/surmise/internal/endpoint"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 func columnOf(t *testing.T, typ tuple.Type, zone *time.Location, options endpoint.Options) *column {

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/surmise-spe/surmise/connectors/internal/sheet"
-	"github.com/surmise-spe/surmise/internal/endpoint"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 // A Converter reads the sheets of one source. It is for one goroutine at a time.

@@ -3,7 +3,7 @@ package cell
 import (
 	"bytes"
 
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 // Guess returns the type that a cell looks like, or Unknown for a null. Digits

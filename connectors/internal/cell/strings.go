@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/surmise-spe/surmise/connectors/internal/sheet"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 const (

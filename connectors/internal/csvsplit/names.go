@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/surmise-spe/surmise/connectors/internal/sheet"
-	"github.com/surmise-spe/surmise/internal/endpoint"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
 )
 
 // ErrNoHeader means that no line has any of the names that the diagram asks for.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/surmise-spe/surmise/connectors/internal/cell"
 	"github.com/surmise-spe/surmise/connectors/internal/sheet"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 // ErrShapeless means that not one line can be cut into cells.

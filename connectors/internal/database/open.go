@@ -17,7 +17,7 @@ import (
 	_ "modernc.org/sqlite" // the driver
 
 	"github.com/surmise-spe/surmise/connectors/internal/live"
-	"github.com/surmise-spe/surmise/internal/endpoint"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
 )
 
 // A connection is a database and the table in it that is meant.

@@ -13,8 +13,8 @@ import (
 	"strings"
 
 	"github.com/surmise-spe/surmise/connectors/internal/input"
-	"github.com/surmise-spe/surmise/internal/endpoint"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 // ReadTable reads a table, or the rows of its query option. The cells go through

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/surmise-spe/surmise/connectors/internal/live"
-	"github.com/surmise-spe/surmise/internal/endpoint"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"github.com/surmise-spe/surmise/connectors/internal/cell"
 	"github.com/surmise-spe/surmise/connectors/internal/jsonsplit"
 	"github.com/surmise-spe/surmise/connectors/internal/sheet"
-	"github.com/surmise-spe/surmise/internal/endpoint"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 // JSON has no header, and a key that is absent is null. So a misspelled path

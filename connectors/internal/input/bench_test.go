@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/surmise-spe/surmise/internal/endpoint"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 // BenchmarkRead reads sightings of 100,000 tags. With -cpu 1, ns/row is the

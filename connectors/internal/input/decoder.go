@@ -13,8 +13,8 @@ import (
 	"github.com/surmise-spe/surmise/connectors/internal/csvsplit"
 	"github.com/surmise-spe/surmise/connectors/internal/jsonsplit"
 	"github.com/surmise-spe/surmise/connectors/internal/sheet"
-	"github.com/surmise-spe/surmise/internal/endpoint"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 // A Decoder reads the messages of one live source. It commits to a format and a

@@ -15,7 +15,7 @@ import (
 
 	"github.com/surmise-spe/surmise/connectors/internal/cell"
 	"github.com/surmise-spe/surmise/connectors/internal/sheet"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 const (

@@ -20,9 +20,9 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/surmise-spe/surmise/connectors/internal/sheet"
-	"github.com/surmise-spe/surmise/internal/endpoint"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/internal/testkit"
-	"github.com/surmise-spe/surmise/internal/tuple"
 )
 
 // awkwardRows have numbers, and text that looks like the syntax around it.

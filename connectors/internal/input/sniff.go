@@ -12,8 +12,8 @@ import (
 	"github.com/surmise-spe/surmise/connectors/internal/jsonsplit"
 	"github.com/surmise-spe/surmise/connectors/internal/parquetsplit"
 	"github.com/surmise-spe/surmise/connectors/internal/sheet"
-	"github.com/surmise-spe/surmise/internal/endpoint"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 // A Description is what sniffing makes of a file.

@@ -7,8 +7,8 @@ import (
 	"github.com/surmise-spe/surmise/connectors/internal/cell"
 	"github.com/surmise-spe/surmise/connectors/internal/parquetsplit"
 	"github.com/surmise-spe/surmise/connectors/internal/sheet"
-	"github.com/surmise-spe/surmise/internal/endpoint"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 // surveyor returns a function that gives the ways in which a field can be read,

@@ -10,7 +10,7 @@ import (
 	"github.com/surmise-spe/surmise/connectors/internal/csvsplit"
 	"github.com/surmise-spe/surmise/connectors/internal/jsonsplit"
 	"github.com/surmise-spe/surmise/connectors/internal/sheet"
-	"github.com/surmise-spe/surmise/internal/endpoint"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
 )
 
 const (

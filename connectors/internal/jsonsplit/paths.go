@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/surmise-spe/surmise/connectors/internal/sheet"
-	"github.com/surmise-spe/surmise/internal/endpoint"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
 )
 
 // A node is a place in a record that is wanted, or that leads to one.

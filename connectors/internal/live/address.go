@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/surmise-spe/surmise/internal/endpoint"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
 )
 
 // An Address is a URL and the options that go with it. A text option may also be

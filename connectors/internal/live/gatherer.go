@@ -4,8 +4,8 @@ package live
 
 import (
 	"github.com/surmise-spe/surmise/connectors/internal/input"
-	"github.com/surmise-spe/surmise/internal/endpoint"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 // A Gatherer decodes messages and collects their rows for one delivery.

@@ -4,9 +4,9 @@ import (
 	"bufio"
 	"bytes"
 
-	"github.com/surmise-spe/surmise/internal/endpoint"
-	"github.com/surmise-spe/surmise/internal/tuple"
-	"github.com/surmise-spe/surmise/internal/wording"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/internal/core/wording"
 )
 
 type csvEncoder struct {

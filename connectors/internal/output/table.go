@@ -9,8 +9,8 @@ import (
 
 	"github.com/rivo/uniseg"
 
-	"github.com/surmise-spe/surmise/internal/tuple"
-	"github.com/surmise-spe/surmise/internal/wording"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/internal/core/wording"
 )
 
 const (

@@ -5,7 +5,7 @@ package sheet
 import (
 	"bytes"
 
-	"github.com/surmise-spe/surmise/internal/endpoint"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
 )
 
 // The limits of all formats.

@@ -13,7 +13,7 @@ import (
 	"github.com/surmise-spe/surmise/cleanstage"
 	"github.com/surmise-spe/surmise/diagrams/internal/source"
 	"github.com/surmise-spe/surmise/diagrams/internal/syntax"
-	"github.com/surmise-spe/surmise/internal/wording"
+	"github.com/surmise-spe/surmise/internal/core/wording"
 	"github.com/surmise-spe/surmise/operators"
 	"github.com/surmise-spe/surmise/runtime"
 )
@@ -94,11 +94,14 @@ func Check(file *source.File, tree *syntax.Tree, extensions Extensions) (*Diagra
 	}
 	c.outputs()
 	c.externals()
-	c.partitionNodes()
 	if file.Failed() {
 		return nil, file.Err()
 	}
 	operators.Analyse(graph)
+	c.partitionNodes()
+	if file.Failed() {
+		return nil, file.Err()
+	}
 	c.warnOfUnused()
 	c.diagram.Warnings = file.Warnings()
 	return c.diagram, nil

@@ -3,7 +3,7 @@ package check
 import (
 	"github.com/surmise-spe/surmise/cleanstage"
 	"github.com/surmise-spe/surmise/diagrams/internal/syntax"
-	"github.com/surmise-spe/surmise/internal/scalar"
+	"github.com/surmise-spe/surmise/internal/core/scalar"
 )
 
 // maxAliases is the most relations that one constraint may range over. Planning

@@ -3,9 +3,10 @@ package check
 import (
 	"time"
 
+	"github.com/surmise-spe/surmise/diagrams/internal/placement"
 	"github.com/surmise-spe/surmise/diagrams/internal/source"
-	"github.com/surmise-spe/surmise/internal/endpoint"
-	"github.com/surmise-spe/surmise/internal/inference"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
+	"github.com/surmise-spe/surmise/provenance/inference"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -27,6 +28,8 @@ type Diagram struct {
 	ByArrival bool
 	// Partition is the column named by "partition by", or is empty.
 	Partition string
+	// Placement says which operators can run partition by partition.
+	Placement placement.Placement
 	Externals []External
 	Warnings  source.Faults
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/surmise-spe/surmise/diagrams/internal/syntax"
-	"github.com/surmise-spe/surmise/internal/inference"
+	"github.com/surmise-spe/surmise/provenance/inference"
 	"github.com/surmise-spe/surmise/runtime"
 )
 

@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/surmise-spe/surmise/cleanstage"
+	"github.com/surmise-spe/surmise/diagrams/internal/placement"
 	"github.com/surmise-spe/surmise/diagrams/internal/source"
 	"github.com/surmise-spe/surmise/diagrams/internal/syntax"
-	"github.com/surmise-spe/surmise/internal/partition/placement"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -106,10 +106,11 @@ func (c *checker) partitionTrack(track *cleanstage.Track, stream *relation, at s
 // partitionNodes reports the operators that span partitions. Only a graph with no
 // other fault is whole enough to judge.
 func (c *checker) partitionNodes() {
-	if c.diagram.Partition == "" || c.Failed() {
+	if c.diagram.Partition == "" {
 		return
 	}
-	for _, fault := range placement.Of(c.graph, c.diagram.Partition).Faults {
+	c.diagram.Placement = placement.Of(c.graph, c.diagram.Partition)
+	for _, fault := range c.diagram.Placement.Faults {
 		c.Errorf(c.operatorAt[fault.Relation], "%s", fault.Message)
 	}
 }

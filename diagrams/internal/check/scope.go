@@ -7,7 +7,7 @@ import (
 
 	"github.com/surmise-spe/surmise/diagrams/internal/source"
 	"github.com/surmise-spe/surmise/diagrams/internal/syntax"
-	"github.com/surmise-spe/surmise/internal/wording"
+	"github.com/surmise-spe/surmise/internal/core/wording"
 )
 
 // A scope holds the relations whose columns an expression can name. A SELECT's

@@ -5,7 +5,7 @@ import (
 
 	"github.com/surmise-spe/surmise/cleanstage"
 	"github.com/surmise-spe/surmise/diagrams/internal/syntax"
-	"github.com/surmise-spe/surmise/internal/tuple"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/alecthomas/participle/v2/lexer"
 
 	"github.com/surmise-spe/surmise/diagrams/internal/source"
-	"github.com/surmise-spe/surmise/internal/wording"
+	"github.com/surmise-spe/surmise/internal/core/wording"
 )
 
 // experimentBudget is the most tokens, over all of a file's faults, that are

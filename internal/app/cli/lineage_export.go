@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"cmp"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/surmise-spe/surmise/connectors"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/provenance/lineage"
+	"github.com/surmise-spe/surmise/provenance/store"
+	"github.com/surmise-spe/surmise/runtime"
+)
+
+type exportCommand struct {
+	storeFlag
+	Node string `arg:"" help:"A node, stream or table, or Raw(stream), or Readings(stream)."`
+	spanFlags
+	Out         string `placeholder:"FILE" help:"Write here, and not to standard output."`
+	Format      string `enum:",csv,parquet,jsonl,table" default:"" help:"One of csv, parquet, jsonl and table. By default the file's extension decides, or else it is csv."`
+	Spreadsheet bool   `help:"Write CSV so that no cell runs as a formula."`
+}
+
+func (*exportCommand) Help() string {
+	return "Example:\n\n\tsurmise export --store run1 sightings --out cleaned.parquet"
+}
+
+func (e *exportCommand) Run(c *console) error {
+	return e.ask(func(ctx context.Context, archive *lineage.Archive) error {
+		relation, err := archive.Relation(e.Node)
+		if err != nil {
+			return err
+		}
+		from, to, err := e.periods(c, archive)
+		if err != nil {
+			return err
+		}
+		return e.deliver(c, func(w io.Writer) error { return e.write(ctx, w, archive, relation, from, to) })
+	})
+}
+
+// deliver gives write the place that --out names.
+func (e *exportCommand) deliver(c *console, write func(io.Writer) error) error {
+	if e.Out == "" || e.Out == endpoint.Standard {
+		return write(c.out)
+	}
+	if store.Owns(e.Store, e.Out) {
+		return fmt.Errorf("%s is part of the store; export to another file", e.Out)
+	}
+	file, err := os.Create(e.Out)
+	if err != nil {
+		return err
+	}
+	if !strings.EqualFold(filepath.Ext(e.Out), ".gz") {
+		return errors.Join(write(file), file.Close())
+	}
+	compressed := gzip.NewWriter(file)
+	return errors.Join(write(compressed), compressed.Close(), file.Close())
+}
+
+func (e *exportCommand) write(ctx context.Context, w io.Writer, archive *lineage.Archive, relation runtime.Relation, from, to int64) error {
+	options := connectors.WriteOptions{Format: cmp.Or(endpoint.Format(e.Format), endpoint.FormatOf(e.Out), endpoint.CSV), Zone: archive.Graph.Clock.Zone, IDs: true}
+	if e.Spreadsheet {
+		options.Options = endpoint.Options{"spreadsheet": {Kind: endpoint.Bool, Bool: true}}
+	}
+	writer, err := connectors.NewWriter(w, relation, options)
+	if err != nil {
+		return err
+	}
+	var writeErr error
+	err = archive.EachBatch(ctx, relation.ID, from, to, func(period int64, b *tuple.Batch) bool {
+		writeErr = writer.Write(b, fmt.Sprintf("%s:%d:", relation.Name, period))
+		return writeErr == nil
+	})
+	if err := cmp.Or(err, writeErr); err != nil {
+		return err
+	}
+	return writer.Close()
+}

@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/surmise-spe/surmise/internal/app/intake"
+	"github.com/surmise-spe/surmise/internal/app/pipeline"
+	"github.com/surmise-spe/surmise/internal/app/web"
+	"github.com/surmise-spe/surmise/internal/core/loopback"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/runtime"
+)
+
+// tokenVariable is not a flag, because any user of a machine can read those.
+const tokenVariable = "SURMISE_UI_TOKEN"
+
+// A view is the web page of a command. It takes its port first, so that a clash
+// stops a run before it has written anything.
+type view struct {
+	listener net.Listener
+	server   *web.Server
+}
+
+// listenForView takes an address, or else port 8080 if that is free, or else any.
+func listenForView(address string) (*view, error) {
+	if address == "" {
+		if v, err := listenForView("8080"); err == nil {
+			return v, nil
+		}
+		address = "0"
+	}
+	listener, err := loopback.Listen(address)
+	if err != nil {
+		return nil, fmt.Errorf("cannot serve the page at %s: %w", address, err)
+	}
+	return &view{listener: listener}, nil
+}
+
+func (v *view) serve(c *console, store string, state web.State) (err error) {
+	token, link := os.Getenv(tokenVariable), "http://"+reachable(v.listener)+"/"
+	if token == "" && !loopback.Only(v.listener) {
+		token = rand.Text()
+		link += "#token=" + token
+	} else if token != "" {
+		link += " (it asks for the token in " + tokenVariable + ")"
+	}
+	if v.server, err = web.Serve(v.listener, store, token, state); err == nil {
+		fmt.Fprintln(c.err, "The page is at", link)
+	}
+	return err
+}
+
+// reachable returns a listener's address as a browser needs it.
+func reachable(listener net.Listener) string {
+	address := listener.Addr().(*net.TCPAddr)
+	if name, err := os.Hostname(); err == nil && address.IP.IsUnspecified() {
+		return net.JoinHostPort(name, strconv.Itoa(address.Port))
+	}
+	return address.String()
+}
+
+func (v *view) close() error {
+	if v.server == nil {
+		return v.listener.Close()
+	}
+	return v.server.Close()
+}
+
+// runInView runs a diagram with its page, and serves that until asked to stop.
+func (r *runCommand) runInView(c *console, config pipeline.Config) (err error) {
+	if config.Temporary = config.Store == ""; config.Temporary {
+		if config.Store, err = os.MkdirTemp("", "surmise-store-"); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, os.RemoveAll(config.Store)) }()
+		if config.Retain == "" && config.IsLive() {
+			config.Retain = temporaryRetention(config.Diagram.Graph.Clock)
+		}
+	}
+	v, err := listenForView(*r.UI)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, v.close()) }()
+	config.Opened = func() error { return v.serve(c, config.Store, web.Running) }
+
+	signalled, stop, stopped := config.Stop, make(chan intake.Stop, 1), make(chan struct{})
+	config.Stop = stop
+	go func() {
+		request := <-signalled
+		close(stopped)
+		stop <- request
+	}()
+	if err := r.report(c, config, pipeline.Run(context.Background(), config)); err != nil {
+		return err
+	}
+	select {
+	case <-stopped:
+	default:
+		v.server.SetState(web.Finished)
+		fmt.Fprintln(c.err, "\nThe run has ended. The page stays up until Ctrl-C.")
+		<-stopped
+	}
+	return nil
+}
+
+// temporaryRetention keeps a live run's temporary store from filling the disk.
+func temporaryRetention(clock runtime.Clock) string {
+	const periods = 3600
+	span := periods * float64(clock.Length)
+	if clock.Type == tuple.Tick {
+		return fmt.Sprint(span / tuple.TicksPerUnit)
+	}
+	return fmt.Sprint(span/float64(24*time.Hour), "d")
+}

@@ -1,0 +1,76 @@
+package pipeline
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
+)
+
+// A use is a file that a run reads or writes.
+type use struct {
+	by, path string
+}
+
+// checkLocations refuses a run that would write over a file that it also reads or
+// writes, or read standard input twice.
+func checkLocations(c Config) error {
+	uses := []use{{"the diagram", c.Diagram.Filename}}
+	readsStdin := false
+	for _, input := range c.Inputs {
+		if input.Source.Location == endpoint.Standard {
+			if readsStdin {
+				return errors.New("only one input can read standard input")
+			}
+			readsStdin = true
+		}
+		path := localPath(input.Source.Base, input.Source.Location)
+		matches, _ := filepath.Glob(path) // the reader reports a bad pattern
+		for _, match := range append(matches, path) {
+			uses = append(uses, use{"the input " + input.Name, match})
+		}
+	}
+	written := []use{{"the rejects", localPath("", c.Rejects)}}
+	for _, output := range c.Outputs {
+		written = append(written, use{"the output " + c.Diagram.Graph.Relations[output.Relation].Name, localPath(output.Sink.Base, output.Sink.Location)})
+	}
+	for _, w := range written {
+		if extension := strings.ToLower(filepath.Ext(w.path)); slices.Contains([]string{".xlsx", ".xls", ".db", ".sqlite", ".sqlite3"}, extension) {
+			return fmt.Errorf("%s cannot be a %s file; write .csv, .jsonl or .parquet, or to a database as sqlite://PATH", w.by, extension)
+		}
+		for _, other := range uses {
+			if sameFile(w.path, other.path) {
+				return fmt.Errorf("%s would overwrite %s, which is %s", w.by, w.path, other.by)
+			}
+		}
+		uses = append(uses, w)
+	}
+	return nil
+}
+
+// localPath returns the path that a location names, or "" if it names none.
+func localPath(base, location string) string {
+	path, err := endpoint.Resolve(base, location)
+	if err != nil || path == endpoint.Standard || endpoint.Scheme(path) != "" {
+		return ""
+	}
+	return path
+}
+
+func sameFile(a, b string) bool {
+	if a == "" || b == "" {
+		return false
+	}
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	if errA == nil && errB == nil {
+		return infoA.Mode().IsRegular() && os.SameFile(infoA, infoB)
+	}
+	a, errA = filepath.Abs(a)
+	b, errB = filepath.Abs(b)
+	return errA == nil && errB == nil && a == b
+}

@@ -1,0 +1,157 @@
+package pipeline
+
+import (
+	"cmp"
+	"compress/gzip"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/surmise-spe/surmise/connectors"
+	"github.com/surmise-spe/surmise/diagrams"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
+	"github.com/surmise-spe/surmise/runtime"
+)
+
+// A sink is one output, opened.
+type sink struct {
+	relation runtime.Relation
+	// name is the location as it may be shown, and key the sink's name in a checkpoint.
+	name, key string
+	// resumed means that it already has what the checkpoint says was written.
+	resumed bool
+	writer  connectors.Writer
+	// file is set if the sink is a file that can be cut back and appended to.
+	file  *os.File
+	dirty bool
+	// closers run in reverse order, after the writer's.
+	closers []func() error
+	// A table is written once, not once a period.
+	tableShown bool
+	failed     bool
+}
+
+func isStandard(s endpoint.Sink) bool { return s.Location == "" || s.Location == endpoint.Standard }
+
+func (o *outlet) openSink(ctx context.Context, output diagrams.Output) (*sink, error) {
+	s := &sink{relation: o.graph.Relations[output.Relation], name: endpoint.Redact(output.Sink.Location)}
+	options := connectors.WriteOptions{
+		Format: cmp.Or(output.Sink.Format(), o.Format), Options: output.Sink.FileOptions(), Zone: o.graph.Clock.Zone,
+		IDs: o.resumable(),
+	}
+	location, err := endpoint.Resolve(output.Sink.Base, output.Sink.Location)
+	if err != nil {
+		return nil, fmt.Errorf("the output %s: %w", s.relation.Name, err)
+	}
+	var w io.Writer
+	switch {
+	case isStandard(output.Sink):
+		// The same command on the same files prints the same, so only a live run resumes.
+		s.name, s.key = "standard output", s.relation.Name
+		s.resumed = o.intake.IsLive() && o.resumed.Progress.Started
+		w, err = o.standardOutput(s, options.Format)
+	case endpoint.Scheme(location) != "":
+		s.key = s.relation.Name + " " + s.name
+		_, s.resumed = o.saved.Sinks[s.key]
+		s.writer, err = connectors.Dial(ctx, output.Sink, s.relation, options.Zone)
+		return s, s.fault(err)
+	default:
+		if options.Format == endpoint.Table && output.Sink.Format() == "" {
+			options.Format = endpoint.CSV
+		}
+		w, err = o.createFile(s, location, &options)
+	}
+	if err == nil {
+		s.writer, err = connectors.NewWriter(w, s.relation, options)
+	}
+	return s, s.fault(err)
+}
+
+// createFile opens a sink's file, and keeps what an earlier run wrote if it can.
+// Otherwise the file is written again from the store.
+func (o *outlet) createFile(s *sink, path string, options *connectors.WriteOptions) (io.Writer, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	s.key = s.relation.Name + " " + string(options.Format) + " " + absolute
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	s.closers = append(s.closers, file.Close)
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return file, err
+	}
+	if strings.HasSuffix(strings.ToLower(path), ".gz") {
+		compressed := gzip.NewWriter(file)
+		s.closers = append(s.closers, compressed.Close)
+		return compressed, file.Truncate(0)
+	}
+	var keep int64
+	if options.Format == endpoint.CSV || options.Format == endpoint.JSON {
+		s.file = file
+		if size := o.saved.Sinks[s.key]; size <= info.Size() && s.relation.Kind != runtime.Table {
+			keep = size
+		}
+	}
+	s.resumed, options.Append = keep > 0, keep > 0
+	if err := file.Truncate(keep); err != nil {
+		return nil, err
+	}
+	_, err = file.Seek(keep, io.SeekStart)
+	return file, err
+}
+
+func (s *sink) write(p *runtime.Period) error {
+	batch := p.Batches[s.relation.ID]
+	if batch.Len == 0 || s.tableShown || p.Phase == runtime.History && s.relation.Kind != runtime.Table {
+		return nil
+	}
+	s.dirty, s.tableShown = true, s.relation.Kind == runtime.Table
+	return s.fault(s.writer.Write(batch, fmt.Sprintf("%s:%d:", s.relation.Name, p.Number)))
+}
+
+func (s *sink) flush() error { return s.fault(s.writer.Flush()) }
+
+// sync makes a file durable, and returns its size.
+func (s *sink) sync() (int64, error) {
+	if s.file == nil {
+		return 0, nil
+	}
+	if s.dirty {
+		if err := s.file.Sync(); err != nil {
+			return 0, s.fault(err)
+		}
+		s.dirty = false
+	}
+	size, err := s.file.Seek(0, io.SeekCurrent)
+	return size, s.fault(err)
+}
+
+func (s *sink) close() (err error) {
+	if s.writer != nil {
+		err = s.writer.Close()
+	}
+	for _, closer := range slices.Backward(s.closers) {
+		err = cmp.Or(err, closer())
+	}
+	return s.fault(err)
+}
+
+// fault names the sink in its first error. Later ones would only repeat it.
+func (s *sink) fault(err error) error {
+	if err == nil || s.failed {
+		return nil
+	}
+	s.failed = true
+	return fmt.Errorf("writing %s to %s: %w", s.relation.Name, s.name, err)
+}

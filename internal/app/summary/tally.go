@@ -1,0 +1,140 @@
+// Package summary counts what a run has done, for its closing summary, its metrics
+// and its web page.
+package summary
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/runtime"
+)
+
+// maxExamples is how many details are kept of each kind of note on each subject.
+const maxExamples = 3
+
+// A Topic is a kind of note on one subject.
+type Topic struct {
+	Kind    runtime.NoteKind
+	Subject string
+}
+
+// A Total adds up the notes on one topic.
+type Total struct {
+	Topic
+	Count    int64
+	Examples []string
+}
+
+// Counts is the state of a run at one moment.
+type Counts struct {
+	Began time.Time
+	// Periods counts those that ran, without history or draining, and Latest is the
+	// number of the last of them.
+	Periods, Latest int64
+	// Tuples has a count for each relation, by ID. A table's is its current size.
+	Tuples []int64
+	// History has the part of each count that came before the diagram's start.
+	History []int64
+	// Totals are in order of first mention.
+	Totals []Total
+	// Health holds the latest batch of each Antennas relation.
+	Health map[runtime.ID]*tuple.Batch
+	// Connected says, for each live stream, whether its source is reachable.
+	Connected map[string]bool
+}
+
+// Total returns the total of one topic, which is zero if it never came up.
+func (c Counts) Total(kind runtime.NoteKind, subject string) Total {
+	topic := Topic{kind, subject}
+	if i := slices.IndexFunc(c.Totals, func(t Total) bool { return t.Topic == topic }); i >= 0 {
+		return c.Totals[i]
+	}
+	return Total{Topic: topic}
+}
+
+// A Tally keeps the counts of a run. It is safe for concurrent use.
+type Tally struct {
+	Graph *runtime.Graph
+
+	mu     sync.Mutex
+	counts Counts
+	topics map[Topic]int
+	delay  func(time.Duration)
+}
+
+// New returns the tally of a run that begins now.
+func New(g *runtime.Graph) *Tally {
+	counts := Counts{Began: time.Now(), Health: map[runtime.ID]*tuple.Batch{}, Connected: map[string]bool{}}
+	counts.Tuples, counts.History = make([]int64, len(g.Relations)), make([]int64, len(g.Relations))
+	return &Tally{Graph: g, counts: counts, topics: map[Topic]int{}}
+}
+
+// Counts returns a copy of the counts.
+func (t *Tally) Counts() Counts {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	c := t.counts
+	c.Tuples, c.History, c.Totals = slices.Clone(c.Tuples), slices.Clone(c.History), slices.Clone(c.Totals)
+	c.Health, c.Connected = maps.Clone(c.Health), maps.Clone(c.Connected)
+	return c
+}
+
+// AddPeriod counts the tuples of a period that has been stepped.
+func (t *Tally) AddPeriod(p *runtime.Period) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if p.Phase == runtime.Running {
+		t.counts.Periods, t.counts.Latest = t.counts.Periods+1, p.Number
+	}
+	for id, batch := range p.Batches {
+		r := &t.Graph.Relations[id]
+		if r.Kind == runtime.Table {
+			t.counts.Tuples[id] = 0
+		} else if p.Phase == runtime.History {
+			t.counts.History[id] += int64(batch.Len)
+		}
+		t.counts.Tuples[id] += int64(batch.Len)
+		if batch.Len > 0 && IsHealth(*r) {
+			t.counts.Health[r.ID] = batch
+		}
+	}
+}
+
+// AddNote counts a note, and reports whether it is the first on its topic.
+func (t *Tally) AddNote(note runtime.Note) (first bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	topic := Topic{note.Kind, note.Subject}
+	i, known := t.topics[topic]
+	if !known {
+		i, t.topics[topic] = len(t.counts.Totals), len(t.counts.Totals)
+		t.counts.Totals = append(t.counts.Totals, Total{Topic: topic})
+	}
+	total := &t.counts.Totals[i]
+	total.Count += int64(note.Count)
+	if note.Detail != "" && len(total.Examples) < maxExamples && !slices.Contains(total.Examples, note.Detail) {
+		total.Examples = append(total.Examples, note.Detail)
+	}
+	return !known
+}
+
+// SetConnected records whether a live stream's source is reachable.
+func (t *Tally) SetConnected(stream string, connected bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.counts.Connected[stream] = connected
+}
+
+// OnDelay has observe called with the time from each live period's close to its
+// results. Call it before the run starts.
+func (t *Tally) OnDelay(observe func(time.Duration)) { t.delay = observe }
+
+// AddDelay records the time from a live period's close to its results.
+func (t *Tally) AddDelay(d time.Duration) {
+	if t.delay != nil {
+		t.delay(d)
+	}
+}

@@ -1,0 +1,75 @@
+package web
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+
+	"github.com/surmise-spe/surmise/cleanstage"
+	"github.com/surmise-spe/surmise/diagrams"
+	"github.com/surmise-spe/surmise/internal/app/summary"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/runtime"
+)
+
+type diagramAnswer struct {
+	Name        string           `json:"name"`
+	Text        string           `json:"text"`
+	Relations   []relationAnswer `json:"relations"`
+	Constraints []constraint     `json:"constraints"`
+}
+
+type relationAnswer struct {
+	Name    string   `json:"name"`
+	Kind    string   `json:"kind"`
+	Columns []column `json:"columns"`
+	Output  bool     `json:"output"`
+	// Placeable means that its tuples can be shown as things against places.
+	Placeable bool `json:"placeable"`
+}
+
+type column struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+}
+
+type constraint struct {
+	Name  string `json:"name"`
+	Class string `json:"class"`
+}
+
+func (s *Server) diagram(context.Context, *query) (diagramAnswer, error) {
+	d := s.archive.Diagram
+	a := diagramAnswer{Name: filepath.Base(d.Filename), Text: d.Text, Constraints: []constraint{}}
+	a.Relations = each(s.graph.Relations, func(r runtime.Relation) relationAnswer {
+		columns := each(r.Schema, func(c tuple.Column) column { return column{c.Name, c.Type.String()} })
+		return relationAnswer{r.Name, kindName(r), columns, s.isOutput(r.ID), isPlaceable(s.graph, r)}
+	})
+	if plan := cleanPlan(s.graph); plan != nil {
+		a.Constraints = each(plan.Describe(), func(d cleanstage.Description) constraint { return constraint{d.Name, d.Class} })
+	}
+	return a, nil
+}
+
+func kindName(r runtime.Relation) string {
+	if summary.IsHealth(r) {
+		return "antennas"
+	}
+	return [...]string{
+		runtime.Table: "table", runtime.Readings: "readings", runtime.Raw: "raw", runtime.Cleaned: "cleaned", runtime.Derived: "derived",
+	}[r.Kind]
+}
+
+func (s *Server) isOutput(id runtime.ID) bool {
+	return slices.ContainsFunc(s.archive.Diagram.Outputs, func(o diagrams.Output) bool { return o.Relation == id })
+}
+
+// cleanPlan returns the plan of a graph's clean block, or nil if it has none.
+func cleanPlan(g *runtime.Graph) *cleanstage.Plan {
+	for _, node := range g.Clean {
+		if plan, ok := node.Plan.(*cleanstage.Plan); ok {
+			return plan
+		}
+	}
+	return nil
+}

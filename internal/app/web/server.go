@@ -1,0 +1,142 @@
+// Package web serves the page of a run, and the read-only JSON API behind it.
+//
+// It reads the run's store and shares nothing else with the engine, so a browser
+// cannot hold a run up. docs/web.md describes the page and the routes.
+package web
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"io/fs"
+	"net"
+	"net/http"
+	"path"
+	"sync/atomic"
+	"time"
+
+	"github.com/surmise-spe/surmise/internal/core/loopback"
+	"github.com/surmise-spe/surmise/provenance/lineage"
+	"github.com/surmise-spe/surmise/runtime"
+)
+
+//go:embed assets
+var assets embed.FS
+
+// A State says whether this process is running the diagram on show.
+type State string
+
+// The states. Another process may be adding to a run that is Stored.
+const (
+	Stored   State = "stored"
+	Running  State = "running"
+	Finished State = "finished"
+)
+
+// A Server serves one store.
+type Server struct {
+	archive  *lineage.Archive
+	graph    *runtime.Graph
+	state    atomic.Value
+	timeline *timeline
+	http     *http.Server
+
+	// turn is held by the one request that may read tuples, and guards what follows.
+	turn   chan struct{}
+	charts map[runtime.ID]*chart
+	axes   map[runtime.ID]axes
+}
+
+// Serve opens the store in dir and serves it until Close. Unless the token is
+// empty, which only loopback allows, every request for data must bear it.
+func Serve(listener net.Listener, dir, token string, state State) (*Server, error) {
+	onLoopback := loopback.Only(listener)
+	if !onLoopback && token == "" {
+		return nil, errors.New("a page that other machines can reach needs a token")
+	}
+	archive, err := lineage.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{
+		archive: archive, graph: archive.Graph, timeline: newTimeline(archive.Reader),
+		turn: make(chan struct{}, 1), charts: map[runtime.ID]*chart{}, axes: declaredAxes(archive.Graph),
+	}
+	s.SetState(state)
+	s.http = &http.Server{
+		Handler:           guard{token: token, checkHost: onLoopback, next: s.routes()},
+		ReadHeaderTimeout: 10 * time.Second, WriteTimeout: longestAnswer + time.Minute, IdleTimeout: time.Minute,
+		MaxHeaderBytes: 64 << 10,
+	}
+	go func() { _ = s.http.Serve(listener) }() // it returns only when closed
+	return s, nil
+}
+
+// SetState changes what the page says of the run.
+func (s *Server) SetState(state State) { s.state.Store(state) }
+
+// Close stops serving and releases the store.
+func (s *Server) Close() error {
+	err := s.http.Close()
+	s.turn <- struct{}{} // closing has cancelled the request that held it
+	return errors.Join(err, s.archive.Close())
+}
+
+func (s *Server) routes() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("/api/diagram", answer(s.diagram))
+	mux.Handle("/api/drawing", answer(s.drawings))
+	mux.Handle("/api/run", answer(s.run))
+	mux.Handle("/api/period", answer(s.period))
+	mux.Handle("/api/notes", answer(s.notes))
+	mux.Handle("/api/tuples", answer(inTurn(s, s.tuples)))
+	mux.Handle("/api/results", answer(inTurn(s, s.results)))
+	mux.Handle("/api/series", answer(inTurn(s, s.series)))
+	mux.Handle("/api/places", answer(inTurn(s, s.places)))
+	mux.Handle("/api/why", answer(inTurn(s, s.why)))
+	mux.HandleFunc("/api/", func(w http.ResponseWriter, _ *http.Request) {
+		refuse(w, http.StatusNotFound, "there is no such route")
+	})
+	mux.HandleFunc("/", serveAsset)
+	return mux
+}
+
+func serveAsset(w http.ResponseWriter, r *http.Request) {
+	name := path.Join("assets", r.URL.Path)
+	if r.URL.Path == "/" {
+		name += "/index.html"
+	}
+	content, err := fs.ReadFile(assets, name)
+	if err != nil {
+		http.NotFound(w, r)
+		return
+	}
+	// Package mime would ask the system, and Windows often calls scripts plain text.
+	types := map[string]string{".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+	w.Header().Set("Content-Type", types[path.Ext(name)]+"; charset=utf-8")
+	_, _ = w.Write(content) // the browser has gone
+}
+
+// longestRest keeps the page responsive after one slow question.
+const longestRest = 2 * time.Second
+
+// inTurn makes a route wait until no other is reading tuples. While the run goes
+// on, each turn is followed by a rest as long as itself, so that all the browsers
+// together take about half a core at most. The answer is sent after the turn.
+func inTurn[T any](s *Server, next route[T]) route[T] {
+	return func(ctx context.Context, q *query) (nothing T, _ error) {
+		select {
+		case s.turn <- struct{}{}:
+		case <-ctx.Done():
+			return nothing, ctx.Err()
+		}
+		defer func(began time.Time) {
+			var rest time.Duration
+			if s.state.Load() == Running {
+				rest = min(time.Since(began), longestRest)
+			}
+			time.AfterFunc(rest, func() { <-s.turn })
+		}(time.Now())
+		return next(ctx, q)
+	}
+}

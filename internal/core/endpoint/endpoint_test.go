@@ -1,0 +1,69 @@
+package endpoint
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/surmise-spe/surmise/internal/core/tuple"
+)
+
+func TestRedact(t *testing.T) {
+	for location, want := range map[string]string{
+		"reads@dock.csv":                             "reads@dock.csv",
+		"mqtt://broker:1883/reads/#":                 "mqtt://broker:1883/reads/#",
+		"postgres://app:s3:c/r@t?@db/stock":          "postgres://app:xxxxx@db/stock",
+		"postgres://app:${PASSWORD}@db/stock":        "postgres://app:${PASSWORD}@db/stock",
+		"postgres://app:${A}b${C}@db/stock":          "postgres://app:xxxxx@db/stock",
+		"postgres://db:5432/stock?password=a@b&x=1":  "postgres://db:5432/stock?password=xxxxx&x=1",
+		"http://127.0.0.1:8080/reads?Token=a&size=2": "http://127.0.0.1:8080/reads?Token=xxxxx&size=2",
+	} {
+		if got := Redact(location); got != want {
+			t.Errorf("Redact(%q) = %q, want %q", location, got, want)
+		}
+	}
+}
+
+func TestResolve(t *testing.T) {
+	t.Setenv("SURMISE_TEST_VALUE", "${kept}")
+	for location, want := range map[string]string{
+		"$5 ${SURMISE_TEST_VALUE}.csv": filepath.Join("base", "$5 ${kept}.csv"),
+		"mqtt://${SURMISE_TEST_VALUE}": "mqtt://${kept}",
+		Standard:                       Standard,
+		"${SURMISE_TEST_UNSET}":        "the environment variable SURMISE_TEST_UNSET is not set",
+		"${SURMISE_TEST_VALUE":         "a ${ in a location has no closing }",
+	} {
+		got, err := Resolve("base", location)
+		if err != nil {
+			got = err.Error()
+		}
+		if got != want {
+			t.Errorf("Resolve(%q) = %q, want %q", location, got, want)
+		}
+	}
+}
+
+func TestCheck(t *testing.T) {
+	for _, c := range []struct {
+		got  error
+		want string
+	}{
+		{OnSource.Check("separator", Literal{Text: "tab"}), "<nil>"},
+		{OnSource.Check("separator", Literal{Text: `"`}), "separator must be one ASCII character"},
+		{OnSource.Check("header", Literal{Text: "no"}), "header must be true or false"},
+		{OnSource.Check("skip", Literal{Kind: Number, Number: 1.5}), "skip must be a whole number"},
+		{OnSource.Check("format", Literal{Text: "table"}), "format must be one of"},
+		{OnSink.Check("format", Literal{Text: "Table"}), "<nil>"},
+		{OnSink.Check("scale", Literal{Kind: Number, Number: 2}), "unknown option scale"},
+		{OnField.Check("time_format", Literal{Text: "%d.%m.%Y %T"}), "<nil>"},
+		{OnField.Check("time_format", Literal{Text: "%Y %Q"}), `time_format has an unknown directive at "%Q"`},
+		{OnField.Check("time_format", Literal{Text: "dd/MM/yyyy"}), `time_format must be "unix"`},
+		{OnField.Check("timezone", Literal{Text: "Mars"}), "timezone must be a zone"},
+		{Field{Type: tuple.Int}.CheckOption("scale", Literal{Kind: Number, Number: 2}), "scale does not apply to a column of type int"},
+	} {
+		if !strings.HasPrefix(fmt.Sprint(c.got), c.want) {
+			t.Errorf("got %v, want %s", c.got, c.want)
+		}
+	}
+}

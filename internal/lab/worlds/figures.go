@@ -1,0 +1,174 @@
+package worlds
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/surmise-spe/surmise/internal/core/scalar"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/operators"
+	"github.com/surmise-spe/surmise/probops"
+)
+
+// rawFigures returns the aggregate that is run in a world. For each measure it
+// has the count, sum, minimum or maximum that the measure is a statistic of. Then
+// for each it has the count of the values.
+func rawFigures(a operators.Aggregate) operators.Aggregate {
+	raw, counts := slices.Clone(a.Measures), slices.Clone(a.Measures)
+	for i, m := range a.Measures {
+		counts[i].Function = operators.Count
+		switch m.Function {
+		case operators.Avg, operators.SumVariance:
+			raw[i].Function = operators.Sum
+		case operators.CountVariance, operators.Chance:
+			raw[i].Function = operators.Count
+		default:
+		}
+	}
+	a.Measures = slices.Concat(raw, counts)
+	return a
+}
+
+// A figureJudge checks the results of an aggregate.
+type figureJudge struct {
+	*checker
+	catalogue // of the columns before the measures
+	actual    *tuple.Batch
+	measures  []operators.Measure
+	// seen has a distribution for each measure of each group.
+	seen map[group][]distribution
+}
+
+// A group is known by its columns and by how many results before it had the same,
+// since a row window can close twice at one time.
+type group struct{ number, repeat int32 }
+
+// A distribution is what a raw figure was in the worlds where it was not null.
+type distribution struct {
+	p     map[float64]float64
+	count float64 // the expected number of values
+}
+
+func (c *checker) newFigureJudge(actual *tuple.Batch, measures []operators.Measure) judge {
+	return &figureJudge{
+		checker: c, catalogue: newCatalogue(actual, len(actual.Schema)-len(measures)),
+		actual: actual, measures: measures, seen: make(map[group][]distribution),
+	}
+}
+
+func (j *figureJudge) groups(b *tuple.Batch) (groups []group) {
+	repeats := make(map[int32]int32)
+	for _, number := range j.number(b) {
+		groups = append(groups, group{number, repeats[number]})
+		repeats[number]++
+	}
+	return groups
+}
+
+func (j *figureJudge) distributions(g group) []distribution {
+	if j.seen[g] == nil {
+		for range j.measures {
+			j.seen[g] = append(j.seen[g], distribution{p: make(map[float64]float64)})
+		}
+	}
+	return j.seen[g]
+}
+
+func (j *figureJudge) observe(w probops.World, results *tuple.Batch) {
+	for row, g := range j.groups(results) {
+		seen := j.distributions(g)
+		for i, m := range j.measures {
+			col := len(j.schema) + i
+			if v := results.Cols[col][row]; v != tuple.Null {
+				seen[i].p[figure(results.Schema[col].Type, v)] += w.P
+			}
+			if m.Function == operators.Avg {
+				seen[i].count += w.P * results.Cols[col+len(j.measures)][row].Float()
+			}
+		}
+	}
+}
+
+// figure returns a float, or a time or duration in its own smallest unit.
+func figure(t tuple.Type, v tuple.Value) float64 {
+	if t == tuple.Float {
+		return v.Float()
+	}
+	return float64(v)
+}
+
+func (j *figureJudge) verdict() (problems []string) {
+	zone := j.graph.Clock.Zone
+	for row, g := range j.groups(j.actual) {
+		if j.seen[g] == nil {
+			problems = append(problems, j.describe(int(g.number), zone)+" is in no world")
+			continue
+		}
+		for i, m := range j.measures {
+			col := len(j.schema) + i
+			if want := j.seen[g][i].statistic(m); !j.matches(row, col, want) {
+				problems = append(problems, fmt.Sprintf("%s has %s=%q, but the worlds give %.10g", j.describe(int(g.number), zone), m.Name, j.actual.Text(row, col, zone), want))
+			}
+		}
+		delete(j.seen, g)
+	}
+	var missing []string
+	for g := range j.seen {
+		missing = append(missing, j.describe(int(g.number), zone)+" is missing")
+	}
+	slices.Sort(missing)
+	return append(problems, missing...)
+}
+
+func (j *figureJudge) matches(row, col int, want float64) bool {
+	t, v, margin := j.actual.Schema[col].Type, j.actual.Cols[col][row], marginOf(j.actual, row)
+	if v == tuple.Null || math.IsNaN(want) {
+		return v == tuple.Null && math.IsNaN(want)
+	}
+	if t != tuple.Float {
+		margin++ // it was rounded to a whole number
+	}
+	return j.agrees(figure(t, v), want, margin)
+}
+
+// statistic returns what the measure should be, or NaN for null. In the worlds
+// that had no figure, a count or a sum was 0.
+func (d distribution) statistic(m operators.Measure) float64 {
+	values := slices.Sorted(maps.Keys(d.p))
+	var some, mean float64
+	for _, v := range values {
+		some, mean = some+d.p[v], mean+d.p[v]*v
+	}
+	expect := func(f func(float64) float64) float64 {
+		sum := max(0, 1-some) * f(0)
+		for _, v := range values {
+			sum += d.p[v] * f(v)
+		}
+		return sum
+	}
+	switch {
+	case len(values) == 0:
+		return math.NaN()
+	case m.Function == operators.Avg:
+		return mean / d.count
+	case m.Function == operators.Min || m.Function == operators.Max:
+		return mean / some
+	case m.Function == operators.CountVariance || m.Function == operators.SumVariance:
+		return expect(func(v float64) float64 { return (v - mean) * (v - mean) })
+	case m.Function == operators.Chance:
+		return expect(func(v float64) float64 { return indicator(m.Compare, cmp.Compare(v, m.Bound)) })
+	}
+	return mean
+}
+
+// indicator returns 1 if a comparison accepts the given order, and otherwise 0.
+func indicator(op scalar.Op, order int) float64 {
+	accepted := map[scalar.Op][3]float64{
+		scalar.Lt: {1, 0, 0}, scalar.Eq: {0, 1, 0}, scalar.Gt: {0, 0, 1},
+		scalar.Ge: {0, 1, 1}, scalar.Ne: {1, 0, 1}, scalar.Le: {1, 1, 0},
+	}
+	return accepted[op][order+1]
+}

@@ -1,0 +1,58 @@
+package store
+
+import (
+	"database/sql"
+
+	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/provenance/store/block"
+	"github.com/surmise-spe/surmise/runtime"
+)
+
+// An Arrival is live input whose periods are still open.
+type Arrival struct {
+	// Stream is a Readings relation.
+	Stream   runtime.ID
+	Readings *tuple.Batch
+	// Last is the greatest period of any of the readings. The arrival is dropped
+	// when that period is committed.
+	Last int64
+	// Position, unless nil, is how far the source has been consumed. It comes
+	// back in [Status.Received].
+	Position []byte
+}
+
+// Receive makes arrivals durable, all or none, so that their source may be
+// acknowledged.
+func (w *Writer) Receive(arrivals ...Arrival) error {
+	return w.write(func(t *transaction) {
+		for _, a := range arrivals {
+			if a.Readings != nil && a.Readings.Len > 0 {
+				t.exec(`INSERT INTO inbox(relation, last, data) VALUES(?, ?, ?)`, a.Stream, a.Last, seal(block.Pack(a.Readings), int64(a.Stream), a.Last))
+			}
+			if a.Position != nil {
+				w.status.Received[a.Stream] = a.Position
+			}
+		}
+	})
+}
+
+// Pending returns the arrivals that no commit has used up, oldest first and
+// without their positions. They may also hold readings of committed periods.
+func (w *Writer) Pending(dict *tuple.Dictionary) ([]Arrival, error) {
+	var pending []Arrival
+	err := w.each(func(rows *sql.Rows) error {
+		var a Arrival
+		var frame []byte
+		err := rows.Scan(&a.Stream, &a.Last, &frame)
+		if err != nil {
+			return err
+		}
+		if a.Stream < 0 || int(a.Stream) >= len(w.Graph.Relations) {
+			return block.ErrDamaged
+		}
+		a.Readings, err = block.Unpack(unseal(frame, int64(a.Stream), a.Last), w.Graph.Relations[a.Stream].Schema, dict)
+		pending = append(pending, a)
+		return err
+	}, `SELECT relation, last, data FROM inbox ORDER BY id`)
+	return pending, explain(w.dir, err)
+}
