@@ -113,6 +113,26 @@ func (o *customOperator) slide(step *runtime.Step, in []*tuple.Batch) bool {
 	return (step.Period+1)%spec.Trigger.Size == 0 && (holding || step.Phase != runtime.Draining)
 }
 
+// Due is the next trigger, since the author's function may make results of an
+// empty window. While draining, it is called only on a window that holds a tuple.
+func (o *customOperator) Due(from int64, phase runtime.Phase) int64 {
+	spec := o.plan.spec
+	trigger := runtime.NextTrigger(from, spec.Trigger.Size)
+	for i, window := range o.windows {
+		if !isStream(o.env.Inputs[i]) {
+			continue
+		}
+		size := spec.Windows[i].Size
+		if spec.Ratio == runtime.ManyToMany && size > 1 && spec.Trigger.Size == 1 {
+			return runtime.Never
+		}
+		if phase == runtime.Running || len(window) > 0 && window[len(window)-1].period > trigger-size {
+			return trigger
+		}
+	}
+	return runtime.Never
+}
+
 func (o *customOperator) Snapshot(e *snapshot.Encoder) {
 	for i, window := range o.windows {
 		if o.plan.spec.Windows[i].Size <= 1 {

@@ -24,8 +24,8 @@ func (s *stream) keepExclusive(eqs *equations) {
 	if s.exclusiveBy == nil || s.n == 0 {
 		return
 	}
-	if s.tracker != nil && len(s.fixUps) == 0 {
-		s.group = append(s.group, s.tracked.Groups...)
+	if s.model != nil && len(s.fixUps) == 0 {
+		s.group = append(s.group, s.modelled.Groups...)
 		s.groups = s.group[s.n-1] + 1
 	} else {
 		s.blocks.Reset()

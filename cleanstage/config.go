@@ -10,7 +10,6 @@
 package cleanstage
 
 import (
-	"github.com/surmise-spe/surmise/cleanstage/internal/track"
 	"github.com/surmise-spe/surmise/internal/core/scalar"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
@@ -19,7 +18,8 @@ import (
 // A Config is a clean block with its names resolved. Columns are positions in a
 // schema, and a stream is named by the ID of its Raw relation.
 type Config struct {
-	Clock runtime.Clock
+	Clock      runtime.Clock
+	Arithmetic runtime.Arithmetic
 	// Streams and Tables list, once each, all that the block mentions.
 	Streams []Stream
 	Tables  []runtime.Relation
@@ -51,22 +51,6 @@ type Domain struct {
 	Table       runtime.ID
 	TableColumn int
 }
-
-// TrackOptions are the columns and numbers of a track statement.
-type TrackOptions = track.Config
-
-// A Track is a track statement.
-type Track struct {
-	TrackOptions
-	// Paths and Covers are among the Config's tables, or nil.
-	Paths, Covers *runtime.Relation
-	// Antennas is the output with the schema of [AntennasSchema].
-	Antennas runtime.ID
-}
-
-// AntennasSchema returns the schema of Antennas(s), for a stream that is tracked
-// at the given column.
-func AntennasSchema(stream tuple.Schema, at int) tuple.Schema { return track.HealthSchema(stream, at) }
 
 // A Constraint is
 //

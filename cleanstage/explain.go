@@ -52,7 +52,7 @@ func (st *stage) explain(solution solver.Solution) {
 // explainSources links each tuple to its reading, or to the premise that called for it.
 func (e explainer) explainSources(s *stream) {
 	for row := range s.readings {
-		if variable := []int32{s.base + row}; s.tracker == nil && s.outRow(row) >= 0 {
+		if variable := []int32{s.base + row}; s.model == nil && s.outRow(row) >= 0 {
 			e.step.Trace.Add(runtime.Link{Outputs: e.outputs(variable), Inputs: e.inputs(variable), Role: runtime.Input})
 		}
 	}
@@ -76,7 +76,7 @@ func (e explainer) explainEquation(o origin, variables []int32, scale float64) {
 	r := o.rule
 	if o.form == exclusivity {
 		name := "exclusive"
-		if s, _ := e.locate(variables[0]); s.tracker != nil {
+		if s, _ := e.locate(variables[0]); s.model != nil {
 			name = "track"
 		}
 		detail := "these are alternatives, which share a probability of 1, so " + effect("each", scale)

@@ -58,12 +58,9 @@ func (config *Config) check(c *Constraint) (messages []string) {
 
 // Node returns the stage's node, which comes last in [runtime.Graph.Clean].
 func (p *Plan) Node() runtime.Node {
-	node := runtime.Node{Name: "clean", Plan: p}
+	node := runtime.Node{Name: "clean", Plan: p, Inputs: p.config.inputs()}
 	for _, s := range p.config.Streams {
-		node.Inputs, node.Outputs = append(node.Inputs, s.Raw.ID), append(node.Outputs, s.Cleaned.ID)
-	}
-	for _, table := range p.config.Tables {
-		node.Inputs = append(node.Inputs, table.ID)
+		node.Outputs = append(node.Outputs, s.Cleaned.ID)
 	}
 	for _, s := range p.config.Streams {
 		if s.Track != nil {
@@ -73,18 +70,32 @@ func (p *Plan) Node() runtime.Node {
 	return node
 }
 
+// inputs lists what the stage reads: the streams, and then the tables.
+func (config *Config) inputs() (ids []runtime.ID) {
+	for _, s := range config.Streams {
+		ids = append(ids, s.Raw.ID)
+	}
+	for _, table := range config.Tables {
+		ids = append(ids, table.ID)
+	}
+	return ids
+}
+
 // Spec implements [runtime.Plan].
 func (p *Plan) Spec() runtime.Spec {
 	spec := runtime.Spec{Operator: "Clean", Trigger: runtime.OnePeriod(), Ratio: runtime.ManyToMany}
 	for _, s := range p.model.streams {
 		window := runtime.OnePeriod()
 		// History holds solved probabilities, so even a short reach depends on all before it.
-		if s.tracker != nil ||
+		if s.model != nil ||
 			slices.ContainsFunc(p.model.memories, func(v *view) bool { return v.stream == s }) ||
 			slices.ContainsFunc(s.domains, func(d *domain) bool { return d.table == nil }) {
 			window = runtime.Extent{Unit: runtime.Carried}
 		}
 		spec.Windows = append(spec.Windows, window)
+		if s.Track != nil {
+			spec.Timeout = max(spec.Timeout, s.Track.Forget)
+		}
 	}
 	for range p.config.Tables {
 		spec.Windows = append(spec.Windows, runtime.Extent{Unit: runtime.WholeTable})

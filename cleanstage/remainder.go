@@ -28,7 +28,7 @@ func (r *rule) countsWholeTags() bool {
 func (r *rule) spendRemainders(class int32) (tags float64) {
 	s := r.counted.stream
 	for _, row := range r.matched(class) {
-		if row -= r.counted.past; row < s.readings && (row == 0 || s.tracked.Groups[row-1] != s.tracked.Groups[row]) {
+		if row -= r.counted.past; row < s.readings && (row == 0 || s.modelled.Groups[row-1] != s.modelled.Groups[row]) {
 			s.spent = append(s.spent, row)
 			tags++
 		}
@@ -45,8 +45,8 @@ func (s *stream) beliefs() []float64 {
 	s.believed = append(s.believed[:0], s.p[:s.readings]...)
 	for _, first := range s.spent {
 		prior, solved, end := 0.0, 0.0, first
-		for ; end < s.readings && s.tracked.Groups[end] == s.tracked.Groups[first]; end++ {
-			prior, solved = prior+s.tracked.Priors[end], solved+s.believed[end]
+		for ; end < s.readings && s.modelled.Groups[end] == s.modelled.Groups[first]; end++ {
+			prior, solved = prior+s.modelled.Priors[end], solved+s.believed[end]
 		}
 		for row := first; row < end && solved > prior; row++ {
 			s.believed[row] *= prior / solved

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/surmise-spe/surmise/cleanstage/internal/prior"
 	"github.com/surmise-spe/surmise/cleanstage/internal/solver"
 	"github.com/surmise-spe/surmise/internal/core/snapshot"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
@@ -13,6 +14,8 @@ import (
 // A stage is the running clean block.
 type stage struct {
 	present
+	config    *Config
+	inputs    prior.Inputs
 	streams   []*stream
 	tables    []*relation
 	relations map[runtime.ID]*relation
@@ -29,6 +32,8 @@ type stage struct {
 
 func newStage(config *Config, dict *tuple.Dictionary) *stage {
 	st := &stage{present: present{clock: config.Clock, dict: dict}, relations: make(map[runtime.ID]*relation)}
+	st.config = config
+	st.inputs.Relations = config.inputs()
 	st.equations.byHash = make(map[uint64]int)
 	for _, table := range config.Tables {
 		st.relations[table.ID] = &relation{Relation: table}
@@ -74,7 +79,9 @@ func (st *stage) Step(step *runtime.Step, in []*tuple.Batch) ([]*tuple.Batch, er
 
 // Solve is the first half of a step, which gives the period's results.
 func (st *stage) Solve(step *runtime.Step, in []*tuple.Batch) ([]*tuple.Batch, error) {
-	st.step, st.rename = step, nil
+	st.step = step
+	st.rename = nil
+	st.inputs.Batches = in
 	for i, table := range st.tables {
 		if batch := in[len(st.streams)+i]; batch != table.batch {
 			table.load(batch, batch.Events.Probabilities())
@@ -93,9 +100,9 @@ func (st *stage) Solve(step *runtime.Step, in []*tuple.Batch) ([]*tuple.Batch, e
 		}
 	}
 	for _, s := range st.streams {
-		if s.tracker != nil {
-			s.tracker.Settle(step, s.beliefs(), s.outRows[:min(len(s.outRows), int(s.readings))])
-			health := s.tracked.Health
+		if s.model != nil {
+			s.model.Settle(step, s.beliefs(), s.outRows[:min(len(s.outRows), int(s.readings))])
+			health := s.modelled.Health
 			if step.Phase == runtime.History {
 				health = tuple.NewBatch(health.Schema, st.dict)
 			}
@@ -110,8 +117,8 @@ func (st *stage) Solve(step *runtime.Step, in []*tuple.Batch) ([]*tuple.Batch, e
 func (st *stage) Remember(rename func(runtime.Ref) runtime.Ref) error {
 	st.rename = rename
 	for _, s := range st.streams {
-		if s.tracker != nil && rename != nil {
-			s.tracker.Rename(rename)
+		if s.model != nil && rename != nil {
+			s.model.Rename(rename)
 		}
 	}
 	for _, r := range st.rules {
@@ -191,8 +198,8 @@ func (st *stage) solve() (solver.Solution, error) {
 // Snapshot implements [runtime.Operator].
 func (st *stage) Snapshot(e *snapshot.Encoder) {
 	for _, s := range st.streams {
-		if s.tracker != nil {
-			s.tracker.Snapshot(e)
+		if s.model != nil {
+			s.model.Snapshot(e)
 		}
 		for _, d := range s.domains {
 			if d.table == nil {
@@ -208,8 +215,8 @@ func (st *stage) Snapshot(e *snapshot.Encoder) {
 // Restore implements [runtime.Operator].
 func (st *stage) Restore(decoder *snapshot.Decoder) {
 	for _, s := range st.streams {
-		if s.tracker != nil {
-			s.tracker.Restore(decoder)
+		if s.model != nil {
+			s.model.Restore(decoder)
 		}
 		for _, d := range s.domains {
 			if d.table == nil {

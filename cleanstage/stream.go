@@ -3,7 +3,7 @@ package cleanstage
 import (
 	"slices"
 
-	"github.com/surmise-spe/surmise/cleanstage/internal/track"
+	"github.com/surmise-spe/surmise/cleanstage/internal/prior"
 	"github.com/surmise-spe/surmise/internal/core/reuse"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
@@ -14,15 +14,16 @@ import (
 type stream struct {
 	relation
 	Stream
-	stage   *stage
-	tracker *track.Tracker
+	stage *stage
+	// model is nil unless the priors come from one.
+	model   prior.Model
 	domains []*domain
 	// needsExactTimes means that a constraint compares its times other than by
 	// period, and isBackdated that ELSE INSERT can add tuples with earlier times.
 	needsExactTimes, isBackdated bool
 	empty                        *tuple.Batch
 
-	tracked    track.Result
+	modelled   prior.Result
 	readings   int32
 	fixUps     []fixUp
 	identities identities
@@ -42,8 +43,8 @@ func (st *stage) newStream(config Stream) *stream {
 	s.relation = relation{Relation: config.Raw, stream: s}
 	s.Name, s.exclusiveBy = config.Cleaned.Name, config.Exclusive
 	if t := config.Track; t != nil {
-		env := track.Env{Clock: st.clock, Dict: st.dict, Raw: config.Raw, Cleaned: config.Cleaned, Antennas: t.Antennas}
-		s.tracker, s.exclusiveBy = track.New(t.TrackOptions, env), t.By
+		s.model = s.newTracker()
+		s.exclusiveBy = t.By
 	}
 	s.blocks = tuple.NewKeys(len(s.exclusiveBy))
 	return s
@@ -51,13 +52,13 @@ func (st *stage) newStream(config Stream) *stream {
 
 // begin takes a period's tuples as read.
 func (s *stream) begin(raw *tuple.Batch) (err error) {
-	if s.tracker == nil {
+	if s.model == nil {
 		s.load(raw, raw.Events.Probabilities())
 	} else {
-		if s.tracked, err = s.tracker.Step(s.stage.step, raw, s.site()); err != nil {
+		if s.modelled, err = s.model.Step(s.stage.step, s.stage.inputs); err != nil {
 			return err
 		}
-		s.load(s.tracked.Batch, s.tracked.Priors)
+		s.load(s.modelled.Batch, s.modelled.Priors)
 	}
 	s.readings, s.fixUps, s.identities.isBuilt = int32(s.n), s.fixUps[:0], false
 	s.highest, s.group, s.groups, s.outRows = s.highest[:0], s.group[:0], 0, nil
@@ -76,27 +77,13 @@ func (s *stream) begin(raw *tuple.Batch) (err error) {
 	return nil
 }
 
-// site returns the tables that the tracker reads.
-func (s *stream) site() (tables track.Tables) {
-	if table, column := s.declaredDomain(s.Track.At); table != nil {
-		tables.Domain, tables.DomainColumn = table.batch, column
-	}
-	if s.Track.Paths != nil {
-		tables.Paths = s.stage.relations[s.Track.Paths.ID].batch
-	}
-	if s.Track.Covers != nil {
-		tables.Covers = s.stage.relations[s.Track.Covers.ID].batch
-	}
-	return tables
-}
-
 // rawRow returns the row in which a tuple was read, or -1.
 func (s *stream) rawRow(row int32) int32 {
 	switch {
 	case row >= s.readings:
 		return -1
-	case s.tracker != nil:
-		return s.tracked.Sources[row]
+	case s.model != nil:
+		return s.modelled.Sources[row]
 	}
 	return row
 }

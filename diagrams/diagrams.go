@@ -11,6 +11,7 @@ import (
 	"github.com/surmise-spe/surmise/diagrams/internal/check"
 	"github.com/surmise-spe/surmise/diagrams/internal/source"
 	"github.com/surmise-spe/surmise/diagrams/internal/syntax"
+	"github.com/surmise-spe/surmise/runtime"
 )
 
 // MaxSize is the most bytes that a diagram may have.
@@ -43,8 +44,13 @@ type (
 // Compile checks a diagram and builds its graph. It reads no data and no
 // environment. What is wrong with the text comes back as [Faults].
 func Compile(filename string, text []byte, extensions Extensions) (*Diagram, error) {
+	return Recompile(filename, text, extensions, runtime.PresentArithmetic())
+}
+
+// Recompile is [Compile] for a stored diagram, with the arithmetic that it ran under.
+func Recompile(filename string, text []byte, extensions Extensions, arithmetic runtime.Arithmetic) (*Diagram, error) {
 	file := source.NewFile(filename, text)
-	return check.Check(file, syntax.Parse(file), extensions)
+	return check.Check(file, syntax.Parse(file), extensions, arithmetic)
 }
 
 // Format returns a diagram in its standard form, with every comment kept. The

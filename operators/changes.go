@@ -39,7 +39,9 @@ func (c Changes) Schema(in tuple.Schema) tuple.Schema {
 
 // Spec implements [runtime.Plan].
 func (c Changes) Spec() runtime.Spec {
-	return eachPeriod("Changes", runtime.ManyToOne, c.Arguments, runtime.Extent{Unit: runtime.Carried})
+	spec := eachPeriod("Changes", runtime.ManyToOne, c.Arguments, runtime.Extent{Unit: runtime.Carried})
+	spec.Timeout = c.Absence
+	return spec
 }
 
 // Start implements [runtime.Plan].
@@ -92,6 +94,22 @@ func (w *watcher) work(t *turn) (*tuple.Batch, error) {
 	}
 	w.things.prune(func(it *thing) bool { return it.value == tuple.Null })
 	return w.out.Batch, nil
+}
+
+// Due is the earliest departure. A thing that was here in the last period needs
+// the next, in which its absence may begin.
+func (w *watcher) Due(from int64, phase runtime.Phase) int64 {
+	due := runtime.Never
+	if phase == runtime.Draining {
+		return due
+	}
+	for _, it := range w.things.items {
+		if !it.absent {
+			return from
+		}
+		due = min(due, it.due)
+	}
+	return max(from, due)
 }
 
 // update decides what has become of one thing.

@@ -51,6 +51,14 @@ type excepter struct {
 	second *index
 }
 
+// Due is every period if the first input is a table, whose rows may all be missing.
+func (e *excepter) Due(from int64, phase runtime.Phase) int64 {
+	if e.plan.Table[0] && phase == runtime.Running {
+		return from
+	}
+	return runtime.Never
+}
+
 func (e *excepter) work(t *turn) (*tuple.Batch, error) {
 	first, second := t.inputs[0], t.inputs[1]
 	if first.table && t.Phase == runtime.Draining && second.Len == 0 {

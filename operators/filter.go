@@ -24,6 +24,7 @@ func (f Filter) Start(env runtime.Env) runtime.Operator {
 
 type filter struct {
 	runtime.Stateless
+	runtime.Reactive
 	condition expression
 	rows      []int32
 }

@@ -1,6 +1,7 @@
 package operators
 
 import (
+	"context"
 	"math"
 
 	"github.com/surmise-spe/surmise/internal/core/tuple"
@@ -73,6 +74,10 @@ type reducer[S any] interface {
 
 func startGrouping[S any](g Grouping, env runtime.Env, r reducer[S]) runtime.Operator {
 	base := reduction[S]{reducer: r, groups: newGrouper(g.By), none: tuple.NewBatch(r.Operands(), env.Dict)}
+	if len(g.By) == 0 {
+		_, event, _ := r.Result(nil, r.Summarise(probops.NewSolver(context.Background()), base.none, nil))
+		base.answersNothing = event.Possible()
+	}
 	switch {
 	case g.Window.Unit == runtime.Periods:
 		return start(env, &timeWindow[S]{window: newWindow(base, g, env), lastRunning: math.MinInt64})
@@ -92,6 +97,8 @@ type reduction[S any] struct {
 	none   *tuple.Batch // of no operands
 	out    *builder
 	values []tuple.Value
+	// answersNothing means that there is a result even when there are no tuples.
+	answersNothing bool
 }
 
 // begin groups the period's tuples, and returns their operands.
@@ -119,9 +126,9 @@ func (r *reduction[S]) emit(t *turn, times []tuple.Value, keys *tuple.Keys, grou
 	r.out.add(values, event, margin)
 }
 
-// emitNothing adds the result for no tuples, unless there is a By.
+// emitNothing adds the result for no tuples, if there is one.
 func (r *reduction[S]) emitNothing(t *turn, times []tuple.Value) {
-	if len(r.groups.by) == 0 {
+	if r.answersNothing {
 		r.emit(t, times, r.groups.keys, 0, r.Summarise(t.solver, r.none, nil), nil)
 	}
 }
@@ -130,6 +137,13 @@ func (r *reduction[S]) emitNothing(t *turn, times []tuple.Value) {
 type periodic[S any] struct {
 	runtime.Stateless
 	reduction[S]
+}
+
+func (p *periodic[S]) Due(from int64, phase runtime.Phase) int64 {
+	if p.answersNothing && phase == runtime.Running {
+		return from
+	}
+	return runtime.Never
 }
 
 func (p *periodic[S]) work(t *turn) (*tuple.Batch, error) {

@@ -123,6 +123,7 @@ func (p *pairs) at(i int) [2]int32 { return [2]int32{p[0][i], p[1][i]} }
 func (p *pairs) clear() { p[0], p[1] = p[0][:0], p[1][:0] }
 
 type joiner struct {
+	runtime.Reactive
 	plan  Join
 	clock runtime.Clock
 	sides [2]*joinSide

@@ -27,6 +27,7 @@ func (l Likeliest) Start(env runtime.Env) runtime.Operator {
 
 type chooser struct {
 	runtime.Stateless
+	runtime.Reactive
 	groups *grouper
 }
 

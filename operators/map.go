@@ -43,6 +43,7 @@ func (m Map) Start(env runtime.Env) runtime.Operator {
 
 type mapper struct {
 	runtime.Stateless
+	runtime.Reactive
 	values []expression
 }
 

@@ -44,6 +44,7 @@ func (r Read) Start(env runtime.Env) runtime.Operator {
 
 type reader struct {
 	runtime.Stateless
+	runtime.Reactive
 	plan  Read
 	table *index
 	// added holds the table's columns, each with a null before it for row -1.

@@ -56,6 +56,7 @@ type worker interface {
 	// work returns the period's result. Its Margins need cover only what it
 	// inherits, for those of its events are added.
 	work(*turn) (*tuple.Batch, error)
+	Due(from int64, phase runtime.Phase) int64
 	Snapshot(*snapshot.Encoder)
 	Restore(*snapshot.Decoder)
 }

@@ -42,6 +42,7 @@ func (u Union) Start(env runtime.Env) runtime.Operator { return start(env, &unit
 
 type uniter struct {
 	runtime.Stateless
+	runtime.Reactive
 	plan Union
 	all  sequence
 }

@@ -140,6 +140,17 @@ func (w *timeWindow[S]) work(t *turn) (*tuple.Batch, error) {
 	return w.out.Batch, nil
 }
 
+// Due is the next closing, if that can have a result. While draining, an empty
+// window has one only if it began before the input ended.
+func (w *timeWindow[S]) Due(from int64, phase runtime.Phase) int64 {
+	closing := runtime.NextTrigger(from, w.every)
+	covered := phase == runtime.Running || w.lastRunning > closing-w.size
+	if len(w.open.items) > 0 || w.answersNothing && covered {
+		return closing
+	}
+	return runtime.Never
+}
+
 func (w *timeWindow[S]) Snapshot(e *snapshot.Encoder) {
 	w.window.Snapshot(e)
 	e.Int(w.lastRunning)
@@ -152,6 +163,7 @@ func (w *timeWindow[S]) Restore(d *snapshot.Decoder) {
 
 // A rowWindow counts every tuple that may exist as a row, however unlikely.
 type rowWindow[S any] struct {
+	runtime.Reactive
 	window[S]
 }
 
@@ -183,6 +195,7 @@ func (w *rowWindow[S]) work(t *turn) (*tuple.Batch, error) {
 
 // A sharedRowWindow is a rowWindow that counts the rows of all groups together.
 type sharedRowWindow[S any] struct {
+	runtime.Reactive
 	window[S]
 	rows int64
 }

@@ -73,7 +73,7 @@ type started struct {
 
 func (s *stage) step(ctx context.Context, p *Period) (err error) {
 	step := &s.current
-	*step = Step{Context: ctx, Period: p.Number, Start: s.graph.Clock.Start(p.Number), Phase: p.Phase, Mint: &s.mint, Trace: p.Trace, notes: &p.Notes}
+	*step = Step{Context: ctx, Period: p.Number, Start: s.graph.Clock.Start(p.Number), Phase: p.Phase, Horizon: p.Number, Mint: &s.mint, Trace: p.Trace, notes: &p.Notes}
 	// Panics stop here, so that a faulty operator ends the run with an error.
 	defer func() {
 		if fault := recover(); fault != nil {

@@ -39,6 +39,8 @@ type Relation struct {
 	Key []int
 	// MayEstimate means that its batches can have margins.
 	MayEstimate bool
+	// Chain is nil unless its periods are linked, and some operator needs the links.
+	Chain *Chain
 }
 
 // A Node is one operator and its place in a [Graph].
@@ -55,8 +57,11 @@ const NoStart = math.MinInt64
 type Graph struct {
 	Clock Clock
 	// Start is the first period that is not history, or NoStart.
-	Start     int64
-	Relations []Relation
+	Start int64
+	// Hindsight is how many periods ahead the clean stage may look.
+	Hindsight  int64
+	Arithmetic Arithmetic
+	Relations  []Relation
 	// Clean holds a Merge for each stream and then the clean stage, if there is
 	// one. Query holds the operators. Each node follows those that it reads.
 	Clean, Query []Node

@@ -45,6 +45,7 @@ func (m Merge) Start(env Env) Operator {
 
 type merger struct {
 	Stateless
+	Reactive
 	plan   Merge
 	env    Env
 	blocks *tuple.Keys

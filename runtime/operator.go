@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"context"
+	"math"
 
 	"github.com/surmise-spe/surmise/internal/core/snapshot"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
@@ -39,11 +40,25 @@ type Operator interface {
 	//
 	// The same state and inputs must give the same tuples in the same order.
 	Step(step *Step, in []*tuple.Batch) ([]*tuple.Batch, error)
+	// Due returns the first period, not before from, in which a step of the given
+	// phase with no stream tuples would emit a tuple or a note, or make a difference
+	// to any later step. It is [Never] if there is none. Other empty periods may or
+	// may not be stepped, so too early an answer costs only time.
+	Due(from int64, phase Phase) int64
 	// Snapshot writes all that the operator carries from one period to the next.
 	Snapshot(*snapshot.Encoder)
 	// Restore reads a snapshot into an operator that has just been started.
 	Restore(*snapshot.Decoder)
 }
+
+// Never is when an operator is due that only ever answers its input.
+const Never int64 = math.MaxInt64
+
+// Reactive gives Due to an operator that does nothing without a stream tuple.
+type Reactive struct{}
+
+// Due returns [Never].
+func (Reactive) Due(int64, Phase) int64 { return Never }
 
 // Stateless gives Snapshot and Restore to an operator that carries nothing over.
 type Stateless struct{}
@@ -78,6 +93,11 @@ type Step struct {
 	// Start is the period's first moment.
 	Start tuple.Value
 	Phase Phase
+	// Horizon is the last period whose readings are known. It is Period, but for the
+	// clean stage's node under hindsight. Ahead then has those later periods that
+	// have readings, in order. The horizon stops at the end of the input.
+	Horizon int64
+	Ahead   []Preview
 	// Mint makes source events.
 	Mint *probops.Mint
 	// Trace is nil unless the period is being replayed for lineage.
@@ -85,6 +105,14 @@ type Step struct {
 
 	node  *Node
 	notes *[]Note
+}
+
+// A Preview is a node's input in a period that has not run yet. Its streams have
+// the tuples, rows and probabilities that they will have then, but other events.
+type Preview struct {
+	Period int64
+	// Batches has a batch for each input of the node.
+	Batches []*tuple.Batch
 }
 
 // Note reports something about this period, beside its results. An empty

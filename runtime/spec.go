@@ -11,6 +11,9 @@ type Spec struct {
 	// period n for which n+1 is a multiple of the size.
 	Trigger Extent `json:"trigger"`
 	Ratio   Ratio  `json:"ratio"`
+	// Timeout is the longest timer, in periods, that carried state can hold: how
+	// long a silence must last before the operator has said all that it will.
+	Timeout int64 `json:"-"`
 	// Parameters are the operator's other arguments, as the diagram wrote them.
 	Parameters []Parameter `json:"parameters,omitempty"`
 }
@@ -34,6 +37,10 @@ const (
 
 // OnePeriod returns the extent of the current period alone.
 func OnePeriod() Extent { return Extent{Unit: Periods, Size: 1} }
+
+// NextTrigger returns the first period, not before from, in which an operator
+// fires that does so every given number of periods.
+func NextTrigger(from, every int64) int64 { return FloorDiv(from, every)*every + every - 1 }
 
 // A Ratio says how many input tuples make how many output tuples.
 type Ratio string

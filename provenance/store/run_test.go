@@ -25,6 +25,7 @@ const (
 // A total sums every reading so far, weighted by a table, so that its output
 // shows any period that a replay skips, repeats or gives the wrong table.
 type total struct {
+	runtime.Reactive
 	env runtime.Env
 	sum tuple.Value
 }

@@ -68,11 +68,11 @@ func (d *declaration) kind() string {
 }
 
 // Check compiles a parsed file, or returns its [source.Faults].
-func Check(file *source.File, tree *syntax.Tree, extensions Extensions) (*Diagram, error) {
+func Check(file *source.File, tree *syntax.Tree, extensions Extensions, arithmetic runtime.Arithmetic) (*Diagram, error) {
 	if err := extensions.validate(); err != nil {
 		return nil, err
 	}
-	graph := &runtime.Graph{Start: runtime.NoStart}
+	graph := &runtime.Graph{Start: runtime.NoStart, Arithmetic: arithmetic}
 	c := &checker{
 		File: file, tree: tree, extensions: extensions, graph: graph, byName: map[string]*declaration{}, operatorAt: map[runtime.ID]source.Span{},
 		diagram: &Diagram{Filename: file.Name, Text: file.Shown(source.Span{End: len(file.Text)}), Graph: graph},

@@ -43,6 +43,19 @@ func (c *checker) settings() {
 	if s := c.setting("lateness"); s != nil {
 		c.lateness(s.Lateness.Expr())
 	}
+	if s := c.setting("hindsight"); s != nil && c.clockKnown {
+		c.hindsight(s.Hindsight.Expr())
+	}
+}
+
+// maxHindsight is the most periods that a run may hold back.
+const maxHindsight = 1_000_000
+
+func (c *checker) hindsight(e *syntax.Expr) {
+	c.graph.Hindsight = c.periodsCovering(e, "hindsight")
+	if c.graph.Hindsight > maxHindsight {
+		c.Errorf(e.Span, "hindsight may be at most %d periods", maxHindsight)
+	}
 }
 
 func (c *checker) period(p *syntax.Period) {

@@ -141,7 +141,7 @@ func (p *parser) beginsStatement(i int) bool {
 
 func statementKeywords() []string {
 	return []string{
-		"period", "start", "timezone", "lateness", "partition", "stream", "table",
+		"period", "start", "timezone", "lateness", "hindsight", "partition", "stream", "table",
 		"clean", "domain", "track", "constraint", "external", "output",
 	}
 }

@@ -56,6 +56,7 @@ type Statement struct {
 	Start      *Constant   `parser:"| 'start' @@"`
 	Timezone   *Constant   `parser:"| 'timezone' @@"`
 	Lateness   *Constant   `parser:"| 'lateness' @@"`
+	Hindsight  *Constant   `parser:"| 'hindsight' @@"`
 	Partition  *Name       `parser:"| 'partition' 'by' @@"`
 	Input      *Input      `parser:"| @@"`
 	Output     *Output     `parser:"| 'output' @@"`

@@ -26,6 +26,7 @@ type Stage interface {
 	// Remember updates the state. Rename gives the lasting name of a tuple that
 	// Solve took or returned.
 	Remember(rename func(runtime.Ref) runtime.Ref) error
+	Due(from int64, phase runtime.Phase) int64
 	Snapshot(*snapshot.Encoder)
 	Restore(*snapshot.Decoder)
 }
@@ -216,6 +217,15 @@ func (s *sideBySide) collect(mint *probops.Mint, output int) (*tuple.Batch, erro
 		m.places[output].moved = moved
 	}
 	return whole, nil
+}
+
+// Due implements [runtime.Operator].
+func (s *sideBySide) Due(from int64, phase runtime.Phase) int64 {
+	due := runtime.Never
+	for _, m := range s.members {
+		due = min(due, m.Due(from, phase))
+	}
+	return due
 }
 
 // Snapshot implements [runtime.Operator].

@@ -15,6 +15,10 @@ var ErrDamaged = errors.New("the saved state is damaged")
 // A Decoder reads what an [Encoder] wrote, call for call. After a fault it
 // returns zeros and nulls, so a reader checks [Decoder.Err] once, at the end.
 type Decoder struct {
+	// Version is that of the arithmetic of the part that wrote the state in hand,
+	// for a reader that takes over from an older one.
+	Version int
+
 	data    []byte
 	dict    *tuple.Dictionary
 	strings []tuple.Value

@@ -17,6 +17,7 @@ import (
 // A custom operator keeps every tuple, with the events that it is told to make.
 type custom struct {
 	runtime.Stateless
+	runtime.Reactive
 	events func(*runtime.Step, *tuple.Batch) probops.Events
 }
 

@@ -1,4 +1,4 @@
-package track
+package model1
 
 // A tag can be shadowed, by a hand or a metal bookend, and then no antenna reads
 // it wherever it is. So the first missed read says a little about its place, and

@@ -1,4 +1,4 @@
-package track
+package model1
 
 // On shelves, most tags in most periods have one hypothesis, and are read by its
 // antenna alone or not at all. The filter would only find that nothing else is

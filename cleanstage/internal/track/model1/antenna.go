@@ -1,4 +1,4 @@
-package track
+package model1
 
 // An antenna reads a tag at its own place at one rate, and tags at the few
 // places that it overlaps at a rate for each. It reads any other tag at the

@@ -1,4 +1,4 @@
-package track
+package model1
 
 // A portal reads a tag only as it passes. So a tag is where it was last read,
 // unless that read was a ghost or the tag has since passed a portal unseen. With

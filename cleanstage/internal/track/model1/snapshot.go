@@ -1,4 +1,4 @@
-package track
+package model1
 
 import (
 	"math"

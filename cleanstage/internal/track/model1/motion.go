@@ -1,4 +1,4 @@
-package track
+package model1
 
 // A tag moves with a small chance each period. It goes back to its home, if it
 // has that habit; or by one of its place's exits, which come from the paths and

@@ -1,4 +1,4 @@
-package track
+package model1
 
 // A spot records who else has read a tag during its stay at a place. A book at
 // the end of a shelf is read by the next antenna for as long as it stays there,

@@ -1,9 +1,10 @@
-package track
+package model1
 
 import (
 	"testing"
 	"time"
 
+	"github.com/surmise-spe/surmise/cleanstage/internal/prior"
 	"github.com/surmise-spe/surmise/internal/core/snapshot"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/internal/lab/score"
@@ -34,7 +35,7 @@ type rig struct {
 	period int64
 	trace  *runtime.Trace
 	// solve, if set, stands in for the constraints.
-	solve func(Result) []float64
+	solve func(prior.Result) []float64
 
 	merge    runtime.Operator
 	arranger runtime.Arranger
@@ -98,7 +99,7 @@ func (r *rig) merged(step *runtime.Step, readings *tuple.Batch) *tuple.Batch {
 	return raw[0]
 }
 
-func (r *rig) track(step *runtime.Step, raw *tuple.Batch) Result {
+func (r *rig) track(step *runtime.Step, raw *tuple.Batch) prior.Result {
 	result, err := r.Step(step, raw, r.tables)
 	if err != nil {
 		r.Fatal(err)
@@ -111,7 +112,7 @@ func (r *rig) track(step *runtime.Step, raw *tuple.Batch) Result {
 	return result
 }
 
-func (r *rig) feed(readings *tuple.Batch) Result {
+func (r *rig) feed(readings *tuple.Batch) prior.Result {
 	step := r.nextStep()
 	return r.track(step, r.merged(step, readings))
 }

@@ -1,5 +1,5 @@
-// Package track follows tags from place to place, and so gives the clean stage
-// its priors.
+// Package model1 is the first model of the tracker. It is frozen: stores of
+// format 1 are replayed with it, so none of its results may change.
 //
 // Each tag has a forward filter over places. Its belief is sparse: a few
 // hypotheses, and a remainder that is spread evenly over every other place. A
@@ -13,12 +13,13 @@
 //
 // Rates change only between periods, so no tag's result depends on its turn. The
 // commonest cases skip straight to the answer (shortcut.go).
-package track
+package model1
 
 import (
 	"fmt"
 	"slices"
 
+	"github.com/surmise-spe/surmise/cleanstage/internal/prior"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
@@ -90,9 +91,9 @@ func New(config Config, env Env) *Tracker {
 }
 
 // Step weighs one period's raw batch.
-func (t *Tracker) Step(step *runtime.Step, raw *tuple.Batch, tables Tables) (Result, error) {
+func (t *Tracker) Step(step *runtime.Step, raw *tuple.Batch, tables Tables) (prior.Result, error) {
 	if err := t.site.adopt(tables); err != nil {
-		return Result{}, err
+		return prior.Result{}, err
 	}
 	t.sweep()
 	t.gather(step, raw)
@@ -101,7 +102,7 @@ func (t *Tracker) Step(step *runtime.Step, raw *tuple.Batch, tables Tables) (Res
 		t.follow(int32(i))
 	}
 	if n := len(t.out.priors); n > runtime.MaxTuples {
-		return Result{}, fmt.Errorf("tracking gives %d tuples, over the limit of %d in one period; use a shorter forget", n, runtime.MaxTuples)
+		return prior.Result{}, fmt.Errorf("tracking gives %d tuples, over the limit of %d in one period; use a shorter forget", n, runtime.MaxTuples)
 	}
 	t.site.learn(t.portal)
 	result := t.result(step, raw)

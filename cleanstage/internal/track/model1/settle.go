@@ -1,11 +1,11 @@
-package track
+package model1
 
 import "github.com/surmise-spe/surmise/runtime"
 
 // rounding is the most that the solver moves a tuple that it leaves alone.
 const rounding = 1e-9
 
-// Settle takes the solved probability of each tuple of the last [Result], and
+// Settle takes the solved probability of each tuple of the last result, and
 // its row in the cleaned batch, or -1 if it was dropped. Rows is nil if each
 // kept its row, as in a history period. Under step.Trace, Settle adds the links
 // that explain the tuples and the health batch.

@@ -1,4 +1,4 @@
-package track
+package model1
 
 import (
 	"github.com/surmise-spe/surmise/internal/core/tuple"
@@ -28,7 +28,7 @@ type Env struct {
 	Dict  *tuple.Dictionary
 	// Raw is the stream as read, and Cleaned the clean stage's output for it.
 	Raw, Cleaned runtime.Relation
-	// Antennas is the relation that holds [Result.Health].
+	// Antennas is the relation that holds the antennas' health.
 	Antennas runtime.ID
 }
 
@@ -42,23 +42,6 @@ type Tables struct {
 	Paths *tuple.Batch
 	// Covers has an antenna in its first column and its place in the second.
 	Covers *tuple.Batch
-}
-
-// A Result is one period of a tracked stream, before any constraint.
-type Result struct {
-	// Batch has a tuple for each plausible place of each tag, and no events. The
-	// caller may keep it, and so Priors, but may change neither.
-	Batch  *tuple.Batch
-	Priors []float64
-	// Groups numbers each tuple's tag, from 0 and rising. The tuples of a tag are
-	// adjacent alternatives, whose priors sum to at most 1. Groups and Sources
-	// are valid until the next step.
-	Groups []int32
-	// Sources holds the row of the raw batch in which each tuple was read, or -1
-	// if it was not.
-	Sources []int32
-	// Health has a row of [HealthSchema] for each antenna.
-	Health *tuple.Batch
 }
 
 // HealthSchema returns the schema of a tracked stream's Antennas relation.

@@ -1,4 +1,4 @@
-package track
+package model1
 
 // The likelihood of a period's reads at a place is the chance that no antenna
 // reads a tag there, times the odds of a read for each antenna that did. The

@@ -1,4 +1,4 @@
-package track
+package model1
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/surmise-spe/surmise/cleanstage/internal/prior"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
@@ -35,7 +36,7 @@ func (r *rig) readings(text string) *tuple.Batch {
 }
 
 // hear feeds the same reads for some periods, and returns the last result.
-func (r *rig) hear(periods int, text string) (result Result) {
+func (r *rig) hear(periods int, text string) (result prior.Result) {
 	for range periods {
 		result = r.feed(r.readings(text))
 	}
@@ -51,7 +52,7 @@ func shelf(antenna string) string {
 	return text.String()
 }
 
-func rowOf(result Result, tag, place string) int {
+func rowOf(result prior.Result, tag, place string) int {
 	for row := range result.Batch.Len {
 		if result.Batch.Text(row, tagColumn, nil) == tag && result.Batch.Text(row, atColumn, nil) == place {
 			return row
@@ -60,21 +61,21 @@ func rowOf(result Result, tag, place string) int {
 	return none
 }
 
-func chanceOf(result Result, tag, place string) float64 {
+func chanceOf(result prior.Result, tag, place string) float64 {
 	if row := rowOf(result, tag, place); row != none {
 		return result.Priors[row]
 	}
 	return 0
 }
 
-func expect(t *testing.T, result Result, tag, place string, low, high float64) {
+func expect(t *testing.T, result prior.Result, tag, place string, low, high float64) {
 	t.Helper()
 	if p := chanceOf(result, tag, place); !(p >= low && p <= high) {
 		t.Errorf("%s is at %s with probability %.4f, want %v to %v", tag, place, p, low, high)
 	}
 }
 
-func healthOf(result Result, antenna, column string) string {
+func healthOf(result prior.Result, antenna, column string) string {
 	h := result.Health
 	for row := range h.Len {
 		if h.Text(row, h.Schema.Index("antenna"), nil) == antenna {
@@ -222,7 +223,7 @@ func TestPortals(t *testing.T) {
 	expect(t, r.hear(1, "x@B"), "x", "B", 0.99, 1)
 
 	// C stops working, which shows as jumps over it.
-	var result Result
+	var result prior.Result
 	for range 4 {
 		r.hear(1, "x@D")
 		result = r.hear(1, "x@B")
@@ -258,7 +259,7 @@ func TestAnUncertainReadCountsInProportion(t *testing.T) {
 			for row := range weights {
 				weights[row] = 1
 			}
-			weights[rowOf(Result{Batch: raw}, "x", "B")] = weight
+			weights[rowOf(prior.Result{Batch: raw}, "x", "B")] = weight
 			raw.Events = step.Mint.Events(weights, nil)
 			return chanceOf(r.track(step, raw), "x", "B")
 		}
@@ -272,7 +273,7 @@ func TestTheNextPeriodStartsFromTheSolvedProbabilities(t *testing.T) {
 	r := newRig(t, Config{})
 	others := shelf("A") + shelf("B")
 	r.hear(1, others+"x@A x@B")
-	r.solve = func(result Result) []float64 {
+	r.solve = func(result prior.Result) []float64 {
 		solved := append([]float64(nil), result.Priors...)
 		solved[rowOf(result, "x", "A")] = 0
 		return solved

@@ -1,4 +1,4 @@
-package track
+package model1
 
 // A tally estimates a rate. Its counts are expectations, so they need not be
 // whole.

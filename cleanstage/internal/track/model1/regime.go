@@ -1,4 +1,4 @@
-package track
+package model1
 
 // A regime finds out what kind of site this is, from the reads alone.
 //

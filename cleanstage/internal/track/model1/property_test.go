@@ -1,4 +1,4 @@
-package track
+package model1
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/surmise-spe/surmise/cleanstage/internal/prior"
 	"github.com/surmise-spe/surmise/internal/core/snapshot"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/internal/lab/simulate"
@@ -47,7 +48,7 @@ func (c chaos) reads() string {
 }
 
 // banSome stands in for constraints.
-func banSome(result Result) []float64 {
+func banSome(result prior.Result) []float64 {
 	solved := slices.Clone(result.Priors)
 	for row := 0; row < len(solved); row += 7 {
 		solved[row] *= float64(len(solved)%2) / 2
@@ -55,7 +56,7 @@ func banSome(result Result) []float64 {
 	return solved
 }
 
-func describe(result Result) string {
+func describe(result prior.Result) string {
 	var text strings.Builder
 	for _, b := range []*tuple.Batch{result.Batch, result.Health} {
 		for c := range b.Cols {

@@ -1,9 +1,10 @@
-package track
+package model1
 
 import (
 	"math"
 	"slices"
 
+	"github.com/surmise-spe/surmise/cleanstage/internal/prior"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
@@ -67,7 +68,7 @@ func (t *Tracker) source(reads []read, place int32) int32 {
 	return row
 }
 
-func (t *Tracker) result(step *runtime.Step, raw *tuple.Batch) Result {
+func (t *Tracker) result(step *runtime.Step, raw *tuple.Batch) prior.Result {
 	o := &t.out
 	out := tuple.NewBatch(t.env.Cleaned.Schema, t.env.Dict)
 	out.Len = len(o.priors)
@@ -88,7 +89,7 @@ func (t *Tracker) result(step *runtime.Step, raw *tuple.Batch) Result {
 			}
 		}
 	}
-	return Result{Batch: out, Priors: slices.Clip(o.priors), Groups: o.groups, Sources: o.sources}
+	return prior.Result{Batch: out, Priors: slices.Clip(o.priors), Groups: o.groups, Sources: o.sources}
 }
 
 // health returns a row for each antenna.

@@ -1,4 +1,4 @@
-package track
+package model1
 
 const (
 	// negligible is the probability below which a hypothesis joins the remainder.
