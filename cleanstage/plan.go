@@ -67,6 +67,7 @@ func (p *Plan) Node() runtime.Node {
 			node.Outputs = append(node.Outputs, s.Track.Antennas)
 		}
 	}
+	node.Outputs = append(node.Outputs, p.config.linkOutputs()...)
 	return node
 }
 

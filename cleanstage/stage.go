@@ -109,7 +109,7 @@ func (st *stage) Solve(step *runtime.Step, in []*tuple.Batch) ([]*tuple.Batch, e
 			out = append(out, health)
 		}
 	}
-	return out, st.err
+	return append(out, st.links()...), st.err
 }
 
 // Remember is the second half, which makes history of them. In a partition,

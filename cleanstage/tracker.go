@@ -2,6 +2,7 @@ package cleanstage
 
 import (
 	"github.com/surmise-spe/surmise/cleanstage/internal/prior"
+	"github.com/surmise-spe/surmise/cleanstage/internal/track"
 	"github.com/surmise-spe/surmise/cleanstage/internal/track/model1"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
@@ -25,7 +26,11 @@ func AntennasSchema(stream tuple.Schema, at int) tuple.Schema { return model1.He
 
 func (s *stream) newTracker() prior.Model {
 	env := model1.Env{Clock: s.stage.clock, Dict: s.stage.dict, Raw: s.Raw, Cleaned: s.Cleaned, Antennas: s.Track.Antennas}
-	return model1.Model{Tracker: model1.New(s.Track.TrackOptions, env), Tables: s.site}
+	model := model1.Model{Tracker: model1.New(s.Track.TrackOptions, env), Tables: s.site}
+	if s.Cleaned.Chain == nil {
+		return model
+	}
+	return track.Coupled(model, s.Cleaned, s.stage.dict)
 }
 
 // site returns the tables that the tracker reads.

@@ -15,7 +15,7 @@ func FirstArithmetic() Arithmetic { return Arithmetic{Tracker: 1, Constraints: 1
 // PresentArithmetic returns the versions that new periods get.
 func PresentArithmetic() Arithmetic {
 	return Arithmetic{
-		Tracker: 1,
+		Tracker: 2,
 
 		Constraints: 1,
 

@@ -1,5 +1,7 @@
 package runtime
 
+import "github.com/surmise-spe/surmise/internal/core/tuple"
+
 // A Chain says that each thing of a cleaned stream is a Markov chain. In a
 // period, a thing's tuples are alternatives that differ in the column State.
 // With what they leave of 1 it is in none of the listed states, written as null.
@@ -18,4 +20,15 @@ type Chain struct {
 	By    []int
 	State int
 	Links ID
+}
+
+// Schema returns the schema of the relation Links, given the stream's.
+func (c *Chain) Schema(stream tuple.Schema) tuple.Schema {
+	schema := tuple.Schema{stream[0]}
+	for _, column := range c.By {
+		schema = append(schema, stream[column])
+	}
+	state := stream[c.State]
+	previous := tuple.Column{Name: "previous", Type: state.Type}
+	return append(schema, state, previous, tuple.Column{Name: "chance", Type: tuple.Float})
 }

@@ -1,0 +1,67 @@
+package cleanstage
+
+import (
+	"slices"
+
+	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/runtime"
+)
+
+// Link makes the stage tie a cleaned stream's periods together, and returns how.
+// It adds the relation of links to the graph, which must still be being built, and
+// the stage's node must then be made again. It returns nil if no model can give links.
+func (p *Plan) Link(g *runtime.Graph, cleaned runtime.ID) *runtime.Chain {
+	i := slices.IndexFunc(p.config.Streams, func(s Stream) bool { return s.Cleaned.ID == cleaned })
+	if i < 0 {
+		return nil
+	}
+	s := &p.config.Streams[i]
+	if s.Cleaned.Chain != nil {
+		return s.Cleaned.Chain
+	}
+	chain := s.chain(p.config.Arithmetic)
+	if chain == nil {
+		return nil
+	}
+	chain.Links = g.Add(runtime.Relation{
+		Name:   "Links(" + s.Cleaned.Name + ")",
+		Kind:   runtime.Cleaned,
+		Schema: chain.Schema(s.Cleaned.Schema),
+	})
+	s.Cleaned.Chain = chain
+	g.Relations[cleaned].Chain = chain
+	return chain
+}
+
+// chain returns the columns by which the stream's model links its periods, or nil.
+func (s *Stream) chain(arithmetic runtime.Arithmetic) *runtime.Chain {
+	if s.Track != nil && arithmetic.Tracker >= 2 {
+		return &runtime.Chain{By: s.Track.By, State: s.Track.At}
+	}
+	return nil
+}
+
+// linkOutputs lists the relations of links, which come last among the stage's outputs.
+func (config *Config) linkOutputs() (ids []runtime.ID) {
+	for _, s := range config.Streams {
+		if s.Cleaned.Chain != nil {
+			ids = append(ids, s.Cleaned.Chain.Links)
+		}
+	}
+	return ids
+}
+
+// links returns the period's batch for each of the relations of links.
+func (st *stage) links() (batches []*tuple.Batch) {
+	for _, s := range st.streams {
+		if s.Cleaned.Chain == nil {
+			continue
+		}
+		links := s.modelled.Links
+		if st.step.Phase == runtime.History {
+			links = tuple.NewBatch(links.Schema, st.dict)
+		}
+		batches = append(batches, links)
+	}
+	return batches
+}
