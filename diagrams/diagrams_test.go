@@ -63,14 +63,14 @@ func TestEveryWayOfSavingGivesOneText(t *testing.T) {
 
 func TestDeclarationsReachTheirEndpoints(t *testing.T) {
 	d := compile(t, `period 1h30m by arrival; lateness 1.5s; timezone "Europe/Warsaw"; start "1970-01-01 04:00"; partition by TAG
-		stream s(q prob max, tag string key as 6, t time as "Date" + "Time", rssi int mean with (scale: 0.01))
+		stream s(q prob max, tag string key as 6 + "Tag" + @File[-2], t time as "Date", rssi int mean with (scale: 0.01))
 			from "C:\temp\reads.csv" exclusive [tag] with (separator: "\t", Header: false)
 		output s to 'it''s.csv'`)
 	want := endpoint.Source{
-		Name: "s", Location: `C:\temp\reads.csv`, Base: "site",
+		Name: "s", Location: `C:\temp\reads.csv`, Base: "site", ByArrival: true,
 		Fields: []endpoint.Field{
-			{Name: "t", Type: tuple.Timestamp, From: []endpoint.Selector{{Name: "Date"}, {Name: "Time"}}},
-			{Name: "tag", Type: tuple.String, From: []endpoint.Selector{{Position: 6}}},
+			{Name: "t", Type: tuple.Timestamp, From: []endpoint.Selector{{Part: endpoint.FromArrival}}},
+			{Name: "tag", Type: tuple.String, From: []endpoint.Selector{{Position: 6}, {Name: "Tag"}, {Part: endpoint.FromFile, Level: -2}}},
 			{Name: "rssi", Type: tuple.Float, Options: endpoint.Options{"scale": {Kind: endpoint.Number, Number: 0.01}}},
 			{Name: "q", Type: tuple.Float, Prob: true},
 		},

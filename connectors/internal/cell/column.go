@@ -53,8 +53,10 @@ type column struct {
 
 func newColumn(field endpoint.Field, inherited endpoint.Options, zone *time.Location) (*column, error) {
 	options := endpoint.Options{}
-	maps.Copy(options, inherited)
-	maps.Copy(options, field.Options)
+	if field.Selectors()[0].Part != endpoint.FromArrival { // whose spelling is our own
+		maps.Copy(options, inherited)
+		maps.Copy(options, field.Options)
+	}
 	c := &column{
 		field: field, parts: len(field.Selectors()), ways: statedWays(field.Type, options),
 		null: options.Text("null", ""), nullStated: options.Has("null"), base64: options.Has("decode"),

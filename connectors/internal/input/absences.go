@@ -15,16 +15,17 @@ import (
 // JSON has no header, and a key that is absent is null. So a misspelled path
 // shows only as a column that stays null to the end; absences looks out for that.
 type absences struct {
-	source endpoint.Source
-	filled []bool // by field
-	rows   int
+	source    endpoint.Source
+	selectors []endpoint.Selector
+	filled    []bool // by field
+	rows      int
 	// The first JSON file, and its start.
 	file   string
 	sample []byte
 }
 
-func newAbsences(source endpoint.Source) absences {
-	return absences{source: source, filled: make([]bool, len(source.Fields))}
+func newAbsences(source endpoint.Source, selectors []endpoint.Selector) absences {
+	return absences{source: source, selectors: selectors, filled: make([]bool, len(source.Fields))}
 }
 
 func (a *absences) watch(t *text) {
@@ -43,9 +44,9 @@ func (a *absences) note(b *tuple.Batch) {
 // missing returns an error if the sample lacks one of a field's paths, and
 // whether it has one much like it.
 func (a *absences) missing(field int, outline jsonsplit.Outline) (near bool, _ error) {
-	all := sheet.Selectors(a.source.Fields)
+	all := a.selectors
 	for _, selector := range a.source.Fields[field].Selectors() {
-		if selector.Position == 0 && len(outline.Paths) > 0 && !outline.Has(selector.Name) {
+		if selector.ByName() && len(outline.Paths) > 0 && !outline.Has(selector.Name) {
 			return sheet.Nearest(selector.Name, outline.Paths, all) != "", fmt.Errorf("%s: %w", a.file, sheet.Missing(selector.Name, outline.Paths, all))
 		}
 	}

@@ -23,7 +23,8 @@ import (
 type Decoder struct {
 	source    endpoint.Source
 	name      string
-	selectors []endpoint.Selector
+	selection selection
+	origin    endpoint.Origin // of a message that comes with none
 	converter *cell.Converter
 	sheet     sheet.Sheet
 
@@ -42,17 +43,31 @@ func NewDecoder(source endpoint.Source, zone *time.Location) (*Decoder, error) {
 	}
 	converter, err := cell.NewConverter(source, zone, nil)
 	d := &Decoder{
-		source: source, name: endpoint.Redact(source.Location), selectors: sheet.Selectors(source.Fields),
+		source: source, name: endpoint.Redact(source.Location),
 		converter: converter, line: 1, warned: map[string]bool{},
 	}
-	if d.name == endpoint.Standard {
+	location, _ := endpoint.Expand(source.Location) // whoever opens it reports an error
+	switch {
+	case endpoint.Scheme(location) != "":
+		d.selection = newSelection(source, endpoint.Parts()...)
+		return d, err
+	case location == endpoint.Standard:
 		d.name = "stdin"
+	default:
+		d.origin = fileOrigin(source.Base, location)
 	}
+	d.selection = newSelection(source, endpoint.FromFile, endpoint.FromArrival)
 	return d, err
 }
 
-// Decode appends a message's rows to a batch, and returns the bad ones.
+// Decode is [Decoder.DecodeFrom] for text that has just been read from the file
+// or the pipe at the source's location.
 func (d *Decoder) Decode(message []byte, into *tuple.Batch) ([]endpoint.Rejection, error) {
+	return d.DecodeFrom(d.origin, message, into)
+}
+
+// DecodeFrom appends a message's rows to a batch, and returns the bad ones.
+func (d *Decoder) DecodeFrom(origin endpoint.Origin, message []byte, into *tuple.Batch) ([]endpoint.Rejection, error) {
 	text, err := d.plain(message)
 	line := d.line
 	d.line += 1 + sheet.CountLines(bytes.TrimSuffix(bytes.TrimSuffix(text, []byte("\n")), []byte("\r")))
@@ -65,7 +80,7 @@ func (d *Decoder) Decode(message []byte, into *tuple.Batch) ([]endpoint.Rejectio
 	splitter, start, err := d.splitterFor(text)
 	switch {
 	case errors.Is(err, csvsplit.ErrNoHeader) || errors.Is(err, csvsplit.ErrShapeless),
-		err != nil && !slices.ContainsFunc(d.selectors, endpoint.Selector.ByName):
+		err != nil && !slices.ContainsFunc(d.selection.inText, endpoint.Selector.ByName):
 		return refuse(err), nil
 	case err != nil:
 		return nil, fmt.Errorf("%s:%d: %w", d.name, line, err)
@@ -75,6 +90,7 @@ func (d *Decoder) Decode(message []byte, into *tuple.Batch) ([]endpoint.Rejectio
 	before := into.Len
 	d.sheet.Load(text[start:])
 	splitter.Split(&d.sheet, "", true)
+	d.selection.widen(&d.sheet, origin)
 	d.converter.Convert(&d.sheet, into)
 	if into.Len > before {
 		d.splitter = splitter
@@ -116,13 +132,13 @@ func (d *Decoder) splitterFor(text []byte) (_ sheet.Splitter, start int, _ error
 		return d.splitter, 0, nil
 	}
 	if textFormat(d.source.Location, text, d.source.Options) == endpoint.JSON {
-		return jsonsplit.New(d.selectors, d.source.Options), 0, nil
+		return jsonsplit.New(d.selection.inText, d.source.Options), 0, nil
 	}
 	if d.beginsWithHeader(text) {
 		d.header = nil
 	}
 	sample := append(slices.Clone(d.header), text...)
-	layout, _, err := csvsplit.Detect(sample, d.selectors, d.source.Options)
+	layout, _, err := csvsplit.Detect(sample, d.selection.inText, d.source.Options)
 	if layout == nil {
 		return nil, 0, err
 	}
@@ -152,7 +168,7 @@ func (d *Decoder) changesFormat(text []byte) bool {
 // absentKeys remarks on the columns that a JSON message lacks. A live source has
 // no end at which to tell a misspelled key from an optional one.
 func (d *Decoder) absentKeys(text []byte) (remarks []string) {
-	a := absences{source: d.source, file: d.name}
+	a := absences{source: d.source, selectors: d.selection.inText, file: d.name}
 	outline := jsonsplit.OutlineOf(text).Within(a.records())
 	for i, field := range d.source.Fields {
 		if _, err := a.missing(i, outline); err != nil {
@@ -166,12 +182,12 @@ func (d *Decoder) absentKeys(text []byte) (remarks []string) {
 func (d *Decoder) beginsWithHeader(text []byte) bool {
 	first, _, _ := bytes.Cut(text, []byte("\n"))
 	lower := bytes.ToLower(first)
-	for _, selector := range d.selectors {
+	for _, selector := range d.selection.inText {
 		if selector.Position > 0 || !bytes.Contains(lower, bytes.ToLower([]byte(selector.Name))) {
 			return false
 		}
 	}
-	layout, _, _ := csvsplit.Detect(first, d.selectors, d.source.Options)
+	layout, _, _ := csvsplit.Detect(first, d.selection.inText, d.source.Options)
 	return layout != nil && len(layout.Names) > 1
 }
 

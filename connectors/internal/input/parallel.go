@@ -68,6 +68,7 @@ func (w *worker) convert(file string, into *tuple.Batch) result {
 func (r *reader) run(j *job, t *text, before leftover) {
 	w := <-r.workers
 	j.leftover, j.lines = t.split(&w.sheet, before, j.chunk, j.final)
+	r.selection.widen(&w.sheet, t.origin)
 	j.result = w.convert(t.name, j.batch)
 	r.workers <- w
 }

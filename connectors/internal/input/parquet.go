@@ -21,8 +21,9 @@ func (r *reader) readParquet(ctx context.Context, f file, content *io.SectionRea
 	var batch *tuple.Batch
 	var stopped error
 	rows := 0
-	err = table.Scan(r.selectors, &w.sheet, func() bool {
+	err = table.Scan(r.selection.inText, &w.sheet, func() bool {
 		batch = r.nextBatch(batch)
+		r.selection.widen(&w.sheet, r.originOf(f))
 		res := w.convert(f.name, batch)
 		numberByRow(res.rejections, &w.sheet)
 		if stopped = ctx.Err(); stopped == nil {

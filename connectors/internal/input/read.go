@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/surmise-spe/surmise/connectors/internal/sheet"
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
@@ -33,7 +32,7 @@ type reader struct {
 	Options
 	source    endpoint.Source
 	schema    tuple.Schema
-	selectors []endpoint.Selector
+	selection selection
 	emit      func(*tuple.Batch) error
 	files     []file
 	chunkSize int
@@ -59,9 +58,14 @@ func read(ctx context.Context, source endpoint.Source, options Options, chunkSiz
 	if err != nil {
 		return err
 	}
+	known := []endpoint.Part{endpoint.FromFile}
+	if source.ByArrival {
+		known = append(known, endpoint.FromArrival)
+	}
+	selection := newSelection(source, known...)
 	r := &reader{
-		Options: options, source: source, schema: source.Schema(), selectors: sheet.Selectors(source.Fields),
-		emit: emit, files: files, chunkSize: chunkSize, warned: map[string]bool{}, absences: newAbsences(source),
+		Options: options, source: source, schema: source.Schema(), selection: selection,
+		emit: emit, files: files, chunkSize: chunkSize, warned: map[string]bool{}, absences: newAbsences(source, selection.inText),
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer r.running.Wait()
@@ -91,7 +95,7 @@ func (r *reader) readFile(ctx context.Context, f file) error {
 	if isParquet(f.name, content, r.source.Options) {
 		return r.readParquet(ctx, f, content)
 	}
-	t, err := openText(f.name, content, r.selectors, r.source.Options)
+	t, err := openText(f.name, content, r.selection.inText, r.source.Options)
 	switch {
 	case err != nil:
 		return err
@@ -103,7 +107,15 @@ func (r *reader) readFile(ctx context.Context, f file) error {
 	case t.layout.Titles > 0:
 		r.warn(fmt.Sprintf("%s: %s above the table passed over", r.source.Name, titleLines(t.layout.Titles)))
 	}
+	t.origin = r.originOf(f)
 	return r.readText(ctx, t, content)
+}
+
+func (r *reader) originOf(f file) endpoint.Origin {
+	if r.source.Location == endpoint.Standard {
+		return endpoint.Origin{}
+	}
+	return fileOrigin(r.source.Base, f.name)
 }
 
 func titleLines(n int) string {

@@ -47,7 +47,8 @@ func (r *reader) survey(ctx context.Context, fields []int) (ways cell.Ways) {
 		if err != nil || ways.Settled() || ctx.Err() != nil {
 			break
 		}
-		_ = scan(f, r.selectors, r.source.Options, func(s *sheet.Sheet) bool {
+		_ = scan(f, r.selection.inText, r.source.Options, func(s *sheet.Sheet) bool {
+			r.selection.widen(s, r.originOf(f))
 			ways = converter.Survey(s, fields)
 			return !ways.Settled() && ctx.Err() == nil
 		})

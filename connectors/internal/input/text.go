@@ -23,6 +23,7 @@ const (
 // A text is a CSV or JSON file that is being read, and how far that has come.
 type text struct {
 	name     string
+	origin   endpoint.Origin
 	reader   io.Reader
 	sample   []byte
 	layout   *csvsplit.Layout // nil for JSON

@@ -24,7 +24,8 @@ type Splitter struct {
 
 // New returns a splitter that picks the selectors from each record.
 func New(selectors []endpoint.Selector, options endpoint.Options) *Splitter {
-	sp := &Splitter{root: plant(selectors), width: len(selectors)}
+	// Rows are counted by their cells, so even with no selectors a row has one.
+	sp := &Splitter{root: plant(selectors), width: max(1, len(selectors))}
 	if path := options.Text("records", ""); path != "" {
 		sp.records = steps(path)
 	}

@@ -140,7 +140,7 @@ func fill(s *sheet.Sheet, columns []column, rows int64) error {
 				return fmt.Errorf("a row is over the limit of %d MiB", sheet.MaxRecord>>20)
 			}
 		}
-		s.Records = append(s.Records, sheet.SpanOf(rowStart, len(s.Text)-1))
+		s.Records = append(s.Records, sheet.SpanOf(rowStart, max(rowStart, len(s.Text)-1)))
 	}
 	s.Size = len(s.Text)
 	s.Pad()

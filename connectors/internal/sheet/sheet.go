@@ -4,8 +4,6 @@ package sheet
 
 import (
 	"bytes"
-
-	"github.com/surmise-spe/surmise/internal/core/endpoint"
 )
 
 // The limits of all formats.
@@ -54,7 +52,7 @@ const (
 )
 
 // A Sheet has a row of cells for each tuple to be, and in each row a cell for
-// each of the source's [Selectors]. An empty cell is null.
+// each of the source's selectors. An empty cell is null.
 type Sheet struct {
 	// Text is Size bytes of input, the padding, and then any cells that had to be
 	// rewritten, as to undo escapes.
@@ -87,6 +85,13 @@ func (s *Sheet) Pad() { s.Text = append(s.Text, make([]byte, padding)...) }
 // Bytes returns the text of a span.
 func (s *Sheet) Bytes(span Span) []byte { return s.Text[span.Start:span.End] }
 
+// Append adds text that is not in the input, and returns its span.
+func (s *Sheet) Append(text string) Span {
+	start := len(s.Text)
+	s.Text = append(s.Text, text...)
+	return SpanOf(start, len(s.Text))
+}
+
 // Refuse records a fault in a record as a whole.
 func (s *Sheet) Refuse(start, end int, reason string) {
 	s.Faults = append(s.Faults, Fault{Record: SpanOf(start, end), Reason: reason})
@@ -107,15 +112,6 @@ type Splitter interface {
 	// input is final, it leaves an unfinished record unused. Open is whatever
 	// encloses the input, such as a JSON array; at the start of a file it is "".
 	Split(s *Sheet, open string, final bool) (used int, stillOpen string)
-}
-
-// Selectors lists the selectors of all the fields, in order.
-func Selectors(fields []endpoint.Field) []endpoint.Selector {
-	var all []endpoint.Selector
-	for _, f := range fields {
-		all = append(all, f.Selectors()...)
-	}
-	return all
 }
 
 // CountLines counts line breaks: LF, CRLF or a bare CR.

@@ -2,6 +2,7 @@ package check
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/surmise-spe/surmise/diagrams/internal/source"
 	"github.com/surmise-spe/surmise/diagrams/internal/syntax"
@@ -25,6 +26,7 @@ type field struct {
 func (c *checker) input(d *declaration) {
 	in := d.statement.Input
 	src := endpoint.Source{Name: d.name.String(), Base: c.base(), Table: in.Table}
+	src.ByArrival = c.diagram.ByArrival && !in.Table
 	exclusive := c.inputClauses(d, &src)
 	fields := c.fields(in)
 	if fields == nil {
@@ -126,6 +128,9 @@ func (c *checker) fields(in *syntax.Input) []field {
 	if in.Table {
 		return plain
 	}
+	if c.diagram.ByArrival {
+		times = c.timeByArrival(times, given)
+	}
 	if !c.fitStream(in, times, plain, probs) {
 		return nil
 	}
@@ -224,18 +229,62 @@ func (c *checker) role(f *field, clause *syntax.ColumnClause, inTable bool) {
 	}
 }
 
-func (c *checker) selectors(constants []*syntax.Constant) []endpoint.Selector {
+func (c *checker) selectors(written []*syntax.Selector) []endpoint.Selector {
 	var selectors []endpoint.Selector
-	for _, constant := range constants {
-		switch e := constant.Expr(); {
-		case e.Kind == syntax.Number:
-			position, _ := c.whole(e, "a column's position", maxPosition)
-			selectors = append(selectors, endpoint.Selector{Position: int(position)})
-		case e.Kind == syntax.Text && e.Text != "":
-			selectors = append(selectors, endpoint.Selector{Name: e.Text})
-		default:
-			c.Errorf(e.Span, "as takes the source's name for the column, in quotes, or its position")
+	for _, s := range written {
+		if s.Column != nil {
+			selectors = append(selectors, c.columnSelector(s.Column.Expr()))
+		} else {
+			selectors = append(selectors, c.partSelector(s))
 		}
 	}
 	return selectors
+}
+
+func (c *checker) columnSelector(e *syntax.Expr) endpoint.Selector {
+	if e.Kind == syntax.Number {
+		position, _ := c.whole(e, "a column's position", maxPosition)
+		return endpoint.Selector{Position: int(position)}
+	}
+	if e.Kind != syntax.Text || e.Text == "" {
+		c.Errorf(e.Span, "as takes the source's name for the column, in quotes, or its position")
+	}
+	return endpoint.Selector{Name: e.Text}
+}
+
+func (c *checker) partSelector(s *syntax.Selector) endpoint.Selector {
+	selector := endpoint.Selector{Part: endpoint.Part(source.Fold(s.Part))}
+	if !slices.Contains(endpoint.Parts(), selector.Part) {
+		var names []string
+		for _, part := range endpoint.Parts() {
+			names = append(names, string(part))
+		}
+		c.Errorf(s.Head(), "a row's origin has no %s%s", s.Part, hint(s.Part, names, "it has"))
+	}
+	if s.Level == nil {
+		return selector
+	}
+	e := s.Level.Expr()
+	level, err := strconv.Atoi(e.Text)
+	switch {
+	case selector.Part == endpoint.FromArrival:
+		c.Errorf(e.Span, "%s has no levels", s.Part)
+	case e.Kind != syntax.Number || err != nil || level == 0:
+		c.Errorf(e.Span, "levels count from 1, or back from -1 for the last")
+	}
+	selector.Level = level
+	return selector
+}
+
+// timeByArrival returns a stream's time columns under "by arrival", where the time
+// is never read, and so need not be declared.
+func (c *checker) timeByArrival(times []field, declared once) []field {
+	const name = "t"
+	if len(times) == 0 && !declared[name] {
+		times = []field{{Field: endpoint.Field{Name: name, Type: c.graph.Clock.Type}}}
+	}
+	for i := range times {
+		times[i].From = []endpoint.Selector{{Part: endpoint.FromArrival}}
+	}
+	return times
 }

@@ -32,6 +32,7 @@ type definition struct{}
 func (definition) Symbols() map[string]lexer.TokenType {
 	return map[string]lexer.TokenType{
 		"EOF": lexer.EOF, "Word": word, "QuotedName": quotedName, "Number": number, "Duration": duration, "Text": text,
+		"Part": part,
 	}
 }
 

@@ -167,6 +167,8 @@ func (p *printer) spaced(before []lexer.Token, token lexer.Token) bool {
 		return false
 	case is(last, "-"):
 		return is(token, "-") || p.endsValue(before[len(before)-2])
+	case is(token, "["):
+		return last.Type != part
 	case is(token, "("):
 		return !p.isName[last.Pos.Offset] && !is(last, "count")
 	}

@@ -18,6 +18,7 @@ const (
 	number
 	duration
 	text
+	part // of an origin, such as @topic
 	mark // an operator or punctuation
 	comment
 	invalid // matches nothing
@@ -90,6 +91,8 @@ func (s *scanner) measure(rest string) (kind lexer.TokenType, length int, fault 
 	case first == '_' || unicode.IsLetter(first):
 		length = prefixLength(rest, inWord)
 		return word, length, checkName(rest[:length])
+	case first == '@' && prefixLength(rest[1:], inWord) > 0:
+		return part, 1 + prefixLength(rest[1:], inWord), ""
 	case first == '`':
 		if length, fault = measureQuoted(rest); fault == "" {
 			fault = checkName(rest[1 : length-1])

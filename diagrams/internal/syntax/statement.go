@@ -112,8 +112,16 @@ type Column struct {
 type ColumnClause struct {
 	Place
 	Word string      `parser:"  @('key' | 'mean' | 'min' | 'max' | 'sum')"`
-	As   []*Constant `parser:"| 'as' @@ ('+' @@)*"`
+	As   []*Selector `parser:"| 'as' @@ ('+' @@)*"`
 	With *Options    `parser:"| @@"`
+}
+
+// A Selector follows "as": a source's column, or a part of its origin such as @topic[2].
+type Selector struct {
+	Place
+	Column *Constant `parser:"  @@"`
+	Part   string    `parser:"| @Part"`
+	Level  *Constant `parser:"  ('[' @@ ']')?"`
 }
 
 // Options is a "with" list.

@@ -3,6 +3,7 @@
 package endpoint
 
 import (
+	"fmt"
 	"maps"
 	"strconv"
 	"strings"
@@ -19,6 +20,8 @@ type Source struct {
 	// Base is the folder that a relative path starts from.
 	Base  string
 	Table bool
+	// ByArrival means that the time column is never read: it is [FromArrival].
+	ByArrival bool
 	// Fields follow the schema of the table or of the stream's readings. In a
 	// stream the time is first, and the prob column, if any, is last.
 	Fields  []Field
@@ -55,21 +58,31 @@ func (f Field) Selectors() []Selector {
 	return f.From
 }
 
-// A Selector picks a column of a source, by name or by position.
+// A Selector picks a column of a source, by name or by position, or else a part
+// of the row's [Origin].
 type Selector struct {
 	// Name is a column's name or a JSON path such as "data.antenna".
 	Name string
 	// Position counts from 1. It is 0 when Name is used.
 	Position int
+	// Part is set in place of both. Level, unless it is 0, picks one of the pieces
+	// between its slashes: 1 is the first, and -1 the last.
+	Part  Part
+	Level int
 }
 
 // ByName reports whether the selector has a name rather than a position.
-func (s Selector) ByName() bool { return s.Position == 0 }
+func (s Selector) ByName() bool { return s.Position == 0 && s.Part == "" }
 
 // String returns the selector as it is written after `as`.
 func (s Selector) String() string {
-	if s.Position > 0 {
+	switch {
+	case s.Position > 0:
 		return strconv.Itoa(s.Position)
+	case s.Level != 0:
+		return fmt.Sprintf("%s[%d]", s.Part, s.Level)
+	case s.Part != "":
+		return string(s.Part)
 	}
 	return strconv.Quote(s.Name)
 }
