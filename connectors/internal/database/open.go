@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -26,11 +25,6 @@ type connection struct {
 	isPostgres bool
 	// table is quoted.
 	table string
-}
-
-// Names reports whether an expanded location is a database's.
-func Names(location string) bool {
-	return slices.Contains([]string{"sqlite", "postgres", "postgresql"}, endpoint.Scheme(location))
 }
 
 // open prepares a connection. The table is the URL's parameter, or else the

@@ -17,9 +17,15 @@ import (
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
-// ReadTable reads a table, or the rows of its query option. The cells go through
+// ReadTable reads a table.
+func ReadTable(ctx context.Context, _ *endpoint.Address, source endpoint.Source, options input.Options) (*tuple.Batch, error) {
+	table := tuple.NewBatch(source.Schema(), tuple.NewDictionary())
+	return table, read(ctx, source, options, table)
+}
+
+// read reads a table, or the rows of its query option. The cells go through
 // the same conversions as a file's, so that options and errors are the same.
-func ReadTable(ctx context.Context, source endpoint.Source, options input.Options, into *tuple.Batch) (err error) {
+func read(ctx context.Context, source endpoint.Source, options input.Options, into *tuple.Batch) (err error) {
 	c, err := open(source.Location, source.Base, source.Options, source.Name, false)
 	if err != nil {
 		return err

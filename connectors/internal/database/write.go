@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/surmise-spe/surmise/connectors/internal/live"
 	"github.com/surmise-spe/surmise/connectors/internal/output"
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
@@ -30,8 +31,8 @@ type Writer struct {
 	pending []any
 }
 
-// NewWriter connects, and creates the table if there is none.
-func NewWriter(ctx context.Context, sink endpoint.Sink, relation runtime.Relation, zone *time.Location) (*Writer, error) {
+// Dial connects, and creates the table if there is none.
+func Dial(ctx context.Context, sink *endpoint.Address, relation runtime.Relation, zone *time.Location) (live.Writer, error) {
 	c, err := open(sink.Location, sink.Base, sink.Options, relation.Name, true)
 	if err != nil {
 		return nil, err

@@ -42,7 +42,7 @@ type follower struct {
 
 // Listen delivers a source's rows until ctx ends, or standard input does. Of a
 // glob it reads the files in order of name, and follows the last.
-func Listen(ctx context.Context, source endpoint.Source, receiver endpoint.Receiver) error {
+func Listen(ctx context.Context, _ *endpoint.Address, source endpoint.Source, receiver endpoint.Receiver) error {
 	f := &follower{source: source, receiver: receiver}
 	pattern, err := endpoint.Resolve(source.Base, source.Location)
 	if err != nil {

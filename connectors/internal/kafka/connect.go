@@ -4,7 +4,6 @@ package kafka
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -16,18 +15,11 @@ import (
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
 )
 
-// newClient returns a client, which has not connected yet, and its address.
-func newClient(location, base string, declared endpoint.Options, options ...kgo.Opt) (*kgo.Client, *live.Address, error) {
-	address, err := live.ParseAddress(location, base, declared, func(string) string { return "9092" })
+// newClient returns a client, which has not connected yet.
+func newClient(address *endpoint.Address, options ...kgo.Opt) (*kgo.Client, error) {
+	config, err := live.TLS(address)
 	if err != nil {
-		return nil, nil, err
-	}
-	if address.Path == "" {
-		return nil, nil, fmt.Errorf("%s: write it as kafka://HOST:PORT/TOPIC", address.Shown)
-	}
-	config, err := address.TLS()
-	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	options = append(options, kgo.SeedBrokers(address.Hosts...), kgo.ClientID(cmp.Or(address.Setting("client_id"), "surmise")))
 	if config != nil {
@@ -43,8 +35,7 @@ func newClient(location, base string, declared endpoint.Options, options ...kgo.
 		}
 		options = append(options, kgo.SASL(mechanism))
 	}
-	client, err := kgo.NewClient(options...)
-	return client, address, err
+	return kgo.NewClient(options...)
 }
 
 // classify marks the errors that Kafka says will not pass.

@@ -16,8 +16,8 @@ type sink struct {
 }
 
 // Dial connects to the cluster of a sink.
-func Dial(ctx context.Context, declared endpoint.Sink) (live.Broker, error) {
-	client, address, err := newClient(declared.Location, declared.Base, declared.Options, kgo.RecordDeliveryTimeout(live.Outage), kgo.AllowAutoTopicCreation())
+func Dial(ctx context.Context, address *endpoint.Address) (live.Broker, error) {
+	client, err := newClient(address, kgo.RecordDeliveryTimeout(live.Outage), kgo.AllowAutoTopicCreation())
 	if err != nil {
 		return nil, err
 	}

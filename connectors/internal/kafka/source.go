@@ -38,7 +38,7 @@ type partition struct {
 }
 
 type source struct {
-	address    *live.Address
+	address    *endpoint.Address
 	client     *kgo.Client
 	receiver   endpoint.Receiver
 	rows       *live.Gatherer
@@ -48,8 +48,8 @@ type source struct {
 }
 
 // Listen delivers a topic's records until ctx ends.
-func Listen(ctx context.Context, declared endpoint.Source, receiver endpoint.Receiver) (err error) {
-	s := &source{receiver: receiver, partitions: map[int32]*partition{}}
+func Listen(ctx context.Context, address *endpoint.Address, declared endpoint.Source, receiver endpoint.Receiver) (err error) {
+	s := &source{address: address, receiver: receiver, partitions: map[int32]*partition{}}
 	patience := live.FirstContact
 	if receiver.Position != nil {
 		patience = live.Forever
@@ -61,7 +61,7 @@ func Listen(ctx context.Context, declared endpoint.Source, receiver endpoint.Rec
 		return err
 	}
 	// Control records are kept because they too move a partition towards its end.
-	s.client, s.address, err = newClient(declared.Location, declared.Base, declared.Options,
+	s.client, err = newClient(address,
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(), kgo.FetchMaxWait(surveyInterval))
 	if err != nil {
 		return err
@@ -75,7 +75,7 @@ func Listen(ctx context.Context, declared endpoint.Source, receiver endpoint.Rec
 			err = s.poll(ctx)
 		}
 	}
-	return fmt.Errorf("%s: %w", s.address.Shown, cmp.Or(ctx.Err(), err))
+	return cmp.Or(ctx.Err(), err)
 }
 
 // survey finds the partitions and their ends, and starts to read any new ones.
@@ -90,7 +90,7 @@ func (s *source) survey(ctx context.Context, warn bool) error {
 	}
 	if err = cmp.Or(err, ends.Error()); err != nil {
 		if s.receiver.Connected(false); warn && ctx.Err() == nil {
-			s.receiver.Warn(fmt.Sprintf("cannot reach %s; still trying", s.address.Shown))
+			s.receiver.Warn(fmt.Sprintf("cannot reach %s; still trying", s.address.Shown()))
 		}
 		return classify(err)
 	}

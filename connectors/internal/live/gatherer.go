@@ -3,10 +3,15 @@
 package live
 
 import (
+	"context"
+
 	"github.com/surmise-spe/surmise/connectors/internal/input"
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
+
+// A Listen delivers a stream's readings until ctx ends, or the source does.
+type Listen func(context.Context, *endpoint.Address, endpoint.Source, endpoint.Receiver) error
 
 // A Gatherer decodes messages and collects their rows for one delivery.
 type Gatherer struct {

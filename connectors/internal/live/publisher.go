@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"strconv"
+	"time"
 
 	"github.com/surmise-spe/surmise/connectors/internal/output"
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
@@ -27,6 +28,13 @@ type Broker interface {
 	Close() error
 }
 
+// A Writer mirrors connectors.Writer, which explains it.
+type Writer interface {
+	Write(batch *tuple.Batch, idPrefix string) error
+	Flush() error
+	Close() error
+}
+
 // A Publisher writes a relation to a broker, a message for each tuple.
 type Publisher struct {
 	broker  Broker
@@ -36,9 +44,9 @@ type Publisher struct {
 }
 
 // NewPublisher returns a publisher that owns the broker.
-func NewPublisher(broker Broker, relation runtime.Relation, options output.Options) (*Publisher, error) {
+func NewPublisher(broker Broker, relation runtime.Relation, zone *time.Location) (Writer, error) {
 	p := &Publisher{broker: broker}
-	options.Format, options.IDs = endpoint.JSON, true
+	options := output.Options{Format: endpoint.JSON, IDs: true, Zone: zone}
 	var err error
 	if p.json, err = output.NewWriter(&p.lines, relation, options); err != nil {
 		return nil, errors.Join(err, broker.Close())

@@ -23,24 +23,12 @@ const (
 
 // A broker is where to connect, and as whom.
 type broker struct {
-	*live.Address
+	*endpoint.Address
 	tls *tls.Config
 }
 
-func newBroker(location, base string, options endpoint.Options) (*broker, error) {
-	address, err := live.ParseAddress(location, base, options, func(scheme string) string {
-		if scheme == "mqtts" {
-			return "8883"
-		}
-		return "1883"
-	})
-	if err != nil {
-		return nil, err
-	}
-	if address.Path == "" || len(address.Hosts) > 1 {
-		return nil, fmt.Errorf("%s: write it as mqtt://HOST:PORT/TOPIC", address.Shown)
-	}
-	config, err := address.TLS()
+func newBroker(address *endpoint.Address) (*broker, error) {
+	config, err := live.TLS(address)
 	return &broker{Address: address, tls: config}, err
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"strings"
 
 	"github.com/eclipse/paho.golang/paho"
 
@@ -19,13 +18,10 @@ type sink struct {
 }
 
 // Dial connects to the broker of a sink.
-func Dial(ctx context.Context, declared endpoint.Sink) (live.Broker, error) {
-	b, err := newBroker(declared.Location, declared.Base, declared.Options)
+func Dial(ctx context.Context, address *endpoint.Address) (live.Broker, error) {
+	b, err := newBroker(address)
 	if err != nil {
 		return nil, err
-	}
-	if strings.ContainsAny(b.Path, "#+") {
-		return nil, fmt.Errorf("the topic %q of an output cannot have a wildcard", b.Path)
 	}
 	s := &sink{broker: b, ctx: ctx}
 	return s, live.Retry(ctx, live.FirstContact, s.redial)

@@ -34,8 +34,8 @@ type source struct {
 }
 
 // Listen delivers a topic's messages until ctx ends. It reconnects by itself.
-func Listen(ctx context.Context, declared endpoint.Source, receiver endpoint.Receiver) error {
-	b, err := newBroker(declared.Location, declared.Base, declared.Options)
+func Listen(ctx context.Context, address *endpoint.Address, declared endpoint.Source, receiver endpoint.Receiver) error {
+	b, err := newBroker(address)
 	if err != nil {
 		return err
 	}
@@ -51,7 +51,7 @@ func Listen(ctx context.Context, declared endpoint.Source, receiver endpoint.Rec
 		}
 		var c *connection
 		if err := live.Retry(ctx, patience, func() (err error) { c, err = s.subscribe(ctx); return err }); err != nil {
-			return fmt.Errorf("%s: %w", s.Shown, cmp.Or(ctx.Err(), err))
+			return cmp.Or(ctx.Err(), err)
 		}
 		receiver.Connected(true)
 		err := s.consume(ctx, c)
@@ -60,7 +60,7 @@ func Listen(ctx context.Context, declared endpoint.Source, receiver endpoint.Rec
 			s.hangUp(c)
 			return err
 		}
-		receiver.Warn("the connection to " + s.Shown + " was lost; reconnecting")
+		receiver.Warn("the connection to " + s.Shown() + " was lost; reconnecting")
 		if err := live.Sleep(ctx, 10*ackInterval); err != nil {
 			return err
 		}
@@ -94,7 +94,7 @@ func (s *source) subscribe(ctx context.Context) (*connection, error) {
 	client, answer, err := s.connect(ctx, config, paho.Connect{ClientID: s.clientID, Properties: properties})
 	if err != nil {
 		if s.known && ctx.Err() == nil {
-			s.receiver.Warn(fmt.Sprintf("cannot reach %s; still trying", s.Shown))
+			s.receiver.Warn(fmt.Sprintf("cannot reach %s; still trying", s.Shown()))
 		}
 		return nil, err
 	}

@@ -29,17 +29,10 @@ const (
 )
 
 // Listen serves a source's URL until ctx ends.
-func Listen(ctx context.Context, source endpoint.Source, receiver endpoint.Receiver) error {
-	address, err := live.ParseAddress(source.Location, source.Base, source.Options, func(string) string { return "8080" })
+func Listen(ctx context.Context, address *endpoint.Address, source endpoint.Source, receiver endpoint.Receiver) error {
+	config, err := live.TLS(address)
 	if err != nil {
 		return err
-	}
-	config, err := address.TLS()
-	if err != nil {
-		return err
-	}
-	if config != nil && config.Certificates == nil {
-		return fmt.Errorf("%s is where Surmise listens for posts, so it needs cert_file and key_file", address.Shown)
 	}
 	h := &handler{path: "/" + address.Path, token: address.Setting("token"), receiver: receiver, waiting: make(chan struct{}, maxWaiting)}
 	if h.rows, err = live.NewGatherer(source, receiver); err != nil {
@@ -47,10 +40,10 @@ func Listen(ctx context.Context, source endpoint.Source, receiver endpoint.Recei
 	}
 	listener, err := loopback.Listen(address.Hosts[0])
 	if err != nil {
-		return fmt.Errorf("%s is where Surmise listens for posts: %w", address.Shown, err)
+		return fmt.Errorf("this is where Surmise listens for posts: %w", err)
 	}
 	if h.token == "" && !loopback.Only(listener) {
-		return errors.Join(fmt.Errorf(`%s can be reached from other machines, so it needs a token: add with (token: "${TOKEN}")`, address.Shown), listener.Close())
+		return errors.Join(endpoint.ErrNoToken, listener.Close())
 	}
 	receiver.Say(fmt.Sprintf("listening for posts at %s://%s%s", address.Scheme, listener.Addr(), h.path))
 	if config != nil {

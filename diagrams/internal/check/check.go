@@ -103,6 +103,7 @@ func Check(file *source.File, tree *syntax.Tree, extensions Extensions, arithmet
 		return nil, file.Err()
 	}
 	c.warnOfUnused()
+	c.reviewLocations()
 	c.diagram.Warnings = file.Warnings()
 	return c.diagram, nil
 }

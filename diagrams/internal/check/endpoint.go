@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,7 +17,8 @@ func (c *checker) outputs() {
 		if s.Output == nil || c.Full() {
 			continue
 		}
-		out, sink := s.Output, endpoint.Sink{Base: c.base()}
+		out := s.Output
+		sink := endpoint.Sink{Base: c.base()}
 		sink.Options = c.options(out.With, endpoint.OnSink, endpoint.OnSink.Check)
 		if out.To != nil {
 			sink.Location = c.location(out.To)
@@ -58,12 +60,67 @@ func (c *checker) location(l *syntax.Location) string {
 	return location
 }
 
+// A placedUse is a use of a location, and where it is written.
+type placedUse struct {
+	location source.Span
+	with     *syntax.Options
+}
+
+// reviewLocations warns of what a run would refuse or ignore. It is for a diagram
+// with no errors, which has an input or an output for each such statement.
+func (c *checker) reviewLocations() {
+	var uses []endpoint.Use
+	var places []placedUse
+	for _, input := range c.diagram.Inputs {
+		var place placedUse
+		for _, clause := range c.byName[source.Fold(input.Name)].statement.Input.Clauses {
+			if clause.From != nil {
+				place.location = clause.From.Span()
+			}
+			place.with = cmp.Or(place.with, clause.With)
+		}
+		uses = append(uses, input.Source.Use())
+		places = append(places, place)
+	}
+	outputs := c.diagram.Outputs
+	for _, s := range c.tree.Statements {
+		if s.Output == nil {
+			continue
+		}
+		place := placedUse{location: s.Output.Relation.Span(), with: s.Output.With}
+		if s.Output.To != nil {
+			place.location = s.Output.To.Span()
+		}
+		relation := c.graph.Relations[outputs[0].Relation]
+		uses = append(uses, outputs[0].Sink.Use(relation.Name, relation.Schema))
+		places = append(places, place)
+		outputs = outputs[1:]
+	}
+	for _, doubt := range endpoint.Review(uses) {
+		c.Warnf(places[doubt.Use].of(doubt.Option), "%s", doubt.Message)
+	}
+}
+
+// of returns the place of an option, or else of the location.
+func (p placedUse) of(name string) source.Span {
+	if p.with != nil {
+		for _, option := range p.with.List {
+			if source.Fold(option.Name.String()) == name {
+				return option.Name.Span()
+			}
+		}
+	}
+	return p.location
+}
+
 // options checks a "with" list, which may be nil, for a source, a column or a sink.
 func (c *checker) options(with *syntax.Options, scope endpoint.Scope, check func(string, endpoint.Literal) error) endpoint.Options {
 	if with == nil {
 		return nil
 	}
-	options, given, names := endpoint.Options{}, once{}, scope.Names()
+	options := endpoint.Options{}
+	given := once{}
+	names := scope.Names()
 	for _, option := range with.List {
 		name := source.Fold(option.Name.String())
 		if !slices.Contains(names, name) {
@@ -71,7 +128,10 @@ func (c *checker) options(with *syntax.Options, scope endpoint.Scope, check func
 			continue
 		}
 		value, ok := c.optionValue(option)
-		if c.first(given, name, option.Name.Span()) && ok && !c.failed(option.Value.Span(), check(name, value)) {
+		if !c.first(given, name, option.Name.Span()) || !ok {
+			continue
+		}
+		if !c.failed(option.Value.Span(), check(name, value)) {
 			options[name] = value
 		}
 	}

@@ -106,6 +106,11 @@ func Open(ctx context.Context, config Config) (*Intake, error) {
 }
 
 func (in *Intake) open(ctx context.Context) error {
+	var sources []endpoint.Source
+	for _, input := range in.Inputs {
+		sources = append(sources, input.Source)
+	}
+	listener := connectors.NewListener(sources)
 	var files []diagrams.Input
 	for _, input := range in.Inputs {
 		location, err := endpoint.Expand(input.Source.Location)
@@ -117,7 +122,7 @@ func (in *Intake) open(ctx context.Context) error {
 		case input.Source.Table:
 			err = in.openTable(ctx, input)
 		case in.Follow || endpoint.Scheme(location) != "":
-			in.addLive(input, connectors.Listen)
+			in.addLive(input, listener.Listen)
 		case in.Diagram.ByArrival:
 			in.addLive(input, in.readAsLive)
 		default:

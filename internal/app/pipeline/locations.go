@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
 )
@@ -36,12 +34,16 @@ func checkLocations(c Config) error {
 	}
 	written := []use{{"the rejects", localPath("", c.Rejects)}}
 	for _, output := range c.Outputs {
-		written = append(written, use{"the output " + c.Diagram.Graph.Relations[output.Relation].Name, localPath(output.Sink.Base, output.Sink.Location)})
+		relation := c.Diagram.Graph.Relations[output.Relation]
+		if _, err := output.Sink.Use(relation.Name, relation.Schema).Address(); err != nil {
+			return fmt.Errorf("the output %s: %w", relation.Name, err)
+		}
+		written = append(written, use{"the output " + relation.Name, localPath(output.Sink.Base, output.Sink.Location)})
+	}
+	if _, err := (endpoint.Sink{Location: c.Rejects}).Use("", nil).Address(); err != nil {
+		return fmt.Errorf("the rejects: %w", err)
 	}
 	for _, w := range written {
-		if extension := strings.ToLower(filepath.Ext(w.path)); slices.Contains([]string{".xlsx", ".xls", ".db", ".sqlite", ".sqlite3"}, extension) {
-			return fmt.Errorf("%s cannot be a %s file; write .csv, .jsonl or .parquet, or to a database as sqlite://PATH", w.by, extension)
-		}
 		for _, other := range uses {
 			if sameFile(w.path, other.path) {
 				return fmt.Errorf("%s would overwrite %s, which is %s", w.by, w.path, other.by)

@@ -1,6 +1,7 @@
 package endpoint
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -64,6 +65,37 @@ func TestCheck(t *testing.T) {
 	} {
 		if !strings.HasPrefix(fmt.Sprint(c.got), c.want) {
 			t.Errorf("got %v, want %s", c.got, c.want)
+		}
+	}
+}
+
+func TestAnAddressTakesOptionsFromItsURLAndItsVariables(t *testing.T) {
+	t.Setenv("SURMISE_TEST_VALUE", "s3/cret")
+	source := Source{
+		Location: "kafkas://me@one,[::1]:9093/reads?offset=latest",
+		Options:  Options{"password": {Text: "${SURMISE_TEST_VALUE}"}, "offset": {Text: "earliest"}},
+	}
+	a, err := source.Use().Address()
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := fmt.Sprintln(a.Secure, a.Hosts, a.Path, a.Setting("username"), a.Setting("password"), a.Setting("offset"))
+	if want := "true [one:9092 [::1]:9093] reads me s3/cret latest\n"; got != want || a.Connector != Kafka {
+		t.Errorf("got %swant %s", got, want)
+	}
+}
+
+func TestAFileInPlaceOfABrokerNeedsNoPassword(t *testing.T) {
+	source := Source{Location: "reads.csv", Options: Options{"password": {Text: "${SURMISE_TEST_UNSET}"}}}
+	if _, err := source.Use().Address(); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestABadURLDoesNotRepeatItsPassword(t *testing.T) {
+	for _, location := range []string{"mqtt://me:hun/ter2@broker/a", "mqtt://me:hun%ter2@broker/a", "mqtt://me:hun?ter2@broker/a"} {
+		if _, err := (Source{Location: location}).Use().Address(); !errors.Is(err, ErrNotURL) {
+			t.Errorf("%s gave %v", location, err)
 		}
 	}
 }

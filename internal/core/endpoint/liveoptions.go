@@ -5,23 +5,43 @@ import (
 	"time"
 )
 
-// liveRules are the options of brokers, HTTP and databases.
-func liveRules() []rule {
-	return []rule{
-		{"idle", OnSource, Duration, atLeast(100 * time.Millisecond)},
-		{"username", OnSource | OnSink, Text, nil},
-		{"password", OnSource | OnSink, Text, nil},
-		{"ca_file", OnSource | OnSink, Text, nil},
-		{"cert_file", OnSource | OnSink, Text, nil},
-		{"key_file", OnSource | OnSink, Text, nil},
-		{"client_id", OnSource, Text, nil},
-		{"sasl", OnSource | OnSink, Text, oneOf("plain", "scram-sha-256", "scram-sha-512")},
-		{"offset", OnSource, Text, oneOf("earliest", "latest")},
-		{"token", OnSource, Text, nil},
-		{"table", OnSource | OnSink, Text, nil},
-		{"query", OnSource, Text, nil},
-		{"refresh", OnSource, Duration, atLeast(100 * time.Millisecond)},
+// runOptions are those that the run itself obeys, whatever the connector.
+func runOptions() []option {
+	return []option{
+		{"idle", AsStream, Duration, atLeast(100 * time.Millisecond)},
+		{"refresh", AsTable, Duration, atLeast(100 * time.Millisecond)},
 	}
+}
+
+// accountOptions say who we are to a server.
+func accountOptions(roles Role) []option {
+	return []option{{"username", roles, Text, nil}, {"password", roles, Text, nil}}
+}
+
+// certificateOptions are for the secure schemes.
+func certificateOptions(roles Role) []option {
+	return []option{{"ca_file", roles, Text, nil}, {"cert_file", roles, Text, nil}, {"key_file", roles, Text, nil}}
+}
+
+// liveRules lets the options of the run and of every connector stand in a diagram.
+// Whether one suits its location is for [Review], as a run may be given another.
+func liveRules() []rule {
+	options := runOptions()
+	for _, c := range declared {
+		options = append(options, c.options...)
+	}
+	var all []rule
+	for _, o := range options {
+		var scope Scope
+		if o.roles&(AsStream|AsTable) != 0 {
+			scope |= OnSource
+		}
+		if o.roles&AsOutput != 0 {
+			scope |= OnSink
+		}
+		all = append(all, rule{name: o.name, scope: scope, kind: o.kind, check: o.check})
+	}
+	return all
 }
 
 func atLeast(least time.Duration) func(Literal) error {
