@@ -6,6 +6,19 @@ import (
 	"testing"
 )
 
+func TestAFunctionHidesABuiltInOneThatCameLater(t *testing.T) {
+	own := NewFunction("hex", func(int) (string, error) { return "mine", nil })
+	diagram, err := Compile("own.qd", "period 1; stream s(t time, n int); m = Map(s, text: hex(n)); output m", own)
+	must(t, err)
+	var got string
+	run := diagram.Start(t.Context())
+	must(t, Receive(run, "m", func(m Tuple[struct{ Text string }]) { got = m.Row.Text }))
+	must(t, Push(run, "s", struct{ T, N int }{0, 255}), run.Close())
+	if got != "mine" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestAFunctionGetsItsArgumentsInOrder(t *testing.T) {
 	repeat := NewFunction2("again", func(s string, n int) (string, error) { return strings.Repeat(s, n), nil })
 	choose := NewFunction3("either", func(first bool, a, b string) (string, error) {

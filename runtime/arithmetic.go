@@ -7,10 +7,13 @@ type Arithmetic struct {
 	Tracker     int `json:"tracker"`
 	Constraints int `json:"constraints"`
 	Operators   int `json:"operators"`
+	Expressions int `json:"expressions"`
 }
 
 // FirstArithmetic returns the versions behind every store of format 1.
-func FirstArithmetic() Arithmetic { return Arithmetic{Tracker: 1, Constraints: 1, Operators: 1} }
+func FirstArithmetic() Arithmetic {
+	return Arithmetic{Tracker: 1, Constraints: 1, Operators: 1, Expressions: 1}
+}
 
 // PresentArithmetic returns the versions that new periods get.
 func PresentArithmetic() Arithmetic {
@@ -20,5 +23,7 @@ func PresentArithmetic() Arithmetic {
 		Constraints: 1,
 
 		Operators: 1,
+
+		Expressions: 2,
 	}
 }

@@ -21,7 +21,9 @@ type lowering struct {
 
 // expression returns e as a typed tree, or nil after a fault.
 func (c *checker) expression(s *scope, e *syntax.Expr) *scalar.Expr {
-	builder := scalar.Builder{Clock: c.graph.Clock, ByPeriod: s.rule != nil, Functions: c.extensions.Functions}
+	builder := scalar.Builder{
+		Clock: c.graph.Clock, ByPeriod: s.rule != nil, Functions: c.extensions.Functions, Arithmetic: c.graph.Arithmetic,
+	}
 	return (&lowering{checker: c, scope: s, builder: builder}).lower(e)
 }
 
@@ -38,7 +40,18 @@ func (c *checker) condition(s *scope, e *syntax.Expr) *scalar.Expr {
 	return condition
 }
 
+// lower returns a value that a column could hold.
 func (l *lowering) lower(e *syntax.Expr) *scalar.Expr {
+	value := l.argument(e)
+	if value != nil && value.IsList() {
+		l.Errorf(e.Span, "a list is not a value; give it to a function such as median or join, or write: x in [...]")
+		return nil
+	}
+	return value
+}
+
+// argument is lower for what a function is given, which may be a list.
+func (l *lowering) argument(e *syntax.Expr) *scalar.Expr {
 	if l.depth == maxDepth {
 		l.Errorf(e.Span, "an expression may chain at most %d operations; for many values use: x in (a, b, ...)", maxDepth)
 		return nil
@@ -53,8 +66,7 @@ func (l *lowering) lower(e *syntax.Expr) *scalar.Expr {
 	case syntax.Operation:
 		return l.operation(e)
 	case syntax.List:
-		l.Errorf(e.Span, "a list is not a value; to test for one of its elements, write: x in [...]")
-		return nil
+		return l.list(e)
 	case syntax.Exists:
 		if l.scope.rule != nil {
 			return l.scope.rule.exists(e.From, l.scope)
@@ -80,11 +92,23 @@ func (l *lowering) column(e *syntax.Expr) *scalar.Expr {
 }
 
 // lowerAll looks at every expression, even after one that is at fault.
-func (l *lowering) lowerAll(exprs []*syntax.Expr) (values []*scalar.Expr, ok bool) {
+func lowerAll(exprs []*syntax.Expr, lower func(*syntax.Expr) *scalar.Expr) (values []*scalar.Expr, ok bool) {
 	for _, e := range exprs {
-		values = append(values, l.lower(e))
+		values = append(values, lower(e))
 	}
 	return values, !slices.Contains(values, nil)
+}
+
+func (l *lowering) list(e *syntax.Expr) *scalar.Expr {
+	elements, ok := lowerAll(e.Operands, l.lower)
+	if !ok {
+		return nil
+	}
+	list, err := l.builder.List(elements...)
+	if l.failed(e.Span, err) {
+		return nil
+	}
+	return list
 }
 
 func (l *lowering) call(e *syntax.Expr) *scalar.Expr {
@@ -97,7 +121,7 @@ func (l *lowering) call(e *syntax.Expr) *scalar.Expr {
 		}
 		arguments = append(arguments, a.Value)
 	}
-	values, ok := l.lowerAll(arguments)
+	values, ok := lowerAll(arguments, l.argument)
 	if !ok || !l.clockKnown && e.Calls("now") {
 		return nil
 	}
@@ -105,18 +129,25 @@ func (l *lowering) call(e *syntax.Expr) *scalar.Expr {
 	switch {
 	case err == nil:
 		return value
+	case looksLikeAggregate(name, values):
+		l.Errorf(name.Span(), "%s summarises many tuples, so it can only be a column of Aggregate", name)
 	case !errors.Is(err, scalar.ErrUnknownFunction):
 		l.Errorf(e.Span, "%v", err)
-	case slices.Contains(measureNames(), source.Fold(name.String())):
-		l.Errorf(name.Span(), "%s summarises many tuples, so it can only be a column of Aggregate", name)
 	default:
 		l.Errorf(name.Span(), "unknown function %s%s", name, hint(name.String(), l.builder.FunctionNames(), ""))
 	}
 	return nil
 }
 
+// looksLikeAggregate tells sum(x) from sum([x, y]), and max(x) from max(x, y).
+func looksLikeAggregate(name *syntax.Name, arguments []*scalar.Expr) bool {
+	folded := source.Fold(name.String())
+	comparesSeveral := (folded == "min" || folded == "max") && len(arguments) > 1
+	return slices.Contains(measureNames(), folded) && !comparesSeveral && !slices.ContainsFunc(arguments, (*scalar.Expr).IsList)
+}
+
 func (l *lowering) operation(e *syntax.Expr) *scalar.Expr {
-	values, ok := l.lowerAll(e.Operands)
+	values, ok := lowerAll(e.Operands, l.lower)
 	if !ok {
 		return nil
 	}
@@ -140,22 +171,9 @@ func (l *lowering) apply(operation string, values []*scalar.Expr) (*scalar.Expr,
 	case "if":
 		return l.builder.Call("if", values...)
 	case "between":
-		// Its subject is used twice, so nested ones would double at each level.
-		if sizeExceeds(values[0], maxDepth) {
-			return nil, errors.New("the value before between is too complex; compute it with Map first")
-		}
 		return l.builder.Between(values[0], values[1], values[2])
 	}
 	return l.builder.Binary(binaryOp(operation), values[0], values[1])
-}
-
-func sizeExceeds(e *scalar.Expr, limit int) bool {
-	for range e.Nodes() {
-		if limit--; limit < 0 {
-			return true
-		}
-	}
-	return false
 }
 
 // binaryOp returns scalar.Literal for a spelling that is no binary operation.

@@ -14,7 +14,7 @@ import (
 )
 
 // Extensions adds a program's own functions and operators to the language.
-// Names ignore letter case, and may not be those of built-in ones.
+// Names ignore letter case, and may not be reserved ones.
 type Extensions struct {
 	Functions []*scalar.Function
 	Operators map[string]Operator
@@ -55,8 +55,17 @@ func (x Extensions) validate() error {
 	for _, f := range x.Functions {
 		functions = append(functions, f.Name)
 	}
-	return checkCustomNames("function", functions, append(measureNames(), new(scalar.Builder).FunctionNames()...))
+	return checkCustomNames("function", functions, strings.Fields(reservedFunctions))
 }
+
+// reservedFunctions are the names that no custom function may have. The list never
+// grows: a program's own function hides any other built-in one, so that a new
+// function of the language breaks no program.
+const reservedFunctions = `now if coalesce count sum avg variance chance
+	len upper lower trim trimPrefix trimSuffix concat replace repeat indexOf lastIndexOf splitPart substring
+	contains matches hasPrefix hasSuffix startsWith endsWith toBase64 fromBase64
+	abs ceil floor round pow log2 log10 ln exp sqrt sin cos bitand bitor bitxor bitshl bitshr min max
+	int float string year month day weekday hour minute second unix format date duration seconds`
 
 func checkCustomNames(kind string, names, taken []string) error {
 	for _, name := range names {

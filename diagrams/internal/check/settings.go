@@ -111,11 +111,8 @@ func (c *checker) moment(e *syntax.Expr) (tuple.Value, bool) {
 		ticks, ok := c.amount(e)
 		return tuple.Value(ticks), ok
 	}
-	layouts := []string{time.RFC3339, "2006-01-02 15:04:05Z07:00", "2006-01-02T15:04:05", time.DateTime, "2006-01-02T15:04", "2006-01-02 15:04", time.DateOnly}
-	for _, layout := range layouts {
-		if t, err := time.ParseInLocation(layout, e.Text, c.graph.Clock.Zone); err == nil && scalar.TimeValue(t) != tuple.Null {
-			return scalar.TimeValue(t), true
-		}
+	if t, err := scalar.ParseTimestamp(e.Text, c.graph.Clock.Zone); err == nil {
+		return t, true
 	}
 	c.Errorf(e.Span, `start must be a timestamp in quotes, such as "2026-03-01" or "2026-03-01 09:00"`)
 	return 0, false

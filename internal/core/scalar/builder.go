@@ -17,6 +17,10 @@ type Builder struct {
 	ByPeriod bool
 	// Functions adds to the built-in ones.
 	Functions []*Function
+	// Arithmetic picks the version of the functions that have changed.
+	Arithmetic runtime.Arithmetic
+
+	table []*Function // the built-in ones, once they are needed
 }
 
 // Binary applies a comparison, And, Or, Add, Sub, Mul, Div or Mod.
@@ -68,8 +72,8 @@ const maxRepeated = 1000
 
 // Between returns "x between low and high".
 func (b *Builder) Between(x, low, high *Expr) (*Expr, error) {
-	if len(slices.Collect(x.Nodes())) > maxRepeated {
-		return nil, fmt.Errorf("the value before \"between\" has more than %d parts", maxRepeated)
+	if x.largerThan(maxRepeated) {
+		return nil, errors.New("the value before between is too complex; compute it with Map first")
 	}
 	above, err := b.compare(Ge, x, low)
 	if err != nil {

@@ -86,7 +86,7 @@ func TestTypeErrorsSayWhatToDo(t *testing.T) {
 		`unknown function "random"`:                   func(w *writer) { w.call("random") },
 		"matches: error parsing regexp":               func(w *writer) { w.call("matches", name, NewString("[")) },
 		"cannot choose between a string and a bool":   func(w *writer) { w.call("coalesce", name, NewBool(true)) },
-		"more than 1000 parts": func(w *writer) {
+		"between is too complex": func(w *writer) {
 			for e, i := NewBool(true), 0; i < 100 && w.err == nil; i++ {
 				e = w.keep(w.Between(e, NewBool(false), NewBool(true)))
 			}

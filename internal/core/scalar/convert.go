@@ -65,7 +65,7 @@ func (b *Builder) unify(verb string, values []*Expr) ([]*Expr, error) {
 	for i, v := range values {
 		switch {
 		case widest.Type == tuple.Timestamp && v.isConstant(tuple.String):
-			t, err := parseTimestamp(v.Text, b.Clock.Zone)
+			t, err := ParseTimestamp(v.Text, b.Clock.Zone)
 			if err != nil {
 				return nil, err
 			}
@@ -128,10 +128,11 @@ func describe(t tuple.Type) string {
 	case tuple.Int:
 		return "an int"
 	}
-	return "a " + t.String()
+	return "a " + typeName(t)
 }
 
-func parseTimestamp(text string, zone *time.Location) (tuple.Value, error) {
+// ParseTimestamp reads a time as a diagram writes it.
+func ParseTimestamp(text string, zone *time.Location) (tuple.Value, error) {
 	for _, layout := range []string{
 		time.RFC3339, "2006-01-02 15:04:05Z07:00", "2006-01-02T15:04:05", time.DateTime,
 		"2006-01-02T15:04", "2006-01-02 15:04", time.DateOnly,

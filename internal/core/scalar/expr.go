@@ -85,7 +85,8 @@ type Expr struct {
 	Text        string      // a string Literal, or the name that a Column or Prob prints as
 	Func        *Function   // of a Call
 
-	clock *runtime.Clock // of PeriodOf, StartOf and a Call
+	clock   *runtime.Clock  // of PeriodOf, StartOf and a Call
+	program func() *program // of a Call that has a formula
 }
 
 // NewColumn returns a reference to a column of one source. The name is only for printing.

@@ -2,11 +2,16 @@ package scalar
 
 import (
 	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/runtime"
 )
 
 func TestEveryBuiltIn(t *testing.T) {
@@ -14,6 +19,10 @@ func TestEveryBuiltIn(t *testing.T) {
 	w.Clock.Zone = time.FixedZone("", 3600)
 	s, n, f := NewString, NewInt, NewFloat
 	sunday := w.call("date", s("2026-03-01 00:04:05"))
+	list := func(elements ...*Expr) *Expr { return w.keep(w.List(elements...)) }
+	parts := w.call("split", s("b, a,10,b,2.5"), s(","))
+	none := list(NewLiteral(tuple.Float, tuple.Null))
+	const item, pallet = "3074257BF7194E4000001A85", "3174257bf4499602d2000000"
 	cases := []struct {
 		e    *Expr
 		want string
@@ -66,12 +75,46 @@ func TestEveryBuiltIn(t *testing.T) {
 		{w.call("if", NewNull(), n(1), w.op(span(time.Minute), Div, span(time.Second))), "60"},
 		{w.call("upper", NewNull()), ""},
 		{w.call("date", s("soon")), ""},
+		{w.call("date", s("1/3/26"), s("2/1/06")), "2026-03-01T00:00:00+01:00"},
+		{w.call("date", s("31/2/26"), s("2/1/06")), ""},
+		{w.call("duration", s("00:00:05.600")), "5.6s"},
+		{w.call("bitushr", w.call("bitnand", w.call("bitnot", n(0)), n(1)), n(62)), "3"},
+		{w.call("bitshl", n(1), n(-1)), ""},
+		{w.call("extract", s("VR2W_109924_1"), s(`_(\d+)_`)), "109924"},
+		{w.call("extract", s("a12"), s(`\d+`)), "12"},
+		{w.call("coalesce", w.call("extract", s("a"), s(`(b)?a`)), w.call("extract", s("a"), s("b")), s("none")), "none"},
+
+		{w.call("join", w.call("reverse", w.call("uniq", w.call("trim", parts))), s("|")), "b|a|2.5|10"},
+		{w.call("join", w.call("take", w.call("sort", parts), n(2)), s("|")), " a|10"},
+		{w.call("concat", w.call("first", parts), w.call("last", parts), w.call("get", parts, n(3)), w.call("get", parts, n(-2))), "b2.510b"},
+		{w.call("coalesce", w.call("get", parts, n(0)), w.call("get", parts, n(6)), w.call("get", parts, n(-6)), s("none")), "none"},
+		{w.call("sum", w.call("float", parts)), "12.5"},
+		{w.call("len", w.call("split", s(""), s(","))), "0"},
+		{w.op(w.call("contains", parts, s("10")), And, w.call("contains", list(f(1), f(2)), n(2))), "true"},
+		{w.call("median", list(n(7), NewNull(), f(900), n(8))), "8"},
+		{w.call("mean", list(n(1), n(2))), "1.5"},
+		{w.call("sum", list(n(math.MaxInt64), n(math.MaxInt64))), "18446744073709552000"},
+		{w.call("coalesce", w.call("sum", none), w.call("mean", none), w.call("median", none), w.call("max", none), n(-1)), "-1"},
+		{w.call("max", list(span(time.Second), NewNull(), span(time.Minute))), "1m0s"},
+		{w.call("min", list(sunday, s("2026-01-01"))), "2026-01-01T00:00:00+01:00"},
+		{w.op(w.call("float", NewNull()), Add, n(1)), ""},
+
+		{w.call("epcUri", s(item)), "urn:epc:id:sgtin:0614141.812345.6789"},
+		{w.call("concat", w.call("gtin", s(item)), s(" "), w.call("serial", s(item))), "80614141123458 6789"},
+		{w.call("coalesce", w.call("gtin", s(pallet)), w.call("serial", s(pallet)), w.call("sscc", s(pallet))), "106141412345678908"},
+		{w.call("hex", w.op(w.call("hex", s("0x3dD")), Add, n(1))), "3DE"},
+		{w.call("hex", n(10), n(4)), "000A"},
+		{w.call("coalesce", w.call("hex", s("8000000000000000")), w.call("hex", s("-1")), w.call("len", w.call("hex", n(-1))), n(0)), "0"},
+		// A quarter of a meridian, a degree across the date line, and a latitude that is none.
+		{w.call("round", w.call("distance", n(0), n(21), n(90), n(0))), "10007557"},
+		{w.call("round", w.call("distance", n(0), f(179.5), n(0), f(-179.5))), "111195"},
+		{w.call("distance", n(91), n(0), n(0), n(0)), ""},
 	}
 	if w.err != nil {
 		t.Fatal(w.err)
 	}
 	untested := make(map[string]bool)
-	for _, f := range builtIns(w.Clock) {
+	for _, f := range w.builtIns() {
 		untested[f.Name] = true
 	}
 	for _, c := range cases {
@@ -100,9 +143,68 @@ func TestHugeTextIsRefused(t *testing.T) {
 		w.call("repeat", NewString("xx"), NewInt(1<<40)),
 		w.call("replace", long, NewString("x"), long),
 		w.op(long, Add, long),
+		w.call("len", w.op(long, Add, long)),
+		w.call("join", w.call("split", long, NewString("")), long),
+		w.call("hex", NewInt(1), NewInt(1<<40)),
 	} {
 		if _, err := NewEvaluator(e).Eval(Input{Len: 1, Dict: tuple.NewDictionary()}); !errors.Is(err, errTooLong) {
 			t.Errorf("%s: got error %v", e, err)
+		}
+	}
+}
+
+func TestAFailureShowsTheWholeCallWithItsValues(t *testing.T) {
+	w := ticks()
+	dict := tuple.NewDictionary()
+	pattern := NewColumn(0, 0, "pattern", tuple.String)
+	e := w.call("matches", w.call("upper", pattern), w.call("first", w.keep(w.List(NewNull(), pattern))))
+	batch := &tuple.Batch{Cols: [][]tuple.Value{{dict.Intern("[")}}}
+	_, err := NewEvaluator(e).Eval(Input{Len: 1, Dict: dict, Sources: []Source{{Batch: batch}}})
+	if want := `matches(upper("["), first([null, "["])): error parsing regexp`; !strings.HasPrefix(fmt.Sprint(err), want) {
+		t.Errorf("got %v, want %s", err, want)
+	}
+}
+
+func TestTheFirstArithmeticKnowsNoStopwatch(t *testing.T) {
+	w := ticks()
+	w.Arithmetic = runtime.FirstArithmetic()
+	values, err := NewEvaluator(w.call("duration", NewString("00:00:05"))).Eval(Input{Len: 1, Dict: tuple.NewDictionary()})
+	if err != nil || values[0] != tuple.Null {
+		t.Errorf("got %v, %v", values, err)
+	}
+}
+
+// TestAWholeTreeAgreesWithItsCalls compares one program for a tree with one for
+// each call, whose results pass through columns.
+func TestAWholeTreeAgreesWithItsCalls(t *testing.T) {
+	g := generator{rand.New(rand.NewPCG(3, 4)), ticks()}
+	parted := func(e *Expr) *Expr { return g.call("coalesce", e) }
+	var tree func(result tuple.Type, depth int) (whole, byCall *Expr)
+	tree = func(result tuple.Type, depth int) (whole, byCall *Expr) {
+		fit := slices.DeleteFunc(slices.Clone(g.builtIns()), func(f *Function) bool {
+			unusual := func(t tuple.Type) bool { return !slices.Contains(columnTypes, t) }
+			return f.Result != result || f.formula == "" || f.Name == "repeat" || slices.ContainsFunc(f.Params, unusual)
+		})
+		if depth == 0 {
+			leaf := g.expr(result, 0)
+			return leaf, leaf
+		}
+		f := pick(g, fit...)
+		var wholeArgs, partedArgs []*Expr
+		for _, param := range f.Params {
+			whole, byCall := tree(param, depth-1)
+			wholeArgs = append(wholeArgs, whole)
+			partedArgs = append(partedArgs, parted(byCall))
+		}
+		return g.call(f.Name, wholeArgs...), g.call(f.Name, partedArgs...)
+	}
+	for range 300 {
+		whole, byCall := tree(pick(g, columnTypes...), 2+g.IntN(5))
+		in := g.input()
+		got, err := NewEvaluator(whole).Eval(in)
+		want, otherErr := NewEvaluator(byCall).Eval(in)
+		if err := errors.Join(g.err, err, otherErr); err != nil || !slices.Equal(got, want) {
+			t.Fatalf("%s: got %v, want %v (%v)", whole, got, want, err)
 		}
 	}
 }

@@ -21,6 +21,13 @@ func (e *Expr) Uses(op Op) bool {
 	return !e.walk(func(n *Expr) bool { return n.Op != op })
 }
 
+func (e *Expr) largerThan(nodes int) bool {
+	return !e.walk(func(*Expr) bool {
+		nodes--
+		return nodes >= 0
+	})
+}
+
 // Sources returns, in order, the sources whose columns or probability e reads.
 func (e *Expr) Sources() []int {
 	var sources []int
@@ -88,6 +95,7 @@ func (e *Expr) Replace(with func(*Expr) *Expr) *Expr {
 	for i, arg := range e.Args {
 		out.Args[i] = arg.Replace(with)
 	}
+	out.lowerLater()
 	return &out
 }
 

@@ -39,7 +39,7 @@ func (e *Expr) String() string {
 	case Neg:
 		return "-" + e.operand(0, 1)
 	case Call:
-		return e.Func.Name + list(e.Args)
+		return e.Func.around(commas(e.Args))
 	case PeriodOf, StartOf, If, Coalesce:
 		return e.Op.String() + list(e.Args)
 	}
@@ -94,10 +94,12 @@ func (e *Expr) precedence() int {
 	return 8
 }
 
-func list(args []*Expr) string {
+func list(args []*Expr) string { return "(" + commas(args) + ")" }
+
+func commas(args []*Expr) string {
 	texts := make([]string, len(args))
 	for i, arg := range args {
 		texts[i] = arg.String()
 	}
-	return "(" + strings.Join(texts, ", ") + ")"
+	return strings.Join(texts, ", ")
 }
