@@ -50,9 +50,11 @@ func (p *customPlan) bind(inputs []runtime.Relation, rowTypes []reflect.Type, ou
 	if err != nil {
 		return nil, err
 	}
-	schema, first := tuple.Schema{inputs[stream].Schema[0]}, 1
+	schema := tuple.Schema{inputs[stream].Schema[0]}
+	first := 1
 	for _, f := range fields {
-		switch c := schema.Index(f.Name); {
+		c := schema.Index(f.Name)
+		switch {
 		case f.Type == tuple.Unknown:
 			return nil, fmt.Errorf("no column can hold the field %s, which is %s", f.Go.Name, f.Go.Type)
 		case c > 0:
@@ -96,15 +98,20 @@ func (o *customOperator) slide(step *runtime.Step, in []*tuple.Batch) bool {
 	spec := o.plan.spec
 	var arrived, holding, sliding bool
 	for i, batch := range in {
-		window, size := o.windows[i], max(spec.Windows[i].Size, 1)
+		window := o.windows[i]
+		size := max(spec.Windows[i].Size, 1)
 		for len(window) > 0 && window[0].period <= step.Period-size {
-			window[0], window = held{}, window[1:]
+			window[0] = held{}
+			window = window[1:]
 		}
 		if batch.Len > 0 {
 			window = append(window, held{step.Period, batch})
 		}
-		if o.windows[i] = window; isStream(o.env.Inputs[i]) {
-			arrived, holding, sliding = arrived || batch.Len > 0, holding || len(window) > 0, size > 1
+		o.windows[i] = window
+		if isStream(o.env.Inputs[i]) {
+			arrived = arrived || batch.Len > 0
+			holding = holding || len(window) > 0
+			sliding = size > 1
 		}
 	}
 	if spec.Ratio == runtime.ManyToMany && sliding && spec.Trigger.Size == 1 {
@@ -169,13 +176,15 @@ func tuplesOf[T any](f *firing, input int) ([]Tuple[T], error) {
 	into := reflect.ValueOf(&t.Row).Elem()
 	for _, h := range f.windows[input] {
 		for row := range h.batch.Len {
-			if t.Event = eventOf(h.batch, row); !t.Event.event.Possible() {
+			t.Event = eventOf(h.batch, row)
+			if !t.Event.event.Possible() {
 				continue
 			}
 			if err := f.plan.inputs[input].Scan(into, h.batch, row, f.env.Clock.Zone); err != nil {
 				return nil, fmt.Errorf("reading %s: %w", f.env.Inputs[input].Name, err)
 			}
-			if t.Event.solver = f.solver; f.step.Trace != nil {
+			t.Event.solver = f.solver
+			if f.step.Trace != nil {
 				t.Event.origin = &origin{ref: runtime.Ref{Relation: f.env.Inputs[input].ID, Period: h.period, Row: int32(row)}}
 				f.given = append(f.given, t.Event.origin.ref)
 			}
@@ -193,7 +202,8 @@ func emit[T any](f *firing, results []Tuple[T]) error {
 	var events probops.Builder
 	var origins []*origin
 	for i := range results {
-		if e := results[i].Event; e.formula().Possible() {
+		e := results[i].Event
+		if e.formula().Possible() {
 			if err := f.plan.output.Append(written, reflect.ValueOf(&results[i].Row).Elem()); err != nil {
 				return err
 			}
@@ -209,7 +219,10 @@ func emit[T any](f *firing, results []Tuple[T]) error {
 
 func (f *firing) finish(written *tuple.Batch, events probops.Events) error {
 	out := f.out
-	out.Len, out.Cols, out.Events, out.Margins = written.Len, written.Cols, events, events.Margins()
+	out.Len = written.Len
+	out.Cols = written.Cols
+	out.Events = events
+	out.Margins = events.Margins()
 	if len(out.Cols) < len(out.Schema) {
 		out.Cols = slices.Insert(out.Cols, 0, tuple.Repeat(f.step.Start, out.Len))
 	}

@@ -16,10 +16,12 @@ import (
 // once gives each member of staff who was seen exactly once in the window.
 func once(sightings, staff []Tuple[person], args struct{ Ignore []string }) (out []Tuple[person], _ error) {
 	for _, member := range staff {
-		none, one := Event{}, Or()
+		none := Event{}
+		one := Or()
 		for _, s := range sightings {
 			if s.Row == member.Row && !slices.Contains(args.Ignore, s.Row.Who) {
-				none, one = And(none, Not(s.Event)), Or(And(one, Not(s.Event)), And(none, s.Event))
+				one = Or(And(one, Not(s.Event)), And(none, s.Event))
+				none = And(none, Not(s.Event))
 			}
 		}
 		out = append(out, Tuple[person]{member.Row, And(member.Event, one)})
@@ -63,7 +65,8 @@ func TestACustomWindowIsExact(t *testing.T) {
 	for _, p := range periods {
 		got = append(got, describe(g, p)...)
 	}
-	if want := []string{"1 ada 0.5", "2 ada 0.5", "3 ada 0.5", "3 bo 0.5", "4 ada 0.25", "4 bo 0.5", "5 bo 0.5"}; !slices.Equal(got, want) {
+	want := []string{"1 ada 0.5", "2 ada 0.5", "3 ada 0.5", "3 bo 0.5", "4 ada 0.25", "4 bo 0.5", "5 bo 0.5"}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	if report, err := worlds.Check(t.Context(), g, periods, worlds.Options{}); err != nil || report.Mismatches != nil {
@@ -83,11 +86,13 @@ func TestACustomOperatorReplaysAndTracesFromASnapshot(t *testing.T) {
 		again.Trace = new(runtime.Trace)
 		engine := runtime.NewEngine(g, state)
 		must(t, engine.Step(t.Context(), again))
-		if state = engine.Snapshot(); !slices.Equal(describe(g, again), describe(g, p)) {
+		state = engine.Snapshot()
+		if !slices.Equal(describe(g, again), describe(g, p)) {
 			t.Errorf("got %q, want %q", describe(g, again), describe(g, p))
 		}
 		for _, link := range again.Trace.Links {
-			if out := link.Outputs[0]; g.Relations[out.Relation].Name == "once" && out.Period == 3 && out.Row == 0 {
+			out := link.Outputs[0]
+			if g.Relations[out.Relation].Name == "once" && out.Period == 3 && out.Row == 0 {
 				for _, in := range link.Inputs {
 					links = append(links, fmt.Sprintf("%s %s:%d:%d", link.Role, g.Relations[in.Relation].Name, in.Period, in.Row))
 				}
@@ -95,7 +100,8 @@ func TestACustomOperatorReplaysAndTracesFromASnapshot(t *testing.T) {
 		}
 	}
 	slices.Sort(links)
-	if want := []string{"absent seen:1:0", "absent seen:2:0", "input seen:1:0", "input seen:2:0", "input staff:3:0"}; !slices.Equal(links, want) {
+	want := []string{"absent seen:1:0", "absent seen:2:0", "input seen:1:0", "input seen:2:0", "input staff:3:0"}
+	if !slices.Equal(links, want) {
 		t.Errorf("got %q, want %q", links, want)
 	}
 }

@@ -77,7 +77,8 @@ func Or(events ...Event) Event {
 
 // Not returns the event that e does not hold.
 func Not(e Event) Event {
-	e.event, e.isSet = probops.Not(e.formula()), true
+	e.event = probops.Not(e.formula())
+	e.isSet = true
 	if e.origin != nil {
 		e.origin = &origin{parts: []*origin{e.origin}, negated: true}
 	}

@@ -51,7 +51,9 @@ const maxWindow = 1 << 30
 // each result the event under which that exists, which also tells lineage what
 // the result came from; a result with the zero Event came from the whole window.
 // A result's time is the period's start, unless Out has the time column.
-func NewOperator[In, Args, Out any](name string, spec Spec, apply func(in []Tuple[In], args Args) ([]Tuple[Out], error)) Extension {
+func NewOperator[In, Args, Out any](
+	name string, spec Spec, apply func(in []Tuple[In], args Args) ([]Tuple[Out], error),
+) Extension {
 	return newOperator(name, spec, []reflect.Type{reflect.TypeFor[In]()}, func(f *firing, args Args) ([]Tuple[Out], error) {
 		in, err := tuplesOf[In](f, 0)
 		if err != nil {
@@ -62,8 +64,11 @@ func NewOperator[In, Args, Out any](name string, spec Spec, apply func(in []Tupl
 }
 
 // NewOperator2 is [NewOperator] for two inputs, of which one may be a table.
-func NewOperator2[Left, Right, Args, Out any](name string, spec Spec, apply func(left []Tuple[Left], right []Tuple[Right], args Args) ([]Tuple[Out], error)) Extension {
-	return newOperator(name, spec, []reflect.Type{reflect.TypeFor[Left](), reflect.TypeFor[Right]()}, func(f *firing, args Args) ([]Tuple[Out], error) {
+func NewOperator2[Left, Right, Args, Out any](
+	name string, spec Spec, apply func(left []Tuple[Left], right []Tuple[Right], args Args) ([]Tuple[Out], error),
+) Extension {
+	rowTypes := []reflect.Type{reflect.TypeFor[Left](), reflect.TypeFor[Right]()}
+	return newOperator(name, spec, rowTypes, func(f *firing, args Args) ([]Tuple[Out], error) {
 		left, leftErr := tuplesOf[Left](f, 0)
 		right, rightErr := tuplesOf[Right](f, 1)
 		if err := cmp.Or(leftErr, rightErr); err != nil {
@@ -73,12 +78,15 @@ func NewOperator2[Left, Right, Args, Out any](name string, spec Spec, apply func
 	})
 }
 
-func newOperator[Args, Out any](name string, spec Spec, rowTypes []reflect.Type, apply func(*firing, Args) ([]Tuple[Out], error)) Extension {
+func newOperator[Args, Out any](
+	name string, spec Spec, rowTypes []reflect.Type, apply func(*firing, Args) ([]Tuple[Out], error),
+) Extension {
 	check := func(inputs []runtime.Relation, arguments []diagrams.Argument) (runtime.Plan, tuple.Schema, error) {
 		plan := &customPlan{spec: spec.lower(name, inputs)}
 		var args Args
 		var err error
-		if plan.spec.Parameters, err = binding.Arguments(reflect.ValueOf(&args).Elem(), arguments); err != nil {
+		plan.spec.Parameters, err = binding.Arguments(reflect.ValueOf(&args).Elem(), arguments)
+		if err != nil {
 			return nil, nil, err
 		}
 		plan.apply = func(f *firing) error {

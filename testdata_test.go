@@ -9,14 +9,12 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/surmise-spe/surmise/internal/app/casefile"
-	"github.com/surmise-spe/surmise/internal/lab/worlds"
 	"github.com/surmise-spe/surmise/internal/testkit/randomdiagram"
 )
 
 var seeds = flag.Uint64("seeds", 200, "how many random diagrams to check")
 
-// TestFiles is "surmise test --worlds testdata examples", but lets a test be
-// too large for possible worlds.
+// TestFiles is "surmise test --worlds testdata examples".
 func TestFiles(t *testing.T) {
 	files, err := casefile.Find([]string{"testdata", "examples"})
 	if err != nil {
@@ -29,9 +27,7 @@ func TestFiles(t *testing.T) {
 				t.Fatal(err)
 			}
 			for _, failure := range test.Check(t.Context(), casefile.Options{Worlds: true}).Failures {
-				if !errors.Is(failure, worlds.ErrTooLarge) {
-					t.Error(failure)
-				}
+				t.Error(failure)
 			}
 		})
 	}

@@ -2,6 +2,7 @@ package operators
 
 import (
 	"math"
+	"slices"
 
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/probops"
@@ -28,6 +29,43 @@ func (a Aggregate) Schema(in tuple.Schema) tuple.Schema {
 // Spec implements [runtime.Plan].
 func (a Aggregate) Spec() runtime.Spec { return a.spec("Aggregate", a.Arguments) }
 
+// Sources implements [Plan].
+func (a Aggregate) Sources([]runtime.Relation) []Source {
+	sources := a.sources()
+	for _, m := range a.Measures {
+		sources = append(sources, Source{Kind: Derived, From: sourceOf(m.Value).From})
+	}
+	return sources
+}
+
+// Analyse implements [Plan].
+func (a Aggregate) Analyse(inputs []Dependence) (Plan, Dependence) {
+	in := inputs[0]
+	a.Window.separate(in)
+	return a, Dependence{estimated: in.estimated || in.formulas && a.needsDistribution()}
+}
+
+// EventMemory implements [Plan].
+func (Aggregate) EventMemory() int64 { return 0 }
+
+// ReadsP implements [Plan].
+func (a Aggregate) ReadsP() bool {
+	return slices.ContainsFunc(a.Measures, func(m Measure) bool { return readsP(m.Value) })
+}
+
+// Worlds implements [Plan].
+func (a Aggregate) Worlds() Worlds {
+	with := func(figures []Measure) Aggregate {
+		a.Measures = figures
+		return a
+	}
+	return Worlds{Given: a.given(), Figures: a.Measures, With: with, Additive: !a.needsDistribution()}
+}
+
+func (a Aggregate) needsDistribution() bool {
+	return slices.ContainsFunc(a.Measures, Measure.needsDistribution)
+}
+
 // Start implements [runtime.Plan].
 func (a Aggregate) Start(env runtime.Env) runtime.Operator {
 	w := &aggregator{measures: a.Measures}
@@ -50,10 +88,11 @@ type aggregator struct {
 
 func (a *aggregator) Operands() tuple.Schema { return a.schema }
 
-func (a *aggregator) Evaluate(t *turn) (cols [][]tuple.Value, err error) {
+func (a *aggregator) Evaluate(f *firing) (cols [][]tuple.Value, err error) {
 	cols = make([][]tuple.Value, len(a.values))
 	for i, value := range a.values {
-		if cols[i], err = value.Eval(value.over(t.inputs[0].Batch, 0, t.Period)); err != nil {
+		cols[i], err = value.Eval(value.over(f.inputs[0].Batch, 0, f.Period))
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -61,11 +100,13 @@ func (a *aggregator) Evaluate(t *turn) (cols [][]tuple.Value, err error) {
 }
 
 func (a *aggregator) Summarise(s *probops.Solver, b *tuple.Batch, rows []int32) partials {
-	summary, cols := make(partials, len(a.measures)), b.Cols
+	summary := make(partials, len(a.measures))
+	cols := b.Cols
 	for i, m := range a.measures {
 		var column []tuple.Value
 		if m.Value != nil {
-			column, cols = cols[0], cols[1:]
+			column = cols[0]
+			cols = cols[1:]
 		}
 		a.scratch.load(m, column, rows)
 		summary[i] = m.summarise(s, b, &a.scratch)
@@ -78,7 +119,8 @@ func (a *aggregator) Result(dst []tuple.Value, summary partials) ([]tuple.Value,
 	widest := 0.0
 	for i, m := range a.measures {
 		value, margin := m.result(&summary[i])
-		dst, widest = append(dst, value), max(widest, margin)
+		dst = append(dst, value)
+		widest = max(widest, margin)
 	}
 	return dst, probops.Certain(), min(widest, math.MaxFloat64)
 }

@@ -17,7 +17,8 @@ func library(g *runtime.Graph, dict *tuple.Dictionary, n, places int) (sightings
 	const perShelf = 100
 	s, _ := g.Find("sightings")
 	b, _ := g.Find("books")
-	sightings, books = tuple.NewBatch(s.Schema, dict), tuple.NewBatch(b.Schema, dict)
+	sightings = tuple.NewBatch(s.Schema, dict)
+	books = tuple.NewBatch(b.Schema, dict)
 	shelf := func(i int) tuple.Value { return dict.Intern(fmt.Sprint("S", i)) }
 	var owners []int32
 	for i := range n {
@@ -59,7 +60,8 @@ func BenchmarkOperators(b *testing.B) {
 		dict := tuple.NewDictionary()
 		batches := make([]*tuple.Batch, len(g.Relations))
 		sightings, books := library(g, dict, 84_000, places)
-		batches[find(b, g, "sightings")], batches[find(b, g, "books")] = sightings, books
+		batches[find(b, g, "sightings")] = sightings
+		batches[find(b, g, "books")] = books
 		for _, node := range g.Query {
 			step := alone(b, g, node, batches)
 			if strings.HasPrefix(node.Name, "Read") || strings.HasPrefix(node.Name, "Filter") {
@@ -81,9 +83,12 @@ func alone(b *testing.B, g *runtime.Graph, node runtime.Node, batches []*tuple.B
 	env := runtime.Env{Clock: g.Clock, Outputs: []runtime.Relation{g.Relations[node.Outputs[0]]}}
 	var in []*tuple.Batch
 	for _, id := range node.Inputs {
-		env.Inputs, env.Dict, in = append(env.Inputs, g.Relations[id]), batches[id].Dict, append(in, batches[id])
+		env.Inputs = append(env.Inputs, g.Relations[id])
+		env.Dict = batches[id].Dict
+		in = append(in, batches[id])
 	}
-	operator, step := node.Plan.Start(env), runtime.Step{Context: b.Context()}
+	operator := node.Plan.Start(env)
+	step := runtime.Step{Context: b.Context()}
 	return func() {
 		out, err := operator.Step(&step, in)
 		if err != nil {
@@ -105,13 +110,16 @@ func BenchmarkSliding(b *testing.B) {
 		for _, size := range []int{10, 1000} {
 			b.Run(fmt.Sprintf("%s/window=%d", name, size), func(b *testing.B) {
 				g := compile(b, "period 1\nstream s(t time, x int, q prob)\nout = "+fmt.Sprintf(operator, size)).Graph
-				batches, id := make([]*tuple.Batch, len(g.Relations)), find(b, g, "s")
-				in, mint := tuple.NewBatch(g.Relations[id].Schema, tuple.NewDictionary()), new(probops.Mint)
+				batches := make([]*tuple.Batch, len(g.Relations))
+				id := find(b, g, "s")
+				in := tuple.NewBatch(g.Relations[id].Schema, tuple.NewDictionary())
+				mint := new(probops.Mint)
 				for x := range 100 {
 					in.AppendRow(0, tuple.Value(x))
 				}
 				batches[id] = in
-				step, p := alone(b, g, g.Query[0], batches), slices.Repeat([]float64{0.5}, in.Len)
+				step := alone(b, g, g.Query[0], batches)
+				p := slices.Repeat([]float64{0.5}, in.Len)
 				slide := func() {
 					in.Events = mint.Events(p, nil)
 					step()

@@ -44,9 +44,35 @@ func (c Changes) Spec() runtime.Spec {
 	return spec
 }
 
+// Sources implements [Plan].
+func (c Changes) Sources([]runtime.Relation) []Source {
+	values := []Source{derived(0, c.Of), chosen(0, c.Of), chosen(0, c.Of)}
+	return slices.Concat([]Source{derived(0, 0)}, copied(0, c.By...), values)
+}
+
+// Partitioning implements [Plan].
+func (c Changes) Partitioning() Partitioning {
+	p := byColumns(c.By)
+	p.Ordered = true
+	return p
+}
+
+// Analyse implements [Plan].
+func (c Changes) Analyse(inputs []Dependence) (Plan, Dependence) { return c, inputs[0].combined() }
+
+// EventMemory implements [Plan].
+func (Changes) EventMemory() int64 { return 0 }
+
+// ReadsP implements [Plan].
+func (Changes) ReadsP() bool { return true }
+
+// Worlds implements [Plan].
+func (Changes) Worlds() Worlds { return Worlds{} }
+
 // Start implements [runtime.Plan].
 func (c Changes) Start(env runtime.Env) runtime.Operator {
-	c.Threshold, c.Absence = cmp.Or(c.Threshold, defaultThreshold), max(1, c.Absence)
+	c.Threshold = cmp.Or(c.Threshold, defaultThreshold)
+	c.Absence = max(1, c.Absence)
 	return start(env, &watcher{
 		plan: c, source: env.Inputs[0],
 		things: newRegistry(pick(env.Inputs[0].Schema, c.By), func() *thing { return &thing{value: tuple.Null} }),
@@ -84,13 +110,13 @@ type watcher struct {
 	out    *builder
 }
 
-func (w *watcher) work(t *turn) (*tuple.Batch, error) {
-	w.claims.group(t.inputs[0].Batch)
+func (w *watcher) work(f *firing) (*tuple.Batch, error) {
+	w.claims.group(f.inputs[0].Batch)
 	owners := w.things.register(w.claims.keys.Columns()[:len(w.plan.By)], w.claims.Len())
 	w.owned.Fill(owners, len(w.things.items))
-	w.out = newBuilder(t.env.Outputs[0].Schema, t.env.Dict)
+	w.out = f.newResult()
 	for number := range w.things.items {
-		w.update(t, number)
+		w.update(f, number)
 	}
 	w.things.prune(func(it *thing) bool { return it.value == tuple.Null })
 	return w.out.Batch, nil
@@ -113,49 +139,56 @@ func (w *watcher) Due(from int64, phase runtime.Phase) int64 {
 }
 
 // update decides what has become of one thing.
-func (w *watcher) update(t *turn, number int) {
-	it, in := w.things.items[number], t.inputs[0]
-	if it.absent && it.due < t.Period && t.Phase == runtime.Running {
+func (w *watcher) update(f *firing, number int) {
+	it := w.things.items[number]
+	in := f.inputs[0]
+	if it.absent && it.due < f.Period && f.Phase == runtime.Running {
 		// Its departure fell in periods that the run skipped.
 		w.rows = w.rows[:0]
-		w.change(t, number, claim{value: tuple.Null, event: probops.Certain()})
+		w.change(f, number, claim{value: tuple.Null, event: probops.Certain()})
 	}
-	best := w.likeliest(t, number)
+	best := w.likeliest(f, number)
 	if best.event.P() < 0.5 { // else absence cannot be likelier
-		if none := probops.Not(t.solver.Or(in.Events, w.rows)); none.P() > best.event.P() {
+		none := probops.Not(f.solver.Or(in.Events, w.rows))
+		if none.P() > best.event.P() {
 			best = claim{value: tuple.Null, event: none}
 		}
 	}
 	enough := best.event.P() >= w.plan.Threshold-thresholdSlack
 	switch {
 	case best.value == it.value && it.value != tuple.Null:
-		it.seen, it.absent = in.ref(best.rows[0]), false
+		it.seen = in.ref(best.rows[0])
+		it.absent = false
 	case best.value == it.value || !enough:
 		it.absent = false
 	case best.value != tuple.Null:
-		w.change(t, number, best)
-	case t.Phase == runtime.Running: // the end of the input is not a departure
+		w.change(f, number, best)
+	case f.Phase == runtime.Running: // the end of the input is not a departure
 		if !it.absent {
-			it.absent, it.due = true, t.Period+w.plan.Absence-1
+			it.absent = true
+			it.due = f.Period + w.plan.Absence - 1
 		}
-		if it.due <= t.Period {
-			w.change(t, number, best)
+		if it.due <= f.Period {
+			w.change(f, number, best)
 		}
 	}
 }
 
 // likeliest returns a thing's best claim, which of equals is for the value that
 // it has. It leaves the tuples of all its claims in w.rows.
-func (w *watcher) likeliest(t *turn, number int) claim {
-	best, values := claim{value: tuple.Null}, w.claims.keys.Columns()[len(w.plan.By)]
+func (w *watcher) likeliest(f *firing, number int) claim {
+	best := claim{value: tuple.Null}
+	values := w.claims.keys.Columns()[len(w.plan.By)]
 	w.rows = w.rows[:0]
 	for _, group := range w.owned.Of(int32(number)) {
 		c := claim{value: values[group], rows: w.claims.Of(group)}
 		if c.value == tuple.Null {
 			continue
 		}
-		w.rows, c.event = append(w.rows, c.rows...), t.solver.Or(t.inputs[0].Events, c.rows)
-		if p := c.event.P(); p > best.event.P() || p == best.event.P() && c.value == w.things.items[number].value {
+		w.rows = append(w.rows, c.rows...)
+		c.event = f.solver.Or(f.inputs[0].Events, c.rows)
+		p := c.event.P()
+		if p > best.event.P() || p == best.event.P() && c.value == w.things.items[number].value {
 			best = c
 		}
 	}
@@ -163,24 +196,29 @@ func (w *watcher) likeliest(t *turn, number int) claim {
 }
 
 // change gives a thing a new value, or none, and reports that.
-func (w *watcher) change(t *turn, number int, to claim) {
-	it, in, row := w.things.items[number], t.inputs[0], int32(w.out.Len)
-	name, others := "moved", runtime.Rival
+func (w *watcher) change(f *firing, number int, to claim) {
+	it := w.things.items[number]
+	in := f.inputs[0]
+	row := int32(w.out.Len)
+	name := "moved"
+	others := runtime.Rival
 	if it.value == tuple.Null {
 		name = "arrived"
 	} else if to.value == tuple.Null {
-		name, others = "departed", runtime.Absent
+		name = "departed"
+		others = runtime.Absent
 	}
-	values := appendKey([]tuple.Value{t.Start}, w.things.keys.Columns(), number)
-	w.out.add(append(values, t.env.Dict.Intern(name), it.value, to.value), to.event, widestMargin(in.Batch, w.rows...))
-	if t.Trace != nil {
-		t.link(runtime.Input, in.refs(to.rows...), row)
-		t.link(others, in.refs(without(w.rows, to.rows...)...), row)
+	values := appendKey([]tuple.Value{f.Start}, w.things.keys.Columns(), number)
+	w.out.add(append(values, f.env.Dict.Intern(name), it.value, to.value), to.event, widestMargin(in.Batch, w.rows...))
+	if f.Trace != nil {
+		f.link(runtime.Input, in.refs(to.rows...), row)
+		f.link(others, in.refs(without(w.rows, to.rows...)...), row)
 		if it.value != tuple.Null {
-			t.link(runtime.Earlier, []runtime.Ref{it.seen}, row)
+			f.link(runtime.Earlier, []runtime.Ref{it.seen}, row)
 		}
 	}
-	if *it = (thing{value: to.value}); to.value != tuple.Null {
+	*it = (thing{value: to.value})
+	if to.value != tuple.Null {
 		it.seen = in.ref(to.rows[0])
 	}
 }
@@ -196,6 +234,9 @@ func (w *watcher) Snapshot(e *snapshot.Encoder) {
 
 func (w *watcher) Restore(d *snapshot.Decoder) {
 	w.things.restore(d, func(it *thing) {
-		*it = thing{value: d.Value(w.source.Schema[w.plan.Of].Type), seen: decodeRef(d, w.source.ID), due: d.Int(), absent: d.Bool()}
+		it.value = d.Value(w.source.Schema[w.plan.Of].Type)
+		it.seen = decodeRef(d, w.source.ID)
+		it.due = d.Int()
+		it.absent = d.Bool()
 	})
 }

@@ -22,9 +22,33 @@ func (c CountDistinct) Schema(in tuple.Schema) tuple.Schema {
 // Spec implements [runtime.Plan].
 func (c CountDistinct) Spec() runtime.Spec { return c.spec("CountDistinct", c.Arguments) }
 
+// Sources implements [Plan].
+func (c CountDistinct) Sources([]runtime.Relation) []Source {
+	return append(c.sources(), derived(0, c.Column))
+}
+
+// Analyse implements [Plan].
+func (c CountDistinct) Analyse(inputs []Dependence) (Plan, Dependence) {
+	c.Window.separate(inputs[0])
+	return c, Dependence{estimated: inputs[0].combined().estimated}
+}
+
+// EventMemory implements [Plan].
+func (CountDistinct) EventMemory() int64 { return 0 }
+
+// ReadsP implements [Plan].
+func (CountDistinct) ReadsP() bool { return false }
+
+// Worlds implements [Plan].
+func (c CountDistinct) Worlds() Worlds {
+	count := Measure{Name: "count", Function: Count}
+	return Worlds{Given: c.given(), Figures: []Measure{count}, Additive: true, Terms: []int{c.Column}}
+}
+
 // Start implements [runtime.Plan].
 func (c CountDistinct) Start(env runtime.Env) runtime.Operator {
-	return startGrouping(c.Grouping, env, &counter{col: c.Column, column: env.Inputs[0].Schema[c.Column], keys: tuple.NewKeys(1)})
+	w := &counter{col: c.Column, column: env.Inputs[0].Schema[c.Column], keys: tuple.NewKeys(1)}
+	return startGrouping(c.Grouping, env, w)
 }
 
 // A figure is a number with a bound on its error.
@@ -43,13 +67,15 @@ type counter struct {
 
 func (c *counter) Operands() tuple.Schema { return tuple.Schema{c.column} }
 
-func (c *counter) Evaluate(t *turn) ([][]tuple.Value, error) {
-	return t.inputs[0].Cols[c.col : c.col+1], nil
+func (c *counter) Evaluate(f *firing) ([][]tuple.Value, error) {
+	return f.inputs[0].Cols[c.col : c.col+1], nil
 }
 
 // occurrences returns the different values, null too, with the probability that
 // each occurs. The margins are nil if all are exact.
-func (c *counter) occurrences(s *probops.Solver, b *tuple.Batch, rows []int32) (values []tuple.Value, p, margins []float64) {
+func (c *counter) occurrences(
+	s *probops.Solver, b *tuple.Batch, rows []int32,
+) (values []tuple.Value, p, margins []float64) {
 	cols := b.Cols
 	if len(rows) < b.Len {
 		cols = [][]tuple.Value{tuple.Gather(cols[0], rows)}
@@ -64,10 +90,12 @@ func (c *counter) occurrences(s *probops.Solver, b *tuple.Batch, rows []int32) (
 	for i, position := range c.groups.Rows {
 		c.groups.Rows[i] = rows[position]
 	}
-	p, margins = make([]float64, len(values)), make([]float64, len(values))
+	p = make([]float64, len(values))
+	margins = make([]float64, len(values))
 	for i := range values {
 		x := existenceOf(s, b, c.groups.Of(int32(i)))
-		p[i], margins[i] = x.event.P(), max(x.margin, x.event.Margin())
+		p[i] = x.event.P()
+		margins[i] = max(x.margin, x.event.Margin())
 	}
 	return values, p, margins
 }
@@ -78,7 +106,8 @@ func (c *counter) Summarise(s *probops.Solver, b *tuple.Batch, rows []int32) (co
 		if v == tuple.Null {
 			continue
 		}
-		if count.value += p[i]; margins != nil {
+		count.value += p[i]
+		if margins != nil {
 			count.margin += margins[i]
 		}
 	}

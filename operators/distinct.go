@@ -20,6 +20,27 @@ func (d Distinct) Schema(in tuple.Schema) tuple.Schema { return d.schema(in) }
 // Spec implements [runtime.Plan].
 func (d Distinct) Spec() runtime.Spec { return d.spec("Distinct", d.Arguments) }
 
+// Sources implements [Plan].
+func (d Distinct) Sources([]runtime.Relation) []Source { return d.sources() }
+
+// Analyse implements [Plan].
+func (d Distinct) Analyse(inputs []Dependence) (Plan, Dependence) {
+	d.Window.separate(inputs[0])
+	if d.Window.Unit != "" {
+		return d, inputs[0].combined().held()
+	}
+	return d, inputs[0].combined()
+}
+
+// EventMemory implements [Plan].
+func (d Distinct) EventMemory() int64 { return d.Window.periods() }
+
+// ReadsP implements [Plan].
+func (Distinct) ReadsP() bool { return false }
+
+// Worlds implements [Plan].
+func (d Distinct) Worlds() Worlds { return Worlds{Given: d.given()} }
+
 // Start implements [runtime.Plan].
 func (d Distinct) Start(env runtime.Env) runtime.Operator {
 	return startGrouping(d.Grouping, env, disjoiner{})
@@ -51,7 +72,7 @@ type disjoiner struct{}
 
 func (disjoiner) Operands() tuple.Schema { return nil }
 
-func (disjoiner) Evaluate(*turn) ([][]tuple.Value, error) { return nil, nil }
+func (disjoiner) Evaluate(*firing) ([][]tuple.Value, error) { return nil, nil }
 
 func (disjoiner) Summarise(s *probops.Solver, b *tuple.Batch, rows []int32) existence {
 	return existenceOf(s, b, rows)

@@ -1,6 +1,6 @@
-// Package operators holds the operators of the diagram language, a file each.
+// Package operators holds the operators of the diagram language.
 //
-// Each is a struct that implements [runtime.Plan]. It names columns by position,
+// Each is a struct that implements [Plan]. It names columns by position,
 // trusts that they have been checked, and computes its result's columns with a
 // Schema method. Expressions read the first input as source 0 and the second as
 // source 1. Arguments holds the arguments as the diagram wrote them, for the spec.

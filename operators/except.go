@@ -40,6 +40,35 @@ func (e Except) Spec() runtime.Spec {
 	return eachPeriod("Except", runtime.ManyToMany, e.Arguments, windows...)
 }
 
+// Sources implements [Plan].
+func (e Except) Sources(inputs []runtime.Relation) []Source {
+	if e.Table[0] {
+		return append([]Source{derived(1, 0)}, copiedWhole(inputs, 0)...)
+	}
+	return copiedWhole(inputs, 0)
+}
+
+// Partitioning implements [Plan].
+func (e Except) Partitioning() Partitioning {
+	p := byColumns(e.By[:]...)
+	p.AnswersForTable = e.Table[0]
+	return p
+}
+
+// Analyse implements [Plan].
+func (e Except) Analyse(inputs []Dependence) (Plan, Dependence) {
+	return e, together(inputs).combined()
+}
+
+// EventMemory implements [Plan].
+func (Except) EventMemory() int64 { return 0 }
+
+// ReadsP implements [Plan].
+func (Except) ReadsP() bool { return false }
+
+// Worlds implements [Plan].
+func (Except) Worlds() Worlds { return Worlds{} }
+
 // Start implements [runtime.Plan].
 func (e Except) Start(env runtime.Env) runtime.Operator {
 	return start(env, &excepter{plan: e, second: newIndex(e.By[1])})
@@ -59,46 +88,48 @@ func (e *excepter) Due(from int64, phase runtime.Phase) int64 {
 	return runtime.Never
 }
 
-func (e *excepter) work(t *turn) (*tuple.Batch, error) {
-	first, second := t.inputs[0], t.inputs[1]
-	if first.table && t.Phase == runtime.Draining && second.Len == 0 {
-		return t.env.NewBatch(), nil
+func (e *excepter) work(f *firing) (*tuple.Batch, error) {
+	first := f.inputs[0]
+	second := f.inputs[1]
+	if first.table && f.Phase == runtime.Draining && second.Len == 0 {
+		return f.env.NewBatch(), nil
 	}
 	e.second.update(second.Batch)
 	groups := e.second.find(first.Batch, e.plan.By[0])
 	absences := make(map[int32]existence) // that a group of the second input has no tuple
-	out := newBuilder(t.env.Outputs[0].Schema, t.env.Dict)
+	out := f.newResult()
 	var kept []int32
 	for row, group := range groups {
 		none, ok := absences[group]
 		if !ok {
-			none = existenceOf(t.solver, second.Batch, e.second.rows(group))
+			none = existenceOf(f.solver, second.Batch, e.second.rows(group))
 			none.event = probops.Not(none.event)
 			absences[group] = none
 		}
-		if event := t.solver.And(first.Events.At(row), none.event); event.Possible() {
+		event := f.solver.And(first.Events.At(row), none.event)
+		if event.Possible() {
 			kept = append(kept, int32(row))
 			out.addEvent(event, max(none.margin, widestMargin(first.Batch, int32(row))))
 		}
 	}
 	out.Cols = out.Cols[:0]
 	if first.table {
-		out.Cols = append(out.Cols, tuple.Repeat(t.Start, out.Len))
+		out.Cols = append(out.Cols, tuple.Repeat(f.Start, out.Len))
 	}
 	for _, column := range first.Cols {
 		out.Cols = append(out.Cols, tuple.Gather(column, kept))
 	}
-	if t.Trace != nil {
-		e.trace(t, kept, tuple.Gather(groups, kept))
+	if f.Trace != nil {
+		e.trace(f, kept, tuple.Gather(groups, kept))
 	}
 	return out.Batch, nil
 }
 
-func (e *excepter) trace(t *turn, kept, groups []int32) {
-	t.linkEach(t.inputs[0], kept)
+func (e *excepter) trace(f *firing, kept, groups []int32) {
+	f.linkEach(f.inputs[0], kept)
 	var results tuple.Groups
 	results.Fill(groups, e.second.Len())
 	for group := range int32(results.Len()) {
-		t.link(runtime.Absent, t.inputs[1].refs(e.second.rows(group)...), results.Of(group)...)
+		f.link(runtime.Absent, f.inputs[1].refs(e.second.rows(group)...), results.Of(group)...)
 	}
 }

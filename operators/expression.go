@@ -14,8 +14,11 @@ type expression struct {
 }
 
 func newExpression(e *scalar.Expr) expression {
-	return expression{Evaluator: scalar.NewEvaluator(e), readsP: e.Uses(scalar.Prob)}
+	return expression{Evaluator: scalar.NewEvaluator(e), readsP: readsP(e)}
 }
+
+// readsP takes nil too.
+func readsP(e *scalar.Expr) bool { return e != nil && e.Uses(scalar.Prob) }
 
 // source offers the given rows of a batch to the expression, or all if nil.
 func (e expression) source(b *tuple.Batch, rows []int32) scalar.Source {

@@ -17,6 +17,24 @@ func (f Filter) Spec() runtime.Spec {
 	return eachPeriod("Filter", runtime.OneToOne, f.Arguments, runtime.OnePeriod())
 }
 
+// Sources implements [Plan].
+func (Filter) Sources(inputs []runtime.Relation) []Source { return copiedWhole(inputs, 0) }
+
+// Partitioning implements [Plan].
+func (Filter) Partitioning() Partitioning { return Partitioning{Scope: EachTuple} }
+
+// Analyse implements [Plan].
+func (f Filter) Analyse(inputs []Dependence) (Plan, Dependence) { return f, inputs[0] }
+
+// EventMemory implements [Plan].
+func (Filter) EventMemory() int64 { return 0 }
+
+// ReadsP implements [Plan].
+func (f Filter) ReadsP() bool { return readsP(f.Condition) }
+
+// Worlds implements [Plan].
+func (Filter) Worlds() Worlds { return Worlds{Additive: true} }
+
 // Start implements [runtime.Plan].
 func (f Filter) Start(env runtime.Env) runtime.Operator {
 	return start(env, &filter{condition: newExpression(f.Condition)})
@@ -29,13 +47,14 @@ type filter struct {
 	rows      []int32
 }
 
-func (f *filter) work(t *turn) (out *tuple.Batch, err error) {
-	in := t.inputs[0]
-	if f.rows, err = f.condition.Select(f.rows, f.condition.over(in.Batch, 0, t.Period)); err != nil {
+func (w *filter) work(f *firing) (out *tuple.Batch, err error) {
+	in := f.inputs[0]
+	w.rows, err = w.condition.Select(w.rows, w.condition.over(in.Batch, 0, f.Period))
+	if err != nil {
 		return nil, err
 	}
-	if len(f.rows) == in.Len {
-		return t.share(in), nil
+	if len(w.rows) == in.Len {
+		return f.share(in), nil
 	}
-	return t.gather(in, f.rows), nil
+	return f.gather(in, w.rows), nil
 }

@@ -3,6 +3,7 @@ package operators
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/probops"
@@ -37,17 +38,63 @@ type Window struct {
 	separable bool
 }
 
+func (w *Window) separate(in Dependence) {
+	w.separable = !in.periodsShare && (w.Unit != runtime.Rows || !in.rowsShare)
+}
+
+// forever is more periods than any run has, and far from overflow.
+const forever = math.MaxInt64 / 4
+
+// periods returns the most periods that the window can span.
+func (w *Window) periods() int64 {
+	if w.Unit == runtime.Rows {
+		return forever
+	}
+	return w.Size
+}
+
+// Partitioning implements [Plan].
+func (g Grouping) Partitioning() Partitioning {
+	byRows := g.Window.Unit == runtime.Rows
+	if len(g.By) == 0 && !byRows {
+		return Partitioning{Scope: AllTuples}
+	}
+	p := byColumns(g.By)
+	p.Ordered = byRows
+	if g.Window.SharesRows {
+		p.Obstacle = "a Distinct counts the rows of the whole stream; give it a window of time"
+	}
+	return p
+}
+
+func (g Grouping) given() string {
+	if g.Window.Unit == runtime.Rows {
+		return "counts rows that may not exist"
+	}
+	return ""
+}
+
+func (g Grouping) sources() []Source {
+	times := []Source{derived(0, 0)}
+	if g.Window.Unit == runtime.Periods {
+		times = slices.Repeat(times, 3)
+	}
+	return append(times, copied(0, g.By...)...)
+}
+
 func (g Grouping) schema(in tuple.Schema) tuple.Schema {
 	schema := tuple.Schema{in[0]}
 	if g.Window.Unit == runtime.Periods {
-		schema = append(schema, tuple.Column{Name: "window_start", Type: in[0].Type}, tuple.Column{Name: "window_end", Type: in[0].Type})
+		schema = append(schema, tuple.Column{Name: "window_start", Type: in[0].Type})
+		schema = append(schema, tuple.Column{Name: "window_end", Type: in[0].Type})
 	}
 	return append(schema, pick(in, g.By)...)
 }
 
 func (g Grouping) spec(operator string, arguments []runtime.Parameter) runtime.Spec {
 	spec := eachPeriod(operator, runtime.ManyToOne, arguments, runtime.OnePeriod())
-	if w := g.Window; w.Unit != "" {
+	w := g.Window
+	if w.Unit != "" {
 		spec.Windows[0] = runtime.Extent{Unit: w.Unit, Size: w.Size}
 		spec.Trigger = runtime.Extent{Unit: w.Unit, Size: w.Every}
 	}
@@ -63,7 +110,7 @@ func (g Grouping) spec(operator string, arguments []runtime.Parameter) runtime.S
 type reducer[S any] interface {
 	// Operands describes the columns that it needs, and Evaluate computes them.
 	Operands() tuple.Schema
-	Evaluate(*turn) ([][]tuple.Value, error)
+	Evaluate(*firing) ([][]tuple.Value, error)
 	// Summarise takes rows, in ascending order, of a batch of its operands.
 	Summarise(s *probops.Solver, b *tuple.Batch, rows []int32) S
 	// Result appends the result's own values, and gives its event and margin.
@@ -102,34 +149,37 @@ type reduction[S any] struct {
 }
 
 // begin groups the period's tuples, and returns their operands.
-func (r *reduction[S]) begin(t *turn) (*tuple.Batch, error) {
-	in := t.inputs[0]
+func (r *reduction[S]) begin(f *firing) (*tuple.Batch, error) {
+	in := f.inputs[0]
 	r.groups.group(in.Batch)
-	r.out = newBuilder(t.env.Outputs[0].Schema, t.env.Dict)
-	cols, err := r.Evaluate(t)
-	return &tuple.Batch{Schema: r.none.Schema, Dict: in.Dict, Len: in.Len, Cols: cols, Events: in.Events, Margins: in.Margins}, err
+	r.out = f.newResult()
+	cols, err := r.Evaluate(f)
+	return withColumns(in.Batch, r.none.Schema, cols), err
 }
 
 // emit adds a group's result, if it can exist. Its first values are the times.
-func (r *reduction[S]) emit(t *turn, times []tuple.Value, keys *tuple.Keys, group int, summary S, refs []runtime.Ref) {
-	values, event, margin := r.Result(appendKey(append(r.values[:0], times...), keys.Columns(), group), summary)
-	if r.values = values; !event.Possible() {
+func (r *reduction[S]) emit(f *firing, times []tuple.Value, keys *tuple.Keys, group int, summary S, refs []runtime.Ref) {
+	r.values = append(r.values[:0], times...)
+	r.values = appendKey(r.values, keys.Columns(), group)
+	values, event, margin := r.Result(r.values, summary)
+	r.values = values
+	if !event.Possible() {
 		return
 	}
-	if t.Trace != nil {
-		link := runtime.Link{Outputs: runtime.Refs(t.env.Outputs[0].ID, t.Period, int32(r.out.Len)), Inputs: refs, Role: runtime.Input}
+	if f.Trace != nil {
+		link := runtime.Link{Outputs: f.results(int32(r.out.Len)), Inputs: refs, Role: runtime.Input}
 		if len(refs) == 0 {
 			link.Detail = "there were no tuples"
 		}
-		t.Trace.Add(link)
+		f.Trace.Add(link)
 	}
 	r.out.add(values, event, margin)
 }
 
 // emitNothing adds the result for no tuples, if there is one.
-func (r *reduction[S]) emitNothing(t *turn, times []tuple.Value) {
+func (r *reduction[S]) emitNothing(f *firing, times []tuple.Value) {
 	if r.answersNothing {
-		r.emit(t, times, r.groups.keys, 0, r.Summarise(t.solver, r.none, nil), nil)
+		r.emit(f, times, r.groups.keys, 0, r.Summarise(f.solver, r.none, nil), nil)
 	}
 }
 
@@ -146,22 +196,22 @@ func (p *periodic[S]) Due(from int64, phase runtime.Phase) int64 {
 	return runtime.Never
 }
 
-func (p *periodic[S]) work(t *turn) (*tuple.Batch, error) {
-	operands, err := p.begin(t)
+func (p *periodic[S]) work(f *firing) (*tuple.Batch, error) {
+	operands, err := p.begin(f)
 	if err != nil {
 		return nil, err
 	}
-	times := []tuple.Value{t.Start}
+	times := []tuple.Value{f.Start}
 	for group := range p.groups.Len() {
 		rows := p.groups.Of(int32(group))
 		var refs []runtime.Ref
-		if t.Trace != nil {
-			refs = t.inputs[0].refs(rows...)
+		if f.Trace != nil {
+			refs = f.inputs[0].refs(rows...)
 		}
-		p.emit(t, times, p.groups.keys, group, p.Summarise(t.solver, operands, rows), refs)
+		p.emit(f, times, p.groups.keys, group, p.Summarise(f.solver, operands, rows), refs)
 	}
-	if operands.Len == 0 && t.Phase == runtime.Running {
-		p.emitNothing(t, times)
+	if operands.Len == 0 && f.Phase == runtime.Running {
+		p.emitNothing(f, times)
 	}
 	return p.out.Batch, nil
 }

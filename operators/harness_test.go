@@ -73,8 +73,10 @@ func parseValue(t tuple.Type, dict *tuple.Dictionary, text string) tuple.Value {
 // periods returns the periods of a run, with their input and not yet stepped.
 func (s setup) periods(t testing.TB) (*runtime.Graph, []*runtime.Period) {
 	t.Helper()
-	d, dict := compile(t, s.diagram), tuple.NewDictionary()
-	g, whole := d.Graph, make(map[runtime.ID]*tuple.Batch)
+	d := compile(t, s.diagram)
+	dict := tuple.NewDictionary()
+	g := d.Graph
+	whole := make(map[runtime.ID]*tuple.Batch)
 	rows := make(map[int64]map[runtime.ID][]int32)
 	for _, in := range d.Inputs {
 		b := parse(g.Relations[in.Relation].Schema, dict, s.input[in.Name])
@@ -144,13 +146,15 @@ func render(b *tuple.Batch, digits int) (lines []string) {
 	for row := range b.Len {
 		var cells []string
 		for c, column := range b.Schema {
-			if v := b.Cols[c][row]; column.Type == tuple.Float && v != tuple.Null {
+			v := b.Cols[c][row]
+			if column.Type == tuple.Float && v != tuple.Null {
 				cells = append(cells, strconv.FormatFloat(v.Float(), 'g', digits, 64))
 			} else {
 				cells = append(cells, b.Text(row, c, time.UTC))
 			}
 		}
-		if p := b.Events.P(row); p != 1 {
+		p := b.Events.P(row)
+		if p != 1 {
 			cells = append(cells, "p="+strconv.FormatFloat(p, 'g', digits, 64))
 		}
 		lines = append(lines, strings.Join(cells, ","))

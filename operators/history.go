@@ -26,7 +26,7 @@ type tupleHistory[S any] struct {
 	tuples *builder
 	// panes has an entry for each of the last tuples. Those before have expired.
 	panes []int64
-	all   sequence
+	all   rowNumbers
 }
 
 func (h *tupleHistory[S]) Add(_ *probops.Solver, pane int64, b *tuple.Batch, rows []int32) {
@@ -40,7 +40,8 @@ func (h *tupleHistory[S]) live() []int32 { return h.all.upTo(h.tuples.Len)[h.tup
 
 func (h *tupleHistory[S]) Expire(before int64) {
 	n, _ := slices.BinarySearch(h.panes, before)
-	if h.panes = h.panes[n:]; 2*len(h.panes) < h.tuples.Len {
+	h.panes = h.panes[n:]
+	if 2*len(h.panes) < h.tuples.Len {
 		compact := newBuilder(h.tuples.Schema, h.tuples.Dict)
 		compact.addRows(h.tuples.Batch, h.live())
 		h.tuples = compact

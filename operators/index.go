@@ -9,7 +9,7 @@ type grouper struct {
 	by      []int
 	keys    *tuple.Keys
 	numbers []int32
-	all     sequence
+	all     rowNumbers
 }
 
 func newGrouper(by []int) *grouper { return &grouper{by: by, keys: tuple.NewKeys(len(by))} }
@@ -17,7 +17,8 @@ func newGrouper(by []int) *grouper { return &grouper{by: by, keys: tuple.NewKeys
 // group takes null as a value like any other.
 func (g *grouper) group(b *tuple.Batch) {
 	if len(g.by) == 0 {
-		g.Rows, g.Starts = g.all.upTo(b.Len), append(g.Starts[:0], 0)
+		g.Rows = g.all.upTo(b.Len)
+		g.Starts = append(g.Starts[:0], 0)
 		if b.Len > 0 {
 			g.Starts = append(g.Starts, int32(b.Len))
 		}

@@ -64,6 +64,46 @@ func (j Join) Spec() runtime.Spec {
 	return eachPeriod("Join", runtime.ManyToMany, j.Arguments, windows...)
 }
 
+// Sources implements [Plan].
+func (j Join) Sources([]runtime.Relation) []Source {
+	sources := []Source{{Kind: Chosen}}
+	for side, table := range j.Table {
+		if !table {
+			sources[0].From = append(sources[0].From, InputColumn{side, 0})
+		}
+	}
+	for _, c := range j.Columns {
+		sources = append(sources, copied(c.Side, c.Col)...)
+	}
+	return sources
+}
+
+// Partitioning implements [Plan].
+func (j Join) Partitioning() Partitioning {
+	return Partitioning{Scope: ByKey, Keys: j.On[:], Condition: j.Condition, Option: "on"}
+}
+
+// Analyse implements [Plan].
+func (j Join) Analyse(inputs []Dependence) (Plan, Dependence) {
+	result := together(inputs).repeated() // beside a certain tuple, the other keeps its event
+	if inputs[0].uncertain && inputs[1].uncertain {
+		result = result.combined()
+	}
+	if j.Within > 0 {
+		result = result.held()
+	}
+	return j, result
+}
+
+// EventMemory implements [Plan].
+func (j Join) EventMemory() int64 { return j.Within }
+
+// ReadsP implements [Plan].
+func (j Join) ReadsP() bool { return readsP(j.Condition) }
+
+// Worlds implements [Plan].
+func (j Join) Worlds() Worlds { return Worlds{Additive: j.Table[0] || j.Table[1]} }
+
 // Start implements [runtime.Plan].
 func (j Join) Start(env runtime.Env) runtime.Operator {
 	w := &joiner{plan: j, clock: env.Clock}
@@ -90,16 +130,28 @@ func (j Join) split(inputs []runtime.Relation) (keys [2][]*scalar.Expr, rest *sc
 	}
 	var others []*scalar.Expr
 	for _, conjunct := range j.Condition.Conjuncts() {
-		// A key outlives its period, so it cannot depend on now().
-		if x, y, ok := conjunct.Equality(); ok && !conjunct.Uses(scalar.Now) {
-			if xs, ys := x.Sources(), y.Sources(); len(xs) == 1 && len(ys) == 1 && xs[0] != ys[0] {
-				keys[xs[0]], keys[ys[0]] = append(keys[xs[0]], x), append(keys[ys[0]], y)
-				continue
-			}
+		values, ok := acrossSides(conjunct)
+		if !ok {
+			others = append(others, conjunct)
+			continue
 		}
-		others = append(others, conjunct)
+		for side, value := range values {
+			keys[side] = append(keys[side], value)
+		}
 	}
 	return keys, scalar.Conjoin(others...)
+}
+
+// acrossSides returns, by side, the two values of an equality that can be hashed.
+func acrossSides(e *scalar.Expr) (values [2]*scalar.Expr, ok bool) {
+	x, y, ok := e.Equality()
+	// A key outlives its period, so it cannot depend on now().
+	if !ok || e.Uses(scalar.Now) || len(x.Sources()) != 1 || len(y.Sources()) != 1 {
+		return values, false
+	}
+	values[x.Sources()[0]] = x
+	values[y.Sources()[0]] = y
+	return values, values[0] != nil && values[1] != nil
 }
 
 const (
@@ -116,12 +168,19 @@ type pairs [2][]int32
 
 func (p *pairs) len() int { return len(p[0]) }
 
-func (p *pairs) add(rows [2]int32) { p[0], p[1] = append(p[0], rows[0]), append(p[1], rows[1]) }
+func (p *pairs) add(rows [2]int32) {
+	p[0] = append(p[0], rows[0])
+	p[1] = append(p[1], rows[1])
+}
 
 func (p *pairs) at(i int) [2]int32 { return [2]int32{p[0][i], p[1][i]} }
 
-func (p *pairs) clear() { p[0], p[1] = p[0][:0], p[1][:0] }
+func (p *pairs) clear() { *p = pairs{p[0][:0], p[1][:0]} }
 
+// A joiner is a symmetric hash join. Each side's new tuples look up their key among
+// the tuples that the other side holds. The pairs found are candidates, on which
+// the rest of the condition is tried a chunk at a time, so that a selective
+// condition needs little memory.
 type joiner struct {
 	runtime.Reactive
 	plan  Join
@@ -133,24 +192,25 @@ type joiner struct {
 	selected          []int32
 }
 
-func (j *joiner) work(t *turn) (*tuple.Batch, error) {
+func (j *joiner) work(f *firing) (*tuple.Batch, error) {
 	for side, s := range j.sides {
-		if err := s.advance(t.inputs[side]); err != nil {
+		if err := s.advance(f.inputs[side]); err != nil {
 			return nil, err
 		}
 	}
-	if err := j.search(t); err != nil {
+	if err := j.search(f); err != nil {
 		return nil, err
 	}
-	return j.result(t), nil
+	return j.result(f), nil
 }
 
 // search finds the pairs that have a tuple of this period.
-func (j *joiner) search(t *turn) error {
+func (j *joiner) search(f *firing) error {
 	var groups [2][]int32 // for each side's new tuples, where to look in the other
 	candidates := 0
 	for side, s := range j.sides {
-		if other := j.sides[1-side]; other.searched {
+		other := j.sides[1-side]
+		if other.searched {
 			groups[side] = other.find(s)
 			candidates += other.count(groups[side], j.onlyOld(side))
 		}
@@ -160,15 +220,16 @@ func (j *joiner) search(t *turn) error {
 			return err
 		}
 	} else if candidates > maxCandidates {
-		return fmt.Errorf("the condition would be tried on %d pairs, over the limit of %d in one period; add an equality to it", candidates, maxCandidates)
+		return fmt.Errorf("the condition would be tried on %d pairs, over the limit of %d in one period; "+
+			"add an equality to it", candidates, maxCandidates)
 	}
 	j.found.clear()
 	for side := range j.sides {
-		if err := j.probe(t, side, groups[side]); err != nil {
+		if err := j.probe(f, side, groups[side]); err != nil {
 			return err
 		}
 	}
-	return j.sift(t)
+	return j.sift(f)
 }
 
 // onlyOld reports whether a side's new tuples are to meet only the other's old
@@ -176,8 +237,9 @@ func (j *joiner) search(t *turn) error {
 func (j *joiner) onlyOld(side int) bool { return side == 1 && j.plan.Within > 0 }
 
 // probe pairs one side's new tuples with those of the other side's groups.
-func (j *joiner) probe(t *turn, side int, groups []int32) error {
-	own, other := j.sides[side], j.sides[1-side]
+func (j *joiner) probe(f *firing, side int, groups []int32) error {
+	own := j.sides[side]
+	other := j.sides[1-side]
 	end := int32(other.Len)
 	if j.onlyOld(side) {
 		end = other.fresh
@@ -186,13 +248,15 @@ func (j *joiner) probe(t *turn, side int, groups []int32) error {
 	for i, group := range groups {
 		rows[side] = own.fresh + int32(i)
 		for row := other.first(group); row >= 0 && row < end; row = other.next[row] {
-			if rows[1-side] = row; j.plan.Within > 0 && !j.inSpan(own, rows[side], other, row) {
+			rows[1-side] = row
+			if j.plan.Within > 0 && !j.inSpan(own, rows[side], other, row) {
 				continue
 			}
-			if j.candidates.add(rows); j.candidates.len() < candidateChunk {
+			j.candidates.add(rows)
+			if j.candidates.len() < candidateChunk {
 				continue
 			}
-			if err := j.sift(t); err != nil {
+			if err := j.sift(f); err != nil {
 				return err
 			}
 		}
@@ -203,7 +267,8 @@ func (j *joiner) probe(t *turn, side int, groups []int32) error {
 // inSpan reports whether a new tuple is near enough to one that is still held.
 // It counts periods, and then places in them, so that a day is a day in any zone.
 func (j *joiner) inSpan(later *joinSide, row int32, earlier *joinSide, earlierRow int32) bool {
-	from, to := earlier.refs[earlierRow].Period, later.refs[row].Period
+	from := earlier.refs[earlierRow].Period
+	to := later.refs[row].Period
 	spare := j.plan.Within - (to - from)
 	if spare > 1 || spare == 1 && j.plan.Excess == 0 {
 		return true
@@ -216,41 +281,44 @@ func (j *joiner) inSpan(later *joinSide, row int32, earlier *joinSide, earlierRo
 }
 
 // sift moves the candidates that satisfy the condition to the found pairs.
-func (j *joiner) sift(t *turn) (err error) {
+func (j *joiner) sift(f *firing) (err error) {
 	defer j.candidates.clear()
 	if j.rest.Evaluator == nil || j.candidates.len() == 0 {
 		j.found = pairs{append(j.found[0], j.candidates[0]...), append(j.found[1], j.candidates[1]...)}
 		return nil
 	}
-	in := scalar.Input{Len: j.candidates.len(), Now: t.Period, Dict: t.env.Dict}
+	in := scalar.Input{Len: j.candidates.len(), Now: f.Period, Dict: f.env.Dict}
 	for side, s := range j.sides {
 		in.Sources = append(in.Sources, j.rest.source(s.Batch, j.candidates[side]))
 	}
-	if j.selected, err = j.rest.Select(j.selected, in); err != nil {
+	j.selected, err = j.rest.Select(j.selected, in)
+	if err != nil {
 		return err
 	}
 	for _, i := range j.selected {
 		j.found.add(j.candidates.at(int(i)))
 	}
-	return cmp.Or(checkSize(j.found.len(), joinAdvice), t.Context.Err())
+	return cmp.Or(checkSize(j.found.len(), joinAdvice), f.Context.Err())
 }
 
-func (j *joiner) result(t *turn) *tuple.Batch {
-	left, right := j.sides[0], j.sides[1]
-	if order := timeOrder(j.times(j.found)); order != nil {
+func (j *joiner) result(f *firing) *tuple.Batch {
+	left := j.sides[0]
+	right := j.sides[1]
+	order := timeOrder(j.times(j.found))
+	if order != nil {
 		j.found = pairs{tuple.Gather(j.found[0], order), tuple.Gather(j.found[1], order)}
 	}
-	out := newBuilder(t.env.Outputs[0].Schema, t.env.Dict)
+	out := f.newResult()
 	kept := pairs{j.found[0][:0], j.found[1][:0]}
 	for i := range j.found.len() {
 		rows := j.found.at(i)
-		both := t.solver.And(left.Events.At(int(rows[0])), right.Events.At(int(rows[1])))
+		both := f.solver.And(left.Events.At(int(rows[0])), right.Events.At(int(rows[1])))
 		if !both.Possible() {
 			continue
 		}
-		if t.Trace != nil {
+		if f.Trace != nil {
 			for side, s := range j.sides {
-				t.link(t.inputs[side].role(), []runtime.Ref{s.ref(t.inputs[side], rows[side])}, int32(out.Len))
+				f.link(f.inputs[side].role(), []runtime.Ref{s.ref(f.inputs[side], rows[side])}, int32(out.Len))
 			}
 		}
 		kept.add(rows)

@@ -8,7 +8,7 @@ import (
 )
 
 // A joinSide holds the tuples of one input that can still be paired, oldest
-// first, and chains together those with the same key. Tuples that have expired
+// first, in a bucket for each key. Tuples that have expired
 // stay at the front until they are the majority, so a period costs in proportion
 // to its own tuples and pairs, however long the span.
 type joinSide struct {
@@ -16,7 +16,7 @@ type joinSide struct {
 	side     int
 	relation runtime.ID
 	within   int64
-	searched bool // the other side looks tuples up here, so they are chained
+	searched bool // the other side looks tuples up here, so they are hashed
 
 	refs        []runtime.Ref // only if within > 0
 	live, fresh int32         // the first row that has not expired, and the first of this period
@@ -25,15 +25,15 @@ type joinSide struct {
 	keyValues []expression
 	freshKeys [][]tuple.Value
 	keys      *tuple.Keys
-	chains    []chain // by key
-	group     []int32 // by row: its key, or -1 if that has a null
-	next      []int32 // by row: the next with its key, or -1
+	buckets   []bucket // by key
+	group     []int32  // by row: its key, or -1 if that has a null
+	next      []int32  // by row: the next with its key, or -1
 	found     []int32
-	all       sequence
+	all       rowNumbers
 }
 
-// A chain is the live rows with one key.
-type chain struct {
+// A bucket is the live rows with one key.
+type bucket struct {
 	first, last int32
 	size, fresh int32 // how many there are, and how many are of this period
 }
@@ -57,7 +57,8 @@ func (s *joinSide) advance(in input) error {
 	}
 	if s.within == 0 {
 		s.clear()
-		s.Batch, s.table = in.Batch, in.Batch
+		s.Batch = in.Batch
+		s.table = in.Batch
 		return s.link(in.Batch)
 	}
 	if err := s.expire(in.period - s.within); err != nil {
@@ -68,15 +69,20 @@ func (s *joinSide) advance(in input) error {
 
 func (s *joinSide) clear() {
 	s.keys.Reset()
-	s.refs, s.chains, s.group, s.next = nil, s.chains[:0], s.group[:0], s.next[:0]
-	s.live, s.fresh = 0, 0
+	s.refs = nil
+	s.buckets = s.buckets[:0]
+	s.group = s.group[:0]
+	s.next = s.next[:0]
+	s.live = 0
+	s.fresh = 0
 }
 
 func (s *joinSide) expire(before int64) error {
 	for ; int(s.live) < s.Len && s.refs[s.live].Period < before; s.live++ {
-		if group := s.group[s.live]; group >= 0 {
-			s.chains[group].first = s.next[s.live]
-			s.chains[group].size--
+		group := s.group[s.live]
+		if group >= 0 {
+			s.buckets[group].first = s.next[s.live]
+			s.buckets[group].size--
 		}
 	}
 	if int(s.live) <= s.Len/2 {
@@ -96,18 +102,20 @@ func (s *joinSide) held() (*tuple.Batch, []runtime.Ref) {
 func (s *joinSide) hold(b *tuple.Batch, refs []runtime.Ref) error {
 	for _, group := range s.group[s.fresh:] {
 		if group >= 0 {
-			s.chains[group].fresh = 0
+			s.buckets[group].fresh = 0
 		}
 	}
-	s.fresh, s.refs = int32(s.Len), append(s.refs, refs...)
+	s.fresh = int32(s.Len)
+	s.refs = append(s.refs, refs...)
 	s.addRows(b, s.all.upTo(b.Len))
 	return s.link(b)
 }
 
-// link computes the keys of the fresh tuples, which are b's, and chains them.
+// link computes the keys of the fresh tuples, which are b's, and puts them in their buckets.
 func (s *joinSide) link(b *tuple.Batch) (err error) {
 	for i, key := range s.keyValues {
-		if s.freshKeys[i], err = key.Eval(key.over(b, s.side, 0)); err != nil {
+		s.freshKeys[i], err = key.Eval(key.over(b, s.side, 0))
+		if err != nil {
 			return err
 		}
 	}
@@ -115,21 +123,25 @@ func (s *joinSide) link(b *tuple.Batch) (err error) {
 		return nil
 	}
 	s.found = addMatchable(s.keys, s.found, s.freshKeys, b.Len)
-	for len(s.chains) < s.keys.Len() {
-		s.chains = append(s.chains, chain{first: -1})
+	for len(s.buckets) < s.keys.Len() {
+		s.buckets = append(s.buckets, bucket{first: -1})
 	}
 	for _, group := range s.found {
 		row := int32(len(s.next))
-		if s.group, s.next = append(s.group, group), append(s.next, -1); group < 0 {
+		s.group = append(s.group, group)
+		s.next = append(s.next, -1)
+		if group < 0 {
 			continue
 		}
-		c := &s.chains[group]
+		c := &s.buckets[group]
 		if c.size == 0 {
 			c.first = row
 		} else {
 			s.next[c.last] = row
 		}
-		c.last, c.size, c.fresh = row, c.size+1, c.fresh+1
+		c.last = row
+		c.size++
+		c.fresh++
 	}
 	return nil
 }
@@ -146,8 +158,9 @@ func (s *joinSide) count(groups []int32, onlyOld bool) (n int) {
 		if group < 0 {
 			continue
 		}
-		if n += int(s.chains[group].size); onlyOld {
-			n -= int(s.chains[group].fresh)
+		n += int(s.buckets[group].size)
+		if onlyOld {
+			n -= int(s.buckets[group].fresh)
 		}
 	}
 	return n
@@ -158,7 +171,7 @@ func (s *joinSide) first(group int32) int32 {
 	if group < 0 {
 		return -1
 	}
-	return s.chains[group].first
+	return s.buckets[group].first
 }
 
 func (s *joinSide) ref(in input, row int32) runtime.Ref {

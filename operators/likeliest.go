@@ -20,6 +20,28 @@ func (l Likeliest) Spec() runtime.Spec {
 	return eachPeriod("Likeliest", runtime.ManyToOne, l.Arguments, runtime.OnePeriod())
 }
 
+// Sources implements [Plan].
+func (Likeliest) Sources(inputs []runtime.Relation) []Source { return copiedWhole(inputs, 0) }
+
+// Partitioning implements [Plan].
+func (l Likeliest) Partitioning() Partitioning {
+	p := byColumns(l.By)
+	p.Ordered = true
+	return p
+}
+
+// Analyse implements [Plan].
+func (l Likeliest) Analyse(inputs []Dependence) (Plan, Dependence) { return l, inputs[0] }
+
+// EventMemory implements [Plan].
+func (Likeliest) EventMemory() int64 { return 0 }
+
+// ReadsP implements [Plan].
+func (Likeliest) ReadsP() bool { return true }
+
+// Worlds implements [Plan].
+func (Likeliest) Worlds() Worlds { return Worlds{} }
+
 // Start implements [runtime.Plan].
 func (l Likeliest) Start(env runtime.Env) runtime.Operator {
 	return start(env, &chooser{groups: newGrouper(l.By)})
@@ -31,8 +53,8 @@ type chooser struct {
 	groups *grouper
 }
 
-func (c *chooser) work(t *turn) (*tuple.Batch, error) {
-	in := t.inputs[0]
+func (c *chooser) work(f *firing) (*tuple.Batch, error) {
+	in := f.inputs[0]
 	c.groups.group(in.Batch)
 	best := make([]int32, c.groups.Len())
 	for group := range best {
@@ -42,11 +64,11 @@ func (c *chooser) work(t *turn) (*tuple.Batch, error) {
 	}
 	chosen := slices.Clone(best)
 	slices.Sort(chosen) // back into order of time
-	if t.Trace != nil {
+	if f.Trace != nil {
 		for group, winner := range best {
 			row, _ := slices.BinarySearch(chosen, winner)
-			t.link(runtime.Rival, in.refs(without(c.groups.Of(int32(group)), winner)...), int32(row))
+			f.link(runtime.Rival, in.refs(without(c.groups.Of(int32(group)), winner)...), int32(row))
 		}
 	}
-	return t.gather(in, chosen), nil
+	return f.gather(in, chosen), nil
 }

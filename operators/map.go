@@ -1,6 +1,8 @@
 package operators
 
 import (
+	"slices"
+
 	"github.com/surmise-spe/surmise/internal/core/scalar"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
@@ -32,6 +34,32 @@ func (m Map) Spec() runtime.Spec {
 	return eachPeriod("Map", runtime.OneToOne, m.Arguments, runtime.OnePeriod())
 }
 
+// Sources implements [Plan].
+func (m Map) Sources([]runtime.Relation) []Source {
+	sources := copied(0, 0)
+	for _, c := range m.Columns {
+		sources = append(sources, sourceOf(c.Value))
+	}
+	return sources
+}
+
+// Partitioning implements [Plan].
+func (Map) Partitioning() Partitioning { return Partitioning{Scope: EachTuple} }
+
+// Analyse implements [Plan].
+func (m Map) Analyse(inputs []Dependence) (Plan, Dependence) { return m, inputs[0] }
+
+// EventMemory implements [Plan].
+func (Map) EventMemory() int64 { return 0 }
+
+// ReadsP implements [Plan].
+func (m Map) ReadsP() bool {
+	return slices.ContainsFunc(m.Columns, func(c Computed) bool { return readsP(c.Value) })
+}
+
+// Worlds implements [Plan].
+func (Map) Worlds() Worlds { return Worlds{Additive: true} }
+
 // Start implements [runtime.Plan].
 func (m Map) Start(env runtime.Env) runtime.Operator {
 	w := &mapper{}
@@ -47,12 +75,12 @@ type mapper struct {
 	values []expression
 }
 
-func (m *mapper) work(t *turn) (*tuple.Batch, error) {
-	in := t.inputs[0]
-	out := t.share(in)
+func (m *mapper) work(f *firing) (*tuple.Batch, error) {
+	in := f.inputs[0]
+	out := f.share(in)
 	out.Cols = [][]tuple.Value{in.Cols[0]}
 	for _, value := range m.values {
-		column, err := value.Eval(value.over(in.Batch, 0, t.Period))
+		column, err := value.Eval(value.over(in.Batch, 0, f.Period))
 		if err != nil {
 			return nil, err
 		}

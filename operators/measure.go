@@ -42,7 +42,8 @@ func (m Measure) Type() (tuple.Type, error) {
 	if m.onlyCounts() {
 		return tuple.Float, nil
 	}
-	switch t := m.Value.Type; {
+	t := m.Value.Type
+	switch {
 	case t.IsNumber() || t == tuple.Bool:
 		return tuple.Float, nil
 	case t == tuple.Duration && m.Function != SumVariance, t.IsTime() && (m.Function == Min || m.Function == Max):
@@ -103,7 +104,8 @@ func (m Measure) extreme(p *partial) (tuple.Value, float64) {
 	if len(p.least.Keys) == 0 {
 		return tuple.Null, p.least.Margin
 	}
-	t, best := m.Value.Type, m.valueOf(p.least.Keys[0].Value)
+	t := m.Value.Type
+	best := m.valueOf(p.least.Keys[0].Value)
 	var some, distance float64
 	for _, key := range p.least.Keys {
 		apart := float64(m.valueOf(key.Value)) - float64(best)
@@ -112,7 +114,8 @@ func (m Measure) extreme(p *partial) (tuple.Value, float64) {
 		} else if math.Abs(apart) < math.MaxInt64/2 {
 			apart = float64(m.valueOf(key.Value) - best)
 		}
-		some, distance = some+key.P, distance+key.P*apart
+		some += key.P
+		distance += key.P * apart
 	}
 	margin := p.inherited
 	if p.least.Margin > 0 {
@@ -126,7 +129,8 @@ func (m Measure) extreme(p *partial) (tuple.Value, float64) {
 
 // passes reports whether a count compares with the bound as a Chance asks.
 func (m Measure) passes(count int) bool {
-	switch n := float64(count); m.Compare {
+	n := float64(count)
+	switch m.Compare {
 	case scalar.Eq:
 		return n == m.Bound
 	case scalar.Ne:

@@ -135,7 +135,8 @@ func partition(facts []fact, by []int) (groups [][]fact) {
 	for _, f := range facts {
 		i := slices.IndexFunc(groups, func(g []fact) bool { return slices.Equal(project(g[0], by), project(f, by)) })
 		if i < 0 {
-			i, groups = len(groups), append(groups, nil)
+			i = len(groups)
+			groups = append(groups, nil)
 		}
 		groups[i] = append(groups[i], f)
 	}
@@ -250,9 +251,11 @@ func (n *naive) join(p *runtime.Period, plan operators.Join) {
 func (n *naive) except(p *runtime.Period, plan operators.Except, now []fact) {
 	second := n.facts(1, p.Number, p.Number)
 	for _, f := range now {
-		values, against := f.values, matches(f, plan.By[0], second, plan.By[1])
+		values := f.values
+		against := matches(f, plan.By[0], second, plan.By[1])
 		if plan.Table[0] {
-			if values = slices.Insert(values, 0, n.graph.Clock.Start(p.Number)); p.Phase == runtime.Draining && second == nil {
+			values = slices.Insert(values, 0, n.graph.Clock.Start(p.Number))
+			if p.Phase == runtime.Draining && second == nil {
 				continue
 			}
 		}
@@ -263,7 +266,8 @@ func (n *naive) except(p *runtime.Period, plan operators.Except, now []fact) {
 
 // groups calls visit with the first values, and the tuples, of each result.
 func (n *naive) groups(p *runtime.Period, g operators.Grouping, visit func(values []tuple.Value, group []fact)) {
-	w, clock := g.Window, n.graph.Clock
+	w := g.Window
+	clock := n.graph.Clock
 	if w.Unit == runtime.Rows {
 		countBy := g.By
 		if w.SharesRows {
@@ -272,7 +276,8 @@ func (n *naive) groups(p *runtime.Period, g operators.Grouping, visit func(value
 		for _, rows := range partition(n.facts(0, math.MinInt64, p.Number), countBy) {
 			for end := int(w.Every); end <= len(rows); end += int(w.Every) {
 				for _, group := range partition(rows[max(0, end-int(w.Size)):end], g.By) {
-					if last := rows[end-1]; last.ref.Period == p.Number {
+					last := rows[end-1]
+					if last.ref.Period == p.Number {
 						visit(slices.Concat(last.values[:1], project(group[0], g.By)), group)
 					}
 				}
@@ -280,9 +285,11 @@ func (n *naive) groups(p *runtime.Period, g operators.Grouping, visit func(value
 		}
 		return
 	}
-	first, times := p.Number, []tuple.Value{clock.Start(p.Number)}
+	first := p.Number
+	times := []tuple.Value{clock.Start(p.Number)}
 	if w.Unit == runtime.Periods {
-		if first = p.Number + 1 - w.Size; (p.Number+1)%w.Every != 0 {
+		first = p.Number + 1 - w.Size
+		if (p.Number+1)%w.Every != 0 {
 			return
 		}
 		times = append(times, clock.Start(first), clock.Start(p.Number+1))
@@ -305,22 +312,35 @@ func (n *naive) measure(m operators.Measure, group []fact) float64 {
 	var values []float64
 	for _, f := range group {
 		if m.Value == nil {
-			facts, values = append(facts, f), append(values, 0)
+			facts = append(facts, f)
+			values = append(values, 0)
 		} else if v := n.eval(m.Value, f); v != tuple.Null {
-			facts, values = append(facts, f), append(values, v.Number(m.Value.Type))
+			facts = append(facts, f)
+			values = append(values, v.Number(m.Value.Type))
 		}
 	}
 	var count, count2, sum, sum2, low, high, nonEmpty, passes float64
 	eachWorld(facts, func(p float64, holds []bool) {
-		c, s, l, h := 0.0, 0.0, math.Inf(1), math.Inf(-1)
+		c := 0.0
+		s := 0.0
+		l := math.Inf(1)
+		h := math.Inf(-1)
 		for i, v := range values {
 			if holds[i] {
-				c, s, l, h = c+1, s+v, min(l, v), max(h, v)
+				c++
+				s += v
+				l = min(l, v)
+				h = max(h, v)
 			}
 		}
-		count, count2, sum, sum2 = count+p*c, count2+p*c*c, sum+p*s, sum2+p*s*s
+		count += p * c
+		count2 += p * c * c
+		sum += p * s
+		sum2 += p * s * s
 		if c > 0 {
-			low, high, nonEmpty = low+p*l, high+p*h, nonEmpty+p
+			low += p * l
+			high += p * h
+			nonEmpty += p
 		}
 		if slices.Contains([][]scalar.Op{{scalar.Lt, scalar.Le, scalar.Ne}, {scalar.Le, scalar.Eq, scalar.Ge}, {scalar.Ge, scalar.Gt, scalar.Ne}}[1+cmp.Compare(c, m.Bound)], m.Compare) {
 			passes += p

@@ -72,8 +72,8 @@ func TestResults(t *testing.T) {
 			for _, p := range periods {
 				got = append(got, render(p.Batches[find(t, g, "out")], 6)...)
 			}
-			if got := strings.Join(got, " "); got != c.want {
-				t.Errorf("got  %s\nwant %s", got, c.want)
+			if strings.Join(got, " ") != c.want {
+				t.Errorf("got  %s\nwant %s", strings.Join(got, " "), c.want)
 			}
 		})
 	}
@@ -94,7 +94,8 @@ func TestChangesNamesItsReasons(t *testing.T) {
 		{link(runtime.Absent, 4, 0), link(runtime.Earlier, 3, 1)},
 	} {
 		p := periods[i]
-		if got := linksOf(p, runtime.Ref{Relation: find(t, g, "out"), Period: p.Number}); !slices.Equal(got, want) {
+		got := linksOf(p, runtime.Ref{Relation: find(t, g, "out"), Period: p.Number})
+		if !slices.Equal(got, want) {
 			t.Errorf("period %d: got %v, want %v", p.Number, got, want)
 		}
 	}
@@ -111,14 +112,17 @@ func TestStateDoesNotGrowWithThingsThatAreGone(t *testing.T) {
 		s.input["s"] += fmt.Sprintf("%d,who%[1]d,room%d,0.75 ", 1000+n, 1000+n/2)
 	}
 	g, periods := s.periods(t)
-	engine, sizes := runtime.NewEngine(g, runtime.State{}), []int{}
+	engine := runtime.NewEngine(g, runtime.State{})
+	sizes := []int{}
 	for _, p := range periods[:400] {
 		if err := engine.Step(t.Context(), p); err != nil {
 			t.Fatal(err)
 		}
 		sizes = append(sizes, len(engine.Snapshot().Query))
 	}
-	if early, late := slices.Max(sizes[:40]), slices.Max(sizes); late > early*5/4 {
+	early := slices.Max(sizes[:40])
+	late := slices.Max(sizes)
+	if late > early*5/4 {
 		t.Errorf("the state grew from %d to %d bytes", early, late)
 	}
 }
@@ -167,7 +171,9 @@ func unsafeQuery(n, edges int, p float64) setup {
 	for _, edge := range rand.New(rand.NewPCG(1, 2)).Perm(n * n)[:edges] {
 		fmt.Fprintf(&middle, "1,%d,%d,%g ", edge/n, edge%n, p)
 	}
-	s.input["r"], s.input["s"], s.input["u"] = ends.String(), middle.String(), ends.String()
+	s.input["r"] = ends.String()
+	s.input["s"] = middle.String()
+	s.input["u"] = ends.String()
 	return s
 }
 
@@ -179,7 +185,8 @@ func TestEstimatesAreMarkedAllTheWayDown(t *testing.T) {
 	}
 	for _, name := range []string{"holds", "kept", "total"} {
 		id := find(t, g, name)
-		if margins := p.Batches[id].Margins; len(margins) != 1 || margins[0] <= 0 || margins[0] > 0.005 || !g.Relations[id].MayEstimate {
+		margins := p.Batches[id].Margins
+		if len(margins) != 1 || margins[0] <= 0 || margins[0] > 0.005 || !g.Relations[id].MayEstimate {
 			t.Errorf("%s has margins %v, and MayEstimate is %v", name, margins, g.Relations[id].MayEstimate)
 		}
 	}

@@ -36,8 +36,11 @@ type operand struct {
 
 // load takes the rows at which the measure's column, if any, is not null.
 func (o *operand) load(m Measure, column []tuple.Value, rows []int32) {
-	o.rows, o.numbers, o.keys = o.rows[:0], o.numbers[:0], o.keys[:0]
-	counted, ordered := m.onlyCounts(), m.Function == Min || m.Function == Max
+	o.rows = o.rows[:0]
+	o.numbers = o.numbers[:0]
+	o.keys = o.keys[:0]
+	counted := m.onlyCounts()
+	ordered := m.Function == Min || m.Function == Max
 	for _, row := range rows {
 		if column != nil && column[row] == tuple.Null {
 			continue
@@ -46,7 +49,9 @@ func (o *operand) load(m Measure, column []tuple.Value, rows []int32) {
 		if !counted {
 			number = column[row].Number(m.Value.Type)
 		}
-		if o.rows, o.numbers = append(o.rows, row), append(o.numbers, number); ordered {
+		o.rows = append(o.rows, row)
+		o.numbers = append(o.numbers, number)
+		if ordered {
 			o.keys = append(o.keys, m.key(column[row]))
 		}
 	}
@@ -78,12 +83,15 @@ func (m Measure) unfold(word int64) int64 {
 func (m Measure) summarise(s *probops.Solver, b *tuple.Batch, o *operand) partial {
 	p := partial{tuples: int64(len(o.rows)), low: math.Inf(+1), high: math.Inf(-1)}
 	for i, row := range o.rows {
-		chance, number := b.Events.P(int(row)), o.numbers[i]
-		p.count, p.sum = p.count+chance, p.sum+chance*number
+		chance := b.Events.P(int(row))
+		number := o.numbers[i]
+		p.count += chance
+		p.sum += chance * number
 		p.inherited += widestMargin(b, row)
 	}
 	if len(o.rows) > 0 {
-		p.low, p.high = slices.Min(o.numbers), slices.Max(o.numbers)
+		p.low = slices.Min(o.numbers)
+		p.high = slices.Max(o.numbers)
 	}
 	switch m.Function {
 	case Min, Max:
@@ -103,21 +111,26 @@ type partials []partial
 func (ps partials) Merge(later partials) partials {
 	merged := make(partials, len(ps))
 	for i := range ps {
-		p, q := &ps[i], &later[i]
+		p := &ps[i]
+		q := &later[i]
 		merged[i] = partial{
 			tuples: p.tuples + q.tuples, count: p.count + q.count, sum: p.sum + q.sum,
 			low: min(p.low, q.low), high: max(p.high, q.high), inherited: p.inherited + q.inherited,
 			variance: p.variance.Merge(q.variance), least: p.least.Merge(q.least),
 		}
 		if p.counts.P != nil {
-			merged[i].counts, merged[i].countLimit = p.counts.Merge(q.counts).Capped(p.countLimit), p.countLimit
+			merged[i].counts = p.counts.Merge(q.counts).Capped(p.countLimit)
+			merged[i].countLimit = p.countLimit
 		}
 	}
 	return merged
 }
 
 func (p *partial) floats() []*float64 {
-	return []*float64{&p.count, &p.sum, &p.low, &p.high, &p.inherited, &p.variance.Value, &p.variance.Margin, &p.counts.Margin, &p.least.Margin}
+	return []*float64{
+		&p.count, &p.sum, &p.low, &p.high, &p.inherited,
+		&p.variance.Value, &p.variance.Margin, &p.counts.Margin, &p.least.Margin,
+	}
 }
 
 func (ps partials) Encode(e *snapshot.Encoder) {
@@ -147,7 +160,9 @@ func (partials) Decode(d *snapshot.Decoder) partials {
 		for _, f := range p.floats() {
 			*f = math.Float64frombits(bits.ReverseBytes64(d.Uint()))
 		}
-		p.countLimit, p.counts.Least, p.counts.P = int(d.Int()), int(d.Int()), d.Floats()
+		p.countLimit = int(d.Int())
+		p.counts.Least = int(d.Int())
+		p.counts.P = d.Floats()
 		for range d.Len() {
 			p.least.Keys = append(p.least.Keys, probops.Key{Value: d.Int(), P: d.Float()})
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/internal/lab/worlds"
 	"github.com/surmise-spe/surmise/internal/testkit/randomdiagram"
+	"github.com/surmise-spe/surmise/operators"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -98,10 +99,12 @@ func TestMatchesNaiveEvaluation(t *testing.T) {
 		for _, node := range g.Query {
 			n := &naive{graph: g, periods: periods, node: node}
 			for _, p := range periods {
-				if n.answers = nil; !n.step(p) {
+				n.answers = nil
+				if !n.step(p) {
 					break
 				}
-				if problem := compare(p, node.Outputs[0], n.answers); problem != "" {
+				problem := compare(p, node.Outputs[0], n.answers)
+				if problem != "" {
 					t.Fatalf("%s, period %d: %s\n%s", node.Name, p.Number, problem, s)
 				}
 			}
@@ -176,11 +179,15 @@ func TestResumingChangesNothing(t *testing.T) {
 			}
 			state = engine.Snapshot()
 			for id, b := range p.Batches {
-				if got, want := render(b, -1), render(want[i].Batches[id], -1); !slices.Equal(got, want) {
+				got := render(b, -1)
+				want := render(want[i].Batches[id], -1)
+				if !slices.Equal(got, want) {
 					t.Fatalf("%s is %v, but was %v\n%s", g.Relations[id].Name, got, want, s)
 				}
 			}
-			if got, want := fmt.Sprint(p.Trace), fmt.Sprint(want[i].Trace); got != want {
+			got := fmt.Sprint(p.Trace)
+			want := fmt.Sprint(want[i].Trace)
+			if got != want {
 				t.Fatalf("the trace of period %d is\n%s, but was\n%s\n%s", p.Number, got, want, s)
 			}
 		}
@@ -189,7 +196,8 @@ func TestResumingChangesNothing(t *testing.T) {
 
 func TestDamagedSnapshotsAreErrors(t *testing.T) {
 	g, periods := longSetup(1).periods(t)
-	engine, half := runtime.NewEngine(g, runtime.State{}), len(periods)/2
+	engine := runtime.NewEngine(g, runtime.State{})
+	half := len(periods) / 2
 	for _, p := range periods[:half] {
 		if err := engine.Step(t.Context(), p); err != nil {
 			t.Fatal(err)
@@ -203,4 +211,50 @@ func TestDamagedSnapshotsAreErrors(t *testing.T) {
 			t.Fatalf("cut to %d bytes: got %v", size, err)
 		}
 	}
+}
+
+// Each value of a column that is declared copied or chosen must be in a tuple that
+// the result is linked to.
+func TestColumnsComeFromTheirSources(t *testing.T) {
+	eachSetup(func(s setup) {
+		g, periods := s.run(t)
+		for _, node := range g.Query {
+			sources := operators.Sources(g, node)
+			if len(sources) != len(g.Relations[node.Outputs[0]].Schema) {
+				t.Fatalf("%s declares %d columns\n%s", node.Name, len(sources), s)
+			}
+			for col, source := range sources {
+				if source.Kind == operators.Derived {
+					continue
+				}
+				if ref, ok := unexplained(periods, node, col, source); ok {
+					t.Fatalf("column %d of %s at %v is not from %v\n%s", col, node.Name, ref, source, s)
+				}
+			}
+		}
+	})
+}
+
+func unexplained(periods []*runtime.Period, node runtime.Node, col int, source operators.Source) (runtime.Ref, bool) {
+	byNumber := make(map[int64]*runtime.Period)
+	for _, p := range periods {
+		byNumber[p.Number] = p
+		results := p.Batches[node.Outputs[0]]
+		for row, v := range results.Cols[col] {
+			result := runtime.Ref{Relation: node.Outputs[0], Period: p.Number, Row: int32(row)}
+			has := func(ref runtime.Ref) bool {
+				return slices.ContainsFunc(source.From, func(c operators.InputColumn) bool {
+					b := byNumber[ref.Period].Batches[ref.Relation]
+					return node.Inputs[c.Input] == ref.Relation && b.Cols[c.Col][ref.Row] == v
+				})
+			}
+			explains := func(link runtime.Link) bool {
+				return slices.Contains(link.Outputs, result) && slices.ContainsFunc(link.Inputs, has)
+			}
+			if v != tuple.Null && !slices.ContainsFunc(p.Trace.Links, explains) {
+				return result, true
+			}
+		}
+	}
+	return runtime.Ref{}, false
 }

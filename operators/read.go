@@ -37,6 +37,32 @@ func (r Read) Spec() runtime.Spec {
 	return eachPeriod("Read", runtime.ManyToMany, r.Arguments, runtime.OnePeriod(), wholeTable())
 }
 
+// Sources implements [Plan].
+func (r Read) Sources(inputs []runtime.Relation) []Source {
+	sources := copiedWhole(inputs, 0)
+	for _, col := range r.added(inputs[1].Schema) {
+		sources = append(sources, chosen(1, col))
+	}
+	return sources
+}
+
+// Partitioning implements [Plan].
+func (r Read) Partitioning() Partitioning {
+	return Partitioning{Scope: ByKey, Keys: [][]int{r.On, r.TableOn}, Option: "on"}
+}
+
+// Analyse implements [Plan].
+func (r Read) Analyse(inputs []Dependence) (Plan, Dependence) { return r, inputs[0].repeated() }
+
+// EventMemory implements [Plan].
+func (Read) EventMemory() int64 { return 0 }
+
+// ReadsP implements [Plan].
+func (Read) ReadsP() bool { return false }
+
+// Worlds implements [Plan].
+func (Read) Worlds() Worlds { return Worlds{Additive: true} }
+
 // Start implements [runtime.Plan].
 func (r Read) Start(env runtime.Env) runtime.Operator {
 	return start(env, &reader{plan: r, table: newIndex(r.TableOn)})
@@ -53,22 +79,24 @@ type reader struct {
 	unique bool
 }
 
-func (r *reader) work(t *turn) (*tuple.Batch, error) {
-	stream, table := t.inputs[0], t.inputs[1]
+func (r *reader) work(f *firing) (*tuple.Batch, error) {
+	stream := f.inputs[0]
+	table := f.inputs[1]
 	if r.table.update(table.Batch) {
 		r.load(table.Batch)
 	}
 	matches := r.table.find(stream.Batch, r.plan.On)
 	var out *tuple.Batch
 	if r.unique {
-		out = t.share(stream)
+		out = f.share(stream)
 	} else {
 		var rows []int32
 		var err error
-		if rows, matches, err = r.expand(matches); err != nil {
+		rows, matches, err = r.expand(matches)
+		if err != nil {
 			return nil, err
 		}
-		out = t.gather(stream, rows)
+		out = f.gather(stream, rows)
 	}
 	for _, column := range r.added {
 		values := make([]tuple.Value, len(matches))
@@ -77,7 +105,7 @@ func (r *reader) work(t *turn) (*tuple.Batch, error) {
 		}
 		out.Cols = append(out.Cols, values)
 	}
-	r.report(t, out, matches)
+	r.report(f, out, matches)
 	return out, nil
 }
 
@@ -98,9 +126,11 @@ func (r *reader) expand(groups []int32) (rows, matches []int32, err error) {
 	if err := checkSize(n, "too many of the table's rows have the same values in the columns to match"); err != nil {
 		return nil, nil, err
 	}
-	rows, matches = make([]int32, 0, n), make([]int32, 0, n)
+	rows = make([]int32, 0, n)
+	matches = make([]int32, 0, n)
 	for row, group := range groups {
-		if matches = append(matches, r.table.rows(group)...); len(matches) == len(rows) {
+		matches = append(matches, r.table.rows(group)...)
+		if len(matches) == len(rows) {
 			matches = append(matches, -1)
 		}
 		for len(rows) < len(matches) {
@@ -111,24 +141,27 @@ func (r *reader) expand(groups []int32) (rows, matches []int32, err error) {
 }
 
 // report notes the tuples that had no match, and traces those that had.
-func (r *reader) report(t *turn, out *tuple.Batch, matches []int32) {
+func (r *reader) report(f *firing, out *tuple.Batch, matches []int32) {
 	unmatched := 0
 	for _, row := range matches {
-		unmatched += int(uint32(row) >> 31) // 1 if it is negative
+		if row < 0 {
+			unmatched++
+		}
 	}
 	if unmatched > 0 {
-		detail, first := t.env.Inputs[1].Name+" has no row with", slices.Index(matches, -1)
+		detail := f.env.Inputs[1].Name + " has no row with"
+		first := slices.Index(matches, -1)
 		for _, c := range r.plan.On {
-			detail += fmt.Sprintf(" %s=%q", out.Schema[c].Name, out.Text(first, c, t.env.Clock.Zone))
+			detail += fmt.Sprintf(" %s=%q", out.Schema[c].Name, out.Text(first, c, f.env.Clock.Zone))
 		}
-		t.Note(runtime.Note{Kind: runtime.Unmatched, Count: unmatched, Detail: detail})
+		f.Note(runtime.Note{Kind: runtime.Unmatched, Count: unmatched, Detail: detail})
 	}
-	if t.Trace == nil {
+	if f.Trace == nil {
 		return
 	}
 	for i, row := range matches {
 		if row >= 0 {
-			t.link(runtime.Lookup, t.inputs[1].refs(row), int32(i))
+			f.link(runtime.Lookup, f.inputs[1].refs(row), int32(i))
 		}
 	}
 }

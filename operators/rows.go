@@ -10,10 +10,10 @@ import (
 	"github.com/surmise-spe/surmise/runtime"
 )
 
-// A sequence holds the row numbers from 0, for reuse.
-type sequence []int32
+// rowNumbers holds the row numbers from 0, for reuse.
+type rowNumbers []int32
 
-func (s *sequence) upTo(n int) []int32 {
+func (s *rowNumbers) upTo(n int) []int32 {
 	for len(*s) < n {
 		*s = append(*s, int32(len(*s)))
 	}
@@ -25,7 +25,7 @@ func timeOrder(times []tuple.Value) []int32 {
 	if slices.IsSorted(times) {
 		return nil
 	}
-	order := new(sequence).upTo(len(times))
+	order := new(rowNumbers).upTo(len(times))
 	slices.SortStableFunc(order, func(a, b int32) int { return cmp.Compare(times[a], times[b]) })
 	return order
 }
@@ -98,4 +98,9 @@ func without(rows []int32, others ...int32) []int32 {
 		_, found := slices.BinarySearch(others, row)
 		return found
 	})
+}
+
+// withColumns returns a batch's tuples with other columns.
+func withColumns(b *tuple.Batch, schema tuple.Schema, cols [][]tuple.Value) *tuple.Batch {
+	return &tuple.Batch{Schema: schema, Dict: b.Dict, Len: b.Len, Cols: cols, Events: b.Events, Margins: b.Margins}
 }

@@ -37,8 +37,10 @@ func (q *stacks[S]) empty() bool { return len(q.old)+len(q.recent) == 0 }
 
 // push adds to a pane, and reports whether it is a new one.
 func (q *stacks[S]) push(pane int64, s S) bool {
-	if n := len(q.recent); n > 0 {
-		if last := &q.recent[n-1]; last.pane == pane {
+	n := len(q.recent)
+	if n > 0 {
+		last := &q.recent[n-1]
+		if last.pane == pane {
 			last.summary = last.summary.Merge(s)
 			return false
 		}
@@ -80,7 +82,8 @@ func (q *stacks[S]) Expire(before int64) {
 		if entry.pane < before {
 			break
 		}
-		if n := len(q.old); n > 0 {
+		n := len(q.old)
+		if n > 0 {
 			entry.summary = entry.summary.Merge(q.old[n-1].summary)
 		}
 		q.old = append(q.old, entry)

@@ -23,7 +23,8 @@ func (u Union) Schema(in ...tuple.Schema) tuple.Schema {
 	schema := pick(in[0], u.Columns[0])
 	for i, cols := range u.Columns {
 		for c, col := range cols {
-			if t := in[i][col].Type; t == tuple.Float || schema[c].Type == tuple.Unknown {
+			t := in[i][col].Type
+			if t == tuple.Float || schema[c].Type == tuple.Unknown {
 				schema[c].Type = t
 			}
 		}
@@ -37,6 +38,33 @@ func (u Union) Spec() runtime.Spec {
 	return eachPeriod("Union", runtime.OneToOne, u.Arguments, windows...)
 }
 
+// Sources implements [Plan].
+func (u Union) Sources([]runtime.Relation) []Source {
+	sources := make([]Source, len(u.Columns[0]))
+	for input, cols := range u.Columns {
+		for i, col := range cols {
+			sources[i].Kind = Copied
+			sources[i].From = append(sources[i].From, InputColumn{input, col})
+		}
+	}
+	return sources
+}
+
+// Partitioning implements [Plan].
+func (Union) Partitioning() Partitioning { return Partitioning{Scope: EachTuple} }
+
+// Analyse implements [Plan].
+func (u Union) Analyse(inputs []Dependence) (Plan, Dependence) { return u, together(inputs).repeated() }
+
+// EventMemory implements [Plan].
+func (Union) EventMemory() int64 { return 0 }
+
+// ReadsP implements [Plan].
+func (Union) ReadsP() bool { return false }
+
+// Worlds implements [Plan].
+func (Union) Worlds() Worlds { return Worlds{Additive: true} }
+
 // Start implements [runtime.Plan].
 func (u Union) Start(env runtime.Env) runtime.Operator { return start(env, &uniter{plan: u}) }
 
@@ -44,34 +72,35 @@ type uniter struct {
 	runtime.Stateless
 	runtime.Reactive
 	plan Union
-	all  sequence
+	all  rowNumbers
 }
 
-func (u *uniter) work(t *turn) (*tuple.Batch, error) {
+func (u *uniter) work(f *firing) (*tuple.Batch, error) {
 	size := 0
-	for _, in := range t.inputs {
+	for _, in := range f.inputs {
 		size += in.Len
 	}
 	if err := checkSize(size, "use a shorter period"); err != nil {
 		return nil, err
 	}
-	out := newBuilder(t.env.Outputs[0].Schema, t.env.Dict)
+	out := f.newResult()
 	var refs []runtime.Ref
-	for i, in := range t.inputs {
+	for i, in := range f.inputs {
 		rows := u.all.upTo(in.Len)
 		out.addRows(conform(in.Batch, u.plan.Columns[i], out.Schema), rows)
-		if t.Trace != nil {
+		if f.Trace != nil {
 			refs = append(refs, in.refs(rows...)...)
 		}
 	}
-	if order := timeOrder(out.Cols[0]); order != nil {
+	order := timeOrder(out.Cols[0])
+	if order != nil {
 		out.Batch = out.Gather(order)
 		if refs != nil {
 			refs = tuple.Gather(refs, order)
 		}
 	}
 	for row, ref := range refs {
-		t.link(runtime.Input, []runtime.Ref{ref}, int32(row))
+		f.link(runtime.Input, []runtime.Ref{ref}, int32(row))
 	}
 	return out.Batch, nil
 }
@@ -79,7 +108,8 @@ func (u *uniter) work(t *turn) (*tuple.Batch, error) {
 // conform returns the given columns of a batch, with the types of a schema.
 func conform(b *tuple.Batch, cols []int, schema tuple.Schema) *tuple.Batch {
 	out := *b
-	out.Schema, out.Cols = schema, b.Select(cols)
+	out.Schema = schema
+	out.Cols = b.Select(cols)
 	for c, col := range cols {
 		if b.Schema[col].Type != tuple.Int || schema[c].Type != tuple.Float {
 			continue

@@ -65,7 +65,8 @@ func (h *valueHistory) Add(s *probops.Solver, pane int64, b *tuple.Batch, rows [
 		if v == tuple.Null {
 			continue
 		}
-		panes, here := h.values[v], presence{value: p[i]}
+		panes := h.values[v]
+		here := presence{value: p[i]}
 		if panes == nil {
 			panes = new(stacks[presence])
 			h.values[v] = panes
@@ -90,7 +91,8 @@ func (h *valueHistory) Expire(before int64) {
 		}
 		h.account(-1, panes)
 		panes.Expire(before)
-		if h.account(+1, panes); panes.empty() {
+		h.account(+1, panes)
+		if panes.empty() {
 			delete(h.values, v)
 		}
 	}
@@ -105,7 +107,8 @@ func (h *valueHistory) Snapshot(e *snapshot.Encoder) {
 	e.Len(len(h.arrivals))
 	for _, a := range h.arrivals {
 		e.Int(a.pane)
-		if e.Value(h.column.Type, a.value); !written[a.value] {
+		e.Value(h.column.Type, a.value)
+		if !written[a.value] {
 			written[a.value] = true
 			h.values[a.value].Snapshot(e)
 		}
@@ -115,7 +118,8 @@ func (h *valueHistory) Snapshot(e *snapshot.Encoder) {
 func (h *valueHistory) Restore(d *snapshot.Decoder) {
 	for range d.Len() {
 		a := arrival{d.Int(), d.Value(h.column.Type)}
-		if h.arrivals = append(h.arrivals, a); h.values[a.value] == nil {
+		h.arrivals = append(h.arrivals, a)
+		if h.values[a.value] == nil {
 			panes := new(stacks[presence])
 			panes.Restore(d)
 			h.values[a.value] = panes

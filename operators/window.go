@@ -33,10 +33,7 @@ type windowGroup[S any] struct {
 
 func newWindow[S any](base reduction[S], g Grouping, env runtime.Env) window[S] {
 	w := window[S]{reduction: base, size: g.Window.Size, every: g.Window.Every, relation: env.Inputs[0].ID}
-	w.paneSize = w.size
-	for rest := w.every; rest > 0; {
-		w.paneSize, rest = rest, w.paneSize%rest
-	}
+	w.paneSize = greatestCommonDivisor(w.size, w.every)
 	w.open = newRegistry(pick(env.Inputs[0].Schema, g.By), func() *windowGroup[S] {
 		if g.Window.separable {
 			return &windowGroup[S]{history: base.NewHistory()}
@@ -44,6 +41,13 @@ func newWindow[S any](base reduction[S], g Grouping, env runtime.Env) window[S] 
 		return &windowGroup[S]{history: &tupleHistory[S]{reducer: base.reducer, tuples: newBuilder(base.none.Schema, env.Dict)}}
 	})
 	return w
+}
+
+func greatestCommonDivisor(a, b int64) int64 {
+	if b == 0 {
+		return a
+	}
+	return greatestCommonDivisor(b, a%b)
 }
 
 // pane returns the pane that holds a period or a row.
@@ -56,7 +60,8 @@ func (w *window[S]) register() []int32 {
 
 func (g *windowGroup[S]) remember(pane int64, in input, rows []int32) {
 	for _, row := range rows {
-		g.refs, g.panes = append(g.refs, in.ref(row)), append(g.panes, pane)
+		g.refs = append(g.refs, in.ref(row))
+		g.panes = append(g.panes, pane)
 	}
 }
 
@@ -64,24 +69,25 @@ func (g *windowGroup[S]) remember(pane int64, in input, rows []int32) {
 func (g *windowGroup[S]) forget(before int64) {
 	g.Expire(before)
 	n, _ := slices.BinarySearch(g.panes, before)
-	g.refs, g.panes = g.refs[n:], g.panes[n:]
+	g.refs = g.refs[n:]
+	g.panes = g.panes[n:]
 }
 
 // close adds a group's result for the window that ends just before end.
-func (w *window[S]) close(t *turn, times []tuple.Value, group int, end int64) {
+func (w *window[S]) close(f *firing, times []tuple.Value, group int, end int64) {
 	g := w.open.items[group]
 	g.forget(w.pane(end - w.size))
-	w.emit(t, times, w.open.keys, group, g.Total(t.solver), slices.Clip(g.refs))
+	w.emit(f, times, w.open.keys, group, g.Total(f.solver), slices.Clip(g.refs))
 	g.forget(w.pane(end - w.size + w.every))
 }
 
 // closeAll is close for every group in the window, and reports whether there was any.
-func (w *window[S]) closeAll(t *turn, times []tuple.Value, end int64) bool {
+func (w *window[S]) closeAll(f *firing, times []tuple.Value, end int64) bool {
 	first := end - w.size
 	w.open.prune(func(g *windowGroup[S]) bool { return g.last < first })
 	hasGroups := len(w.open.items) > 0
 	for group := range w.open.items {
-		w.close(t, times, group, end)
+		w.close(f, times, group, end)
 	}
 	w.open.prune(func(g *windowGroup[S]) bool { return g.last < first+w.every })
 	return hasGroups
@@ -104,7 +110,8 @@ func (w *window[S]) Restore(d *snapshot.Decoder) {
 		g.Restore(d)
 		g.last = d.Int()
 		for range d.Len() {
-			g.refs, g.panes = append(g.refs, decodeRef(d, w.relation)), append(g.panes, d.Int())
+			g.refs = append(g.refs, decodeRef(d, w.relation))
+			g.panes = append(g.panes, d.Int())
 		}
 	})
 }
@@ -116,25 +123,28 @@ type timeWindow[S any] struct {
 	lastRunning int64
 }
 
-func (w *timeWindow[S]) work(t *turn) (*tuple.Batch, error) {
-	operands, err := w.begin(t)
+func (w *timeWindow[S]) work(f *firing) (*tuple.Batch, error) {
+	operands, err := w.begin(f)
 	if err != nil {
 		return nil, err
 	}
-	if t.Phase == runtime.Running {
-		w.lastRunning = t.Period
+	if f.Phase == runtime.Running {
+		w.lastRunning = f.Period
 	}
 	for i, number := range w.register() {
-		g, rows := w.open.items[number], w.groups.Of(int32(i))
-		g.Add(t.solver, w.pane(t.Period), operands, rows)
-		if g.last = t.Period; t.Trace != nil {
-			g.remember(w.pane(t.Period), t.inputs[0], rows)
+		g := w.open.items[number]
+		rows := w.groups.Of(int32(i))
+		g.Add(f.solver, w.pane(f.Period), operands, rows)
+		g.last = f.Period
+		if f.Trace != nil {
+			g.remember(w.pane(f.Period), f.inputs[0], rows)
 		}
 	}
-	if end := t.Period + 1; end%w.every == 0 {
-		times := []tuple.Value{t.Start, t.env.Clock.Start(end - w.size), t.env.Clock.Start(end)}
-		if !w.closeAll(t, times, end) && w.lastRunning >= end-w.size {
-			w.emitNothing(t, times)
+	end := f.Period + 1
+	if end%w.every == 0 {
+		times := []tuple.Value{f.Start, f.env.Clock.Start(end - w.size), f.env.Clock.Start(end)}
+		if !w.closeAll(f, times, end) && w.lastRunning >= end-w.size {
+			w.emitNothing(f, times)
 		}
 	}
 	return w.out.Batch, nil
@@ -167,27 +177,31 @@ type rowWindow[S any] struct {
 	window[S]
 }
 
-func (w *rowWindow[S]) work(t *turn) (*tuple.Batch, error) {
-	operands, err := w.begin(t)
+func (w *rowWindow[S]) work(f *firing) (*tuple.Batch, error) {
+	operands, err := w.begin(f)
 	if err != nil {
 		return nil, err
 	}
-	in, numbers := t.inputs[0], w.register()
+	in := f.inputs[0]
+	numbers := w.register()
 	taken := make([]int, len(numbers)) // how many of each group's rows have been added
 	seen := make([]int, len(numbers))
 	// Going through the rows in order puts the results in order of time.
 	for row := range in.Len {
 		i := w.groups.groupOf(row)
-		g, rows := w.open.items[numbers[i]], w.groups.Of(i)
+		g := w.open.items[numbers[i]]
+		rows := w.groups.Of(i)
 		pane := w.pane(g.last)
-		g.last, seen[i] = g.last+1, seen[i]+1
+		g.last++
+		seen[i]++
 		if g.last%w.paneSize != 0 && seen[i] < len(rows) {
 			continue
 		}
-		g.Add(t.solver, pane, operands, rows[taken[i]:seen[i]])
+		g.Add(f.solver, pane, operands, rows[taken[i]:seen[i]])
 		g.remember(pane, in, rows[taken[i]:seen[i]])
-		if taken[i] = seen[i]; g.last%w.every == 0 {
-			w.close(t, in.Cols[0][row:row+1], int(numbers[i]), g.last)
+		taken[i] = seen[i]
+		if g.last%w.every == 0 {
+			w.close(f, in.Cols[0][row:row+1], int(numbers[i]), g.last)
 		}
 	}
 	return w.out.Batch, nil
@@ -200,12 +214,14 @@ type sharedRowWindow[S any] struct {
 	rows int64
 }
 
-func (w *sharedRowWindow[S]) work(t *turn) (*tuple.Batch, error) {
-	operands, err := w.begin(t)
+func (w *sharedRowWindow[S]) work(f *firing) (*tuple.Batch, error) {
+	operands, err := w.begin(f)
 	if err != nil {
 		return nil, err
 	}
-	in, key, one := t.inputs[0], make([][]tuple.Value, len(w.groups.by)), make([]int32, 1)
+	in := f.inputs[0]
+	key := make([][]tuple.Value, len(w.groups.by))
+	one := make([]int32, 1)
 	for row := range in.Len {
 		// Each closing renumbers the groups, so a row's is looked up only now.
 		for i, col := range w.groups.by {
@@ -213,11 +229,13 @@ func (w *sharedRowWindow[S]) work(t *turn) (*tuple.Batch, error) {
 		}
 		number := w.open.register(key, 1)[0]
 		g := w.open.items[number]
-		one[0], g.last = int32(row), w.rows
-		g.Add(t.solver, w.pane(w.rows), operands, one)
+		one[0] = int32(row)
+		g.last = w.rows
+		g.Add(f.solver, w.pane(w.rows), operands, one)
 		g.remember(w.pane(w.rows), in, one)
-		if w.rows++; w.rows%w.every == 0 {
-			w.closeAll(t, in.Cols[0][row:row+1], w.rows)
+		w.rows++
+		if w.rows%w.every == 0 {
+			w.closeAll(f, in.Cols[0][row:row+1], w.rows)
 		}
 	}
 	return w.out.Batch, nil

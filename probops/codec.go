@@ -75,7 +75,8 @@ var errDamaged = errors.New("an event is damaged")
 
 // Decode reads one event.
 func (dec *Decoder) Decode(r NumberReader) (Event, error) {
-	switch tag := r.Uint(); {
+	tag := r.Uint()
+	switch {
 	case tag == tagCertain:
 		return Certain(), nil
 	case tag == tagAtom:
@@ -96,7 +97,10 @@ func (dec *Decoder) renamed(a atom) atom {
 }
 
 func (dec *Decoder) formula(r NumberReader) (Event, error) {
-	p, margin, op, n := r.Float(), r.Float(), r.Uint(), r.Uint()
+	p := r.Float()
+	margin := r.Float()
+	op := r.Uint()
+	n := r.Uint()
 	if op > uint64(opNot) || n == 0 || n > maxArguments || op == uint64(opAnd) && n != 2 {
 		return Event{}, errDamaged
 	}

@@ -23,7 +23,11 @@ const faint = 1e-20
 
 // Merge returns the distribution of the sum of two independent counts.
 func (c Counts) Merge(other Counts) Counts {
-	sum := Counts{Least: c.Least + other.Least, P: make([]float64, len(c.P)+len(other.P)-1), Margin: min(1, c.Margin+other.Margin)}
+	sum := Counts{
+		Least:  c.Least + other.Least,
+		P:      make([]float64, len(c.P)+len(other.P)-1),
+		Margin: min(1, c.Margin+other.Margin),
+	}
 	for i, p := range c.P {
 		shifted := sum.P[i:][:len(other.P)]
 		for j, q := range other.P {
@@ -35,7 +39,8 @@ func (c Counts) Merge(other Counts) Counts {
 
 func (c Counts) trimmed() Counts {
 	for len(c.P) > 1 && c.P[0] < faint {
-		c.Least, c.P = c.Least+1, c.P[1:]
+		c.Least++
+		c.P = c.P[1:]
 	}
 	for len(c.P) > 1 && c.P[len(c.P)-1] < faint {
 		c.P = c.P[:len(c.P)-1]
@@ -61,7 +66,8 @@ func (c Counts) Capped(limit int) Counts {
 func (c Counts) Chance(test func(count int) bool) float64 {
 	var passed, all float64
 	for i, p := range c.P {
-		if all += p; test(c.Least + i) {
+		all += p
+		if test(c.Least + i) {
 			passed += p
 		}
 	}
@@ -73,7 +79,7 @@ func (s *Solver) Counts(es Events, rows []int32) Counts {
 	if es.AllCertain() {
 		return Counts{Least: len(rows), P: []float64{1}}
 	}
-	exact, unsolved := describe(s, counts{}, es, rows, func(int) float64 { return 1 })
+	exact, unsolved := describe(s, counts{}, weighted{es, rows, func(int) float64 { return 1 }})
 	if unsolved == nil {
 		return exact
 	}
@@ -93,7 +99,8 @@ func (counts) Independent(a, b Counts) Counts { return a.Merge(b) }
 func (counts) Exclusive(outcomes []circuit.Outcome) Counts {
 	var most, some float64
 	for _, o := range outcomes {
-		most, some = max(most, o.Weight), some+o.P
+		most = max(most, o.Weight)
+		some += o.P
 	}
 	c := Counts{P: make([]float64, int(most)+1)}
 	c.P[0] = circuit.Complement(some)
@@ -104,9 +111,11 @@ func (counts) Exclusive(outcomes []circuit.Outcome) Counts {
 }
 
 func (counts) Mixture(p []float64, parts []Counts) Counts {
-	least, end := math.MaxInt, 0
+	least := math.MaxInt
+	end := 0
 	for _, part := range parts {
-		least, end = min(least, part.Least), max(end, part.Least+len(part.P))
+		least = min(least, part.Least)
+		end = max(end, part.Least+len(part.P))
 	}
 	c := Counts{Least: least, P: make([]float64, end-least)}
 	for i, part := range parts {

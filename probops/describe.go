@@ -6,20 +6,27 @@ import (
 	"github.com/surmise-spe/surmise/probops/internal/circuit"
 )
 
-// describe finds a statistic of the events at the given rows, where that at
-// rows[i] has weight(i). It returns the terms that are left to be sampled.
-func describe[T any](s *Solver, statistic circuit.Statistic[T], es Events, rows []int32, weight func(i int) float64) (T, []circuit.Term) {
-	if outcomes, ends, ok := s.byBlock(es, rows, weight, statistic.Add); ok {
-		parts, start := make([]T, len(ends)), 0
-		for i, end := range ends {
-			parts[i], start = statistic.Exclusive(outcomes[start:end]), end
+// weighted is some rows of a column of events. That at rows[i] has weight(i).
+type weighted struct {
+	events Events
+	rows   []int32
+	weight func(i int) float64
+}
+
+// describe finds a statistic of the total weight of the events that hold. It
+// returns the terms that are left to be sampled.
+func describe[T any](s *Solver, statistic circuit.Statistic[T], w weighted) (T, []circuit.Term) {
+	if blocks, ok := s.byBlock(w, statistic.Add); ok {
+		parts := make([]T, len(blocks))
+		for i, outcomes := range blocks {
+			parts[i] = statistic.Exclusive(outcomes)
 		}
 		return circuit.Total(statistic, parts), nil
 	}
 	s.reset()
-	terms := make([]circuit.Term, len(rows))
-	for i, row := range rows {
-		terms[i] = circuit.Term{Node: s.compile(es.At(int(row))), Weight: weight(i)}
+	terms := make([]circuit.Term, len(w.rows))
+	for i, row := range w.rows {
+		terms[i] = circuit.Term{Node: s.compile(w.events.At(int(row))), Weight: w.weight(i)}
 	}
 	return circuit.Describe(s.circuit, statistic, terms)
 }
@@ -27,48 +34,61 @@ func describe[T any](s *Solver, statistic circuit.Statistic[T], es Events, rows 
 // certainBlock stands for the block of every certain event.
 const certainBlock = math.MaxUint64
 
-// byBlock sorts source events into their blocks, just as a circuit would, and
-// returns where each block ends. It reports false if there is any other kind of
-// event, or if one may be repeated.
-func (s *Solver) byBlock(es Events, rows []int32, weight func(i int) float64, add func(a, b float64) float64) (sorted []circuit.Outcome, ends []int, ok bool) {
-	if es.formulas != nil || !es.AllPossible() {
-		return nil, nil, false
+// byBlock sorts source events into their blocks, in the order that a circuit
+// would, with no need of one. The certain events become a single outcome. It
+// reports false if there is any other kind of event, or if one may be repeated.
+func (s *Solver) byBlock(w weighted, add func(a, b float64) float64) ([][]circuit.Outcome, bool) {
+	if w.events.formulas != nil || !w.events.AllPossible() {
+		return nil, false
 	}
 	s.blocks = circuit.Emptied(s.blocks)
-	outcomes, numbers := make([]circuit.Outcome, 0, len(rows)), make([]int, 0, len(rows))
-	var last []atom // by block
-	certain := 0    // the position of the outcome that all the certain events share
-	for i, row := range rows {
-		a, block, outcome := es.atoms[row], es.atoms[row].block(), circuit.Outcome{Weight: weight(i), P: es.p[row]}
-		if outcome.P >= 1 {
-			block, outcome.P = certainBlock, 1
-		}
-		number, seen := s.blocks[block]
-		switch {
-		case !seen:
-			number, last, ends = len(ends), append(last, a), append(ends, 0)
-			if s.blocks[block] = number; block == certainBlock {
-				certain = len(outcomes)
-			}
-		case block == certainBlock:
+	outcomes := make([]circuit.Outcome, 0, len(w.rows))
+	numbers := make([]int, 0, len(w.rows)) // of each outcome's block
+	var latest []atom                      // by block
+	certain := -1                          // the position of the certain events' outcome
+	for i, row := range w.rows {
+		event := w.events.atoms[row]
+		block := event.block()
+		outcome := circuit.Outcome{Weight: w.weight(i), P: min(1, w.events.p[row])}
+		if outcome.P == 1 && certain >= 0 {
 			outcomes[certain].Weight = add(outcomes[certain].Weight, outcome.Weight)
 			continue
-		case a <= last[number]:
-			return nil, nil, false
 		}
-		outcomes, numbers, last[number] = append(outcomes, outcome), append(numbers, number), a
-		ends[number]++
+		if outcome.P == 1 {
+			block = certainBlock
+			certain = len(outcomes)
+		}
+		number, seen := s.blocks[block]
+		if !seen {
+			number = len(latest)
+			s.blocks[block] = number
+			latest = append(latest, event)
+		} else if event <= latest[number] {
+			return nil, false
+		}
+		latest[number] = event
+		outcomes = append(outcomes, outcome)
+		numbers = append(numbers, number)
 	}
-	start := 0
-	for number, size := range ends {
-		ends[number], start = start, start+size
+	return bucketed(outcomes, numbers, len(latest)), true
+}
+
+// bucketed puts outcomes[i] in bucket numbers[i]. The buckets share one array.
+func bucketed(outcomes []circuit.Outcome, numbers []int, n int) [][]circuit.Outcome {
+	sizes := make([]int, n)
+	for _, number := range numbers {
+		sizes[number]++
 	}
-	sorted = make([]circuit.Outcome, len(outcomes))
+	buckets := make([][]circuit.Outcome, n)
+	free := make([]circuit.Outcome, len(outcomes))
+	for number, size := range sizes {
+		buckets[number] = free[:0]
+		free = free[size:]
+	}
 	for i, number := range numbers {
-		sorted[ends[number]] = outcomes[i]
-		ends[number]++
+		buckets[number] = append(buckets[number], outcomes[i])
 	}
-	return sorted, ends, true
+	return buckets
 }
 
 func (s *Solver) sample(terms []circuit.Term, add func(a, b float64) float64) circuit.Sample {

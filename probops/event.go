@@ -95,3 +95,16 @@ func OrIndependent(a, b Event) Event {
 	}
 	return combined(opOr, circuit.Either(a.p, b.p), min(1, a.Margin()+b.Margin()), a, b)
 }
+
+// AndIndependent is [Solver.And] for two events that are known to be independent.
+// It takes constant time, however large they are.
+func AndIndependent(a, b Event) Event {
+	switch {
+	case b.isCertain() || !a.Possible():
+		return a
+	case a.isCertain() || !b.Possible():
+		return b
+	}
+	margin := a.Margin()*b.p + b.Margin()*(a.p+a.Margin())
+	return combined(opAnd, a.p*b.p, min(1, margin), a, b)
+}

@@ -91,7 +91,8 @@ type Builder struct {
 func (b *Builder) Append(e Event) {
 	es := &b.events
 	if es.p == nil && e != Certain() {
-		es.p, es.atoms = make([]float64, b.n, b.n+1), make([]atom, b.n, b.n+1)
+		es.p = make([]float64, b.n, b.n+1)
+		es.atoms = make([]atom, b.n, b.n+1)
 		for i := range es.p {
 			es.p[i] = 1
 		}
@@ -100,7 +101,8 @@ func (b *Builder) Append(e Event) {
 		es.formulas = make([]*formula, b.n, b.n+1)
 	}
 	if es.p != nil {
-		es.p, es.atoms = append(es.p, e.p), append(es.atoms, e.atom)
+		es.p = append(es.p, e.p)
+		es.atoms = append(es.atoms, e.atom)
 		es.zeros = es.zeros || e.p == 0
 	}
 	if es.formulas != nil {
@@ -163,7 +165,8 @@ func (m *Mint) Adopt(columns []Events, sizes []int) Events {
 		for _, a := range es.atoms {
 			all.atoms = append(all.atoms, a+atom(shift<<alternativeBits))
 		}
-		all.p, all.zeros = append(all.p, es.p...), all.zeros || es.zeros
+		all.p = append(all.p, es.p...)
+		all.zeros = all.zeros || es.zeros
 		m.Next = slices.Max(es.atoms).block() + shift + 1
 	}
 	return all

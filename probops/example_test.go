@@ -11,7 +11,9 @@ import (
 func ExampleSolver() {
 	var mint probops.Mint
 	seen := mint.Events([]float64{0.6, 0.3, 0.5}, []int32{0, 0, -1})
-	annInLab, annInOffice, bobInLab := seen.At(0), seen.At(1), seen.At(2)
+	annInLab := seen.At(0)
+	annInOffice := seen.At(1)
+	bobInLab := seen.At(2)
 
 	s := probops.NewSolver(context.Background())
 	labUsed := s.Or(seen, []int32{0, 2})

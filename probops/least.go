@@ -26,24 +26,29 @@ type Key struct {
 // keys are dropped. It is as small as a subtraction from 1 can resolve.
 const unreached = 1e-15
 
-// Merge returns the distribution of the lesser of two independent minima.
+// Merge returns the distribution of the lesser of two independent minima. It
+// walks both lists in order: a key is the least if it is the least of its own
+// side, and the other side has had none before it.
 func (l Least) Merge(other Least) Least {
 	merged := Least{Keys: make([]Key, 0, len(l.Keys)+len(other.Keys)), Margin: min(1, l.Margin+other.Margin)}
-	rest, beyond := [2][]Key{l.Keys, other.Keys}, [2]float64{1, 1} // the chance that a side has had no key yet
-	for len(rest[0])+len(rest[1]) > 0 && beyond[0]*beyond[1] > unreached {
+	rest := [2][]Key{l.Keys, other.Keys}
+	noneYet := [2]float64{1, 1}
+	for len(rest[0])+len(rest[1]) > 0 && noneYet[0]*noneYet[1] > unreached {
 		side := 0
 		if len(rest[0]) == 0 || len(rest[1]) > 0 && rest[1][0].Value < rest[0][0].Value {
 			side = 1
 		}
 		key := rest[side][0]
-		merged.append(Key{key.Value, key.P * beyond[1-side]})
-		rest[side], beyond[side] = rest[side][1:], beyond[side]-key.P
+		rest[side] = rest[side][1:]
+		merged.append(Key{key.Value, key.P * noneYet[1-side]})
+		noneYet[side] -= key.P
 	}
 	return merged
 }
 
 func (l *Least) append(key Key) {
-	if last := len(l.Keys) - 1; last >= 0 && l.Keys[last].Value == key.Value {
+	last := len(l.Keys) - 1
+	if last >= 0 && l.Keys[last].Value == key.Value {
 		l.Keys[last].P += key.P
 	} else if key.P > 0 {
 		l.Keys = append(l.Keys, key)
@@ -59,7 +64,7 @@ func (s *Solver) Least(es Events, rows []int32, keys []int64) Least {
 		return Least{Keys: []Key{{slices.Min(keys), 1}}}
 	}
 	statistic := least(keys)
-	exact, unsolved := describe(s, statistic, es, rows, func(i int) float64 { return float64(i) })
+	exact, unsolved := describe(s, statistic, weighted{es, rows, func(i int) float64 { return float64(i) }})
 	if unsolved == nil {
 		return exact
 	}

@@ -2,7 +2,6 @@ package probops
 
 import (
 	"context"
-	"slices"
 
 	"github.com/surmise-spe/surmise/probops/internal/circuit"
 )
@@ -49,7 +48,7 @@ func (s *Solver) And(a, b Event) Event {
 	case a.isCertain() || !b.Possible():
 		return b
 	case !s.dependent(a, b):
-		return combined(opAnd, a.p*b.p, min(1, a.Margin()*b.p+b.Margin()*(a.p+a.Margin())), a, b)
+		return AndIndependent(a, b)
 	case a.formula == nil && b.formula == nil:
 		return Event{} // they are alternatives
 	}
@@ -70,18 +69,22 @@ func (s *Solver) Or(es Events, rows []int32) Event {
 	case len(rows) == 1 || es.AllCertain():
 		return es.At(int(rows[0]))
 	}
-	args, atoms := make([]Event, 0, len(rows)), true
+	args := make([]Event, 0, len(rows))
+	onlyAtoms := true
 	for _, row := range rows {
-		if e := es.At(int(row)); e.isCertain() {
+		e := es.At(int(row))
+		if e.isCertain() {
 			return Certain()
-		} else if e.Possible() {
-			args, atoms = append(args, e), atoms && e.formula == nil
+		}
+		if e.Possible() {
+			args = append(args, e)
+			onlyAtoms = onlyAtoms && e.formula == nil
 		}
 	}
 	switch {
 	case len(args) == 1:
 		return args[0]
-	case atoms:
+	case onlyAtoms:
 		return combined(opOr, s.orOfAtoms(args), 0, args...)
 	}
 	return s.solve(opOr, args)
@@ -89,11 +92,12 @@ func (s *Solver) Or(es Events, rows []int32) Event {
 
 // orOfAtoms adds within blocks and multiplies across them.
 func (s *Solver) orOfAtoms(args []Event) (p float64) {
-	var t tally
-	if !slices.ContainsFunc(args, func(e Event) bool { return !t.add(e.atom, e.p) }) {
-		return t.total()
+	if p, ok := orInOrder(args); ok {
+		return p
 	}
-	s.seen, s.blocks, s.masses = circuit.Emptied(s.seen), circuit.Emptied(s.blocks), s.masses[:0]
+	s.seen = circuit.Emptied(s.seen)
+	s.blocks = circuit.Emptied(s.blocks)
+	s.masses = s.masses[:0]
 	for _, e := range args {
 		if s.seen[e.atom] {
 			continue
@@ -102,7 +106,8 @@ func (s *Solver) orOfAtoms(args []Event) (p float64) {
 		if i, ok := s.blocks[e.atom.block()]; ok {
 			s.masses[i] += e.p
 		} else {
-			s.blocks[e.atom.block()], s.masses = len(s.masses), append(s.masses, e.p)
+			s.blocks[e.atom.block()] = len(s.masses)
+			s.masses = append(s.masses, e.p)
 		}
 	}
 	for _, mass := range s.masses {

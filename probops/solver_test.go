@@ -7,8 +7,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/surmise-spe/surmise/probops/internal/circuit"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/surmise-spe/surmise/probops/internal/circuit"
 )
 
 // A source makes events for tests.
@@ -48,7 +49,8 @@ func (src *source) tangle(s *Solver) (events []Event) {
 		events = append(events, src.block(blocks[src.IntN(len(blocks))]...)...)
 	}
 	for range 20 {
-		switch picked := src.some(events, 2+src.IntN(4)); src.IntN(5) {
+		picked := src.some(events, 2+src.IntN(4))
+		switch src.IntN(5) {
 		case 0:
 			events = append(events, Not(picked[0]))
 		case 1, 2:
@@ -108,7 +110,8 @@ func wantNear(t *testing.T, what string, got, want, margin float64) {
 
 func TestCombinationsMatchPossibleWorlds(t *testing.T) {
 	for seed := range uint64(300) {
-		src, s := newSource(seed), NewSolver(t.Context())
+		src := newSource(seed)
+		s := NewSolver(t.Context())
 		events := src.tangle(s)
 		for range 5 {
 			picked := src.some(events, 4)
@@ -128,13 +131,19 @@ func weight(i int) int64 { return int64(i*7%5 - 1) }
 
 func solveFigures(s *Solver, events []Event) (f figures) {
 	es, rows := column(events)
-	weights, keys := make([]float64, len(rows)), make([]int64, len(rows))
+	weights := make([]float64, len(rows))
+	keys := make([]int64, len(rows))
 	for i := range rows {
-		weights[i], keys[i] = float64(weight(i)), weight(i)
+		weights[i] = float64(weight(i))
+		keys[i] = weight(i)
 	}
-	v, c, l := s.Variance(es, rows, weights), s.Counts(es, rows), s.Least(es, rows, keys)
-	f[0].value, f[0].margin = v.Value, v.Margin
-	f[1].value, f[1].margin = c.Chance(func(n int) bool { return n >= 2 }), c.Margin
+	v := s.Variance(es, rows, weights)
+	c := s.Counts(es, rows)
+	l := s.Least(es, rows, keys)
+	f[0].value = v.Value
+	f[0].margin = v.Margin
+	f[1].value = c.Chance(func(n int) bool { return n >= 2 })
+	f[1].margin = c.Margin
 	f[2].margin = l.Margin
 	for _, key := range l.Keys {
 		f[2].value += key.P * indicator(key.Value <= 0)
@@ -150,9 +159,11 @@ func TestStatisticsMatchPossibleWorlds(t *testing.T) {
 		return sum
 	}
 	for seed := range uint64(300) {
-		src, s := newSource(seed), NewSolver(t.Context())
+		src := newSource(seed)
+		s := NewSolver(t.Context())
 		events := src.some(src.tangle(s), 1+src.IntN(8))
-		got, mean := solveFigures(s, events), expect(events, sum)
+		got := solveFigures(s, events)
+		mean := expect(events, sum)
 		wantNear(t, "the variance", got[0].value, expect(events, func(held []int) float64 { return math.Pow(sum(held)-mean, 2) }), 0)
 		wantNear(t, "the chance", got[1].value, expect(events, func(held []int) float64 { return indicator(len(held) >= 2) }), 0)
 		wantNear(t, "the least", got[2].value, expect(events, func(held []int) float64 {
@@ -163,7 +174,8 @@ func TestStatisticsMatchPossibleWorlds(t *testing.T) {
 
 // unsafe returns the clauses of R(x), S(x, y), T(y) with n values each of x and y.
 func (src *source) unsafe(s *Solver, n, edges int, p float64) (clauses []Event) {
-	r, u := src.independent(n, p), src.independent(n, p)
+	r := src.independent(n, p)
+	u := src.independent(n, p)
 	for _, edge := range src.Perm(n * n)[:edges] {
 		clauses = append(clauses, s.And(s.And(r[edge/n], src.block(p)[0]), u[edge%n]))
 	}
@@ -180,14 +192,16 @@ func starved(t *testing.T) *Solver {
 
 func TestEstimatesAreWithinTheirMargins(t *testing.T) {
 	for seed := range uint64(12) {
-		src, exact := newSource(seed), NewSolver(t.Context())
+		src := newSource(seed)
+		exact := NewSolver(t.Context())
 		p := []float64{0.01, 0.25, 0.6}[seed%3] // Karp and Luby's method takes the first two
 		events := src.unsafe(exact, 5, 14, p)
 		if seed%5 == 0 {
 			events = append(events, src.some(src.tangle(exact), 2)...)
 			events = slices.DeleteFunc(events, Event.isCertain)
 		}
-		want, got := exact.Or(column(events)), starved(t).Or(column(events))
+		want := exact.Or(column(events))
+		got := starved(t).Or(column(events))
 		if got.Margin() == 0 || got.Margin() > 0.02 || seed%5 != 0 && p == 0.01 && got.Margin() > want.P()/100 {
 			t.Fatalf("seed %d: %v has the margin %v", seed, got.P(), got.Margin())
 		}
@@ -205,7 +219,8 @@ func TestEstimatesAreWithinTheirMargins(t *testing.T) {
 
 func TestNumberingDecidesNothing(t *testing.T) {
 	results := func(seed uint64, reversed bool) (all []float64) {
-		src, s := newSource(seed), NewSolver(t.Context())
+		src := newSource(seed)
+		s := NewSolver(t.Context())
 		src.reversed = reversed
 		events := src.tangle(s)
 		for _, e := range append(events, starved(t).Or(column(src.unsafe(s, 4, 10, 0.3)))) {
@@ -220,7 +235,9 @@ func TestNumberingDecidesNothing(t *testing.T) {
 		return all
 	}
 	for seed := range uint64(12) {
-		if a, b := results(seed, false), results(seed, true); !slices.Equal(a, b) {
+		a := results(seed, false)
+		b := results(seed, true)
+		if !slices.Equal(a, b) {
 			t.Fatalf("seed %d:\n%v\n%v", seed, a, b)
 		}
 	}
@@ -229,7 +246,8 @@ func TestNumberingDecidesNothing(t *testing.T) {
 // With no reserve to draw on, these have only what their size grants them.
 func TestSafeQueriesStayExactAtScale(t *testing.T) {
 	const n, p = 100, 0.01
-	src, s := newSource(1), NewSolver(t.Context())
+	src := newSource(1)
+	s := NewSolver(t.Context())
 	s.circuit = circuit.New(t.Context(), circuit.Budget{PerSize: circuit.PeriodBudget().PerSize})
 	anyOf := func(n int, p float64) float64 { return 1 - math.Pow(1-p, float64(n)) }
 
@@ -276,7 +294,8 @@ func TestVarianceIsExactWhereExpansionIsNot(t *testing.T) {
 	got := s.Variance(es, rows, slices.Repeat([]float64{1}, len(rows)))
 	// Each clause shares one of its three events with 2(n-1) others.
 	want := n * n * (p*p*p - math.Pow(p, 6) + 2*(n-1)*(math.Pow(p, 5)-math.Pow(p, 6)))
-	if wantNear(t, "the variance", got.Value, want, 0); got.Margin != 0 {
+	wantNear(t, "the variance", got.Value, want, 0)
+	if got.Margin != 0 {
 		t.Errorf("the margin is %v", got.Margin)
 	}
 }
@@ -292,7 +311,8 @@ func TestCountsOfManyIndependentEvents(t *testing.T) {
 }
 
 func TestManyHardProblemsShareOneBudget(t *testing.T) {
-	src, s := newSource(1), NewSolver(t.Context())
+	src := newSource(1)
+	s := NewSolver(t.Context())
 	s.circuit = circuit.New(t.Context(), circuit.Budget{Problem: 100_000, Period: 100_000, Sampling: 2_000_000})
 	var margins []float64
 	for range 40 {
@@ -304,7 +324,8 @@ func TestManyHardProblemsShareOneBudget(t *testing.T) {
 }
 
 func TestTalliesAgreeWithTheSolver(t *testing.T) {
-	src, s := newSource(1), NewSolver(t.Context())
+	src := newSource(1)
+	s := NewSolver(t.Context())
 	var events []Event
 	var groups []int32
 	for range 30 {
@@ -313,13 +334,15 @@ func TestTalliesAgreeWithTheSolver(t *testing.T) {
 	members := make([][]int32, 5)
 	for row := range events {
 		group := src.IntN(len(members))
-		groups, members[group] = append(groups, int32(group)), append(members[group], int32(row))
+		groups = append(groups, int32(group))
+		members[group] = append(members[group], int32(row))
 	}
 	es, rows := column(events)
 	got, ok := new(Tallies).Or(es, rows, groups, len(members))
 	for group, rows := range members {
 		// Repeating the rows forces the solver to take the general way.
-		if want := s.Or(es, slices.Concat(rows, rows)).P(); !ok || got[group] != want {
+		want := s.Or(es, slices.Concat(rows, rows)).P()
+		if !ok || got[group] != want {
 			t.Fatalf("got %v, but group %d is %v", got, group, want)
 		}
 	}

@@ -29,7 +29,8 @@ func (s *Solver) support(f *formula) support {
 		if e.formula != nil {
 			found.flat = found.flat && e.is(opOr)
 		} else if !seen[e.atom] {
-			seen[e.atom], found.atoms = true, append(found.atoms, e)
+			seen[e.atom] = true
+			found.atoms = append(found.atoms, e)
 		}
 	})
 	slices.SortStableFunc(found.atoms, func(a, b Event) int { return cmp.Compare(a.atom.block(), b.atom.block()) })
@@ -56,7 +57,8 @@ func walk(e Event, entered map[*formula]bool, visit func(Event)) {
 
 // from returns the source events from the block's first on, and whether it has any.
 func (s support) from(block uint64) ([]Event, bool) {
-	i, ok := slices.BinarySearchFunc(s.atoms, block, func(e Event, block uint64) int { return cmp.Compare(e.atom.block(), block) })
+	byBlock := func(e Event, block uint64) int { return cmp.Compare(e.atom.block(), block) }
+	i, ok := slices.BinarySearchFunc(s.atoms, block, byBlock)
 	return s.atoms[i:], ok
 }
 

@@ -6,40 +6,54 @@ import (
 	"github.com/surmise-spe/surmise/probops/internal/circuit"
 )
 
-// A tally is the probability that any of some source events holds. It needs no
+// A runningOr is the probability that any of some source events holds. It needs no
 // memory of them as long as their numbers rise, for then none repeats and those
 // of a block are adjacent. It does the same arithmetic in the same order as the
 // general way does, so the numbers decide only the speed.
-type tally struct {
+type runningOr struct {
 	next   atom    // one more than the last
 	mass   float64 // of the last one's block
 	before float64 // the total for the blocks before that
 }
 
 // add takes in an event, or reports that it is out of order.
-func (t *tally) add(a atom, p float64) bool {
-	if a < t.next {
+func (r *runningOr) add(a atom, p float64) bool {
+	if a < r.next {
 		return false
 	}
-	if a.block() != (t.next - 1).block() {
-		t.before, t.mass = t.total(), 0
+	if a.block() != (r.next - 1).block() {
+		r.before = r.total()
+		r.mass = 0
 	}
-	t.next, t.mass = a+1, t.mass+p
+	r.next = a + 1
+	r.mass += p
 	return true
 }
 
-func (t *tally) total() float64 {
-	if t.mass > 1 {
+func (r *runningOr) total() float64 {
+	if r.mass > 1 {
 		return 1
 	}
-	return circuit.Either(t.before, t.mass)
+	return circuit.Either(r.before, r.mass)
+}
+
+// orInOrder returns the probability that any of some source events holds, if
+// their numbers rise.
+func orInOrder(atoms []Event) (p float64, ok bool) {
+	var or runningOr
+	for _, e := range atoms {
+		if !or.add(e.atom, e.p) {
+			return 0, false
+		}
+	}
+	return or.total(), true
 }
 
 // Tallies finds the probabilities of many disjunctions in one pass, building no
 // formulas. The zero value is ready, and keeps its memory from call to call.
 type Tallies struct {
-	tallies []tally
-	p       []float64
+	ors []runningOr
+	p   []float64
 }
 
 // Or returns, for each of n groups, the probability that any of its events
@@ -57,16 +71,16 @@ func (ts *Tallies) Or(es Events, rows, groups []int32, n int) ([]float64, bool) 
 	if es.formulas != nil {
 		return nil, false
 	}
-	tallies := slices.Grow(ts.tallies[:0], n)[:n]
-	clear(tallies)
-	ts.tallies = tallies
+	ors := slices.Grow(ts.ors[:0], n)[:n]
+	clear(ors)
+	ts.ors = ors
 	for i, row := range rows {
-		if !tallies[groups[i]].add(es.atoms[row], es.p[row]) {
+		if !ors[groups[i]].add(es.atoms[row], es.p[row]) {
 			return nil, false
 		}
 	}
-	for i := range tallies {
-		ts.p[i] = tallies[i].total()
+	for i := range ors {
+		ts.p[i] = ors[i].total()
 	}
 	return ts.p, true
 }

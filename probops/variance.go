@@ -22,7 +22,7 @@ func (s *Solver) Variance(es Events, rows []int32, weights []float64) Variance {
 	if es.AllCertain() {
 		return Variance{}
 	}
-	exact, unsolved := describe(s, spread{}, es, rows, func(i int) float64 { return weights[i] })
+	exact, unsolved := describe(s, spread{}, weighted{es, rows, func(i int) float64 { return weights[i] }})
 	solved := Variance{Value: exact.variance}
 	if unsolved == nil {
 		return solved
@@ -41,9 +41,10 @@ func (s *Solver) sampleVariance(terms []circuit.Term) Variance {
 		span += math.Abs(term.Weight)
 	}
 	sample := s.sample(terms, spread{}.Add)
-	variance := spread{}.Exclusive(sample.Outcomes).variance * sample.Worlds / (sample.Worlds - 1)
-	slack := span * math.Sqrt(2*math.Log(2/circuit.Risk)/(sample.Worlds-1)) // of the standard deviation
-	return Variance{Value: variance, Margin: slack * (2*math.Sqrt(variance) + slack)}
+	biased := spread{}.Exclusive(sample.Outcomes).variance
+	variance := biased * sample.Worlds / (sample.Worlds - 1)
+	deviationMargin := span * math.Sqrt(2*math.Log(2/circuit.Risk)/(sample.Worlds-1))
+	return Variance{Value: variance, Margin: deviationMargin * (2*math.Sqrt(variance) + deviationMargin)}
 }
 
 type moments struct{ mean, variance float64 }
@@ -61,7 +62,8 @@ func (spread) Independent(a, b moments) moments {
 func (spread) Exclusive(outcomes []circuit.Outcome) (m moments) {
 	some := 0.0
 	for _, o := range outcomes {
-		m.mean, some = m.mean+o.P*o.Weight, some+o.P
+		m.mean += o.P * o.Weight
+		some += o.P
 	}
 	m.variance = circuit.Complement(some) * m.mean * m.mean
 	for _, o := range outcomes {

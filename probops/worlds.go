@@ -45,14 +45,16 @@ const noAlternative = ^atom(0)
 
 // outcomesOf lists what can become of each block behind the events.
 func outcomesOf(events []Event) (blocks [][]Event) {
-	numbers, entered := make(map[uint64]int), make(map[*formula]bool)
+	numbers := make(map[uint64]int)
+	entered := make(map[*formula]bool)
 	for _, event := range events {
 		walk(event, entered, func(e Event) {
 			if e.formula != nil || e.isCertain() || !e.Possible() {
 				return
 			}
 			if i, ok := numbers[e.atom.block()]; !ok {
-				numbers[e.atom.block()], blocks = len(blocks), append(blocks, []Event{e})
+				numbers[e.atom.block()] = len(blocks)
+				blocks = append(blocks, []Event{e})
 			} else if !slices.Contains(blocks[i], e) {
 				blocks[i] = append(blocks[i], e)
 			}
@@ -63,7 +65,8 @@ func outcomesOf(events []Event) (blocks [][]Event) {
 		for _, e := range alternatives {
 			some += e.p
 		}
-		if none := circuit.Complement(some); none > 0 {
+		none := circuit.Complement(some)
+		if none > 0 {
 			blocks[i] = append(alternatives, Event{p: none, atom: noAlternative})
 		}
 	}

@@ -64,13 +64,11 @@ func (r *register) renamer(partition string, period, memory int64) func(uint64) 
 func eventMemory(nodes []runtime.Node) (periods int64) {
 	const forever = math.MaxInt64 / 2
 	for _, node := range nodes {
-		switch plan := node.Plan.(type) {
-		case operators.Join:
-			periods += min(plan.Within, forever)
-		case operators.Distinct: // its window is of time, since one of rows spans partitions
-			periods += min(plan.Window.Size, forever)
+		plan, ok := node.Plan.(operators.Plan)
+		if !ok {
+			return forever
 		}
-		periods = min(periods, forever)
+		periods = min(periods+plan.EventMemory(), forever)
 	}
 	return periods
 }

@@ -1,63 +1,12 @@
 package check
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/surmise-spe/surmise/diagrams/internal/source"
 	"github.com/surmise-spe/surmise/diagrams/internal/syntax"
 	"github.com/surmise-spe/surmise/runtime"
 )
-
-// An operator says what may be written in its brackets, and builds its plan.
-type operator struct {
-	name, usage string
-	// inputs is how many of the first arguments are relations, and values how many
-	// more have no name. Either may be several.
-	inputs, values int
-	options        []string
-	// open admits any other name, as that of a new column.
-	open bool
-	// tables says whether an input may be a table.
-	tables bool
-	// build returns nil if the columns of the result cannot be known.
-	build func(*call) *result
-}
-
-const several = -1
-
-func builtIns() []operator {
-	grouped := []string{"by", "window", "every"}
-	return []operator{
-		{name: "Read", usage: "Read(stream, table, on: [columns])", inputs: 2, tables: true, options: []string{"on"}, build: (*call).read},
-		{name: "Filter", usage: "Filter(input, condition)", inputs: 1, values: 1, build: (*call).filter},
-		{name: "Map", usage: "Map(input, name: expression, ...)", inputs: 1, values: several, open: true, build: (*call).mapping},
-		{name: "Union", usage: "Union(a, b, ...)", inputs: several, build: (*call).union},
-		{name: "Join", usage: "Join(a, b, on: [columns])", inputs: 2, tables: true, options: []string{"on", "within"}, build: (*call).join},
-		{name: "Distinct", usage: "Distinct(input, by: [columns])", inputs: 1, options: grouped, build: (*call).distinct},
-		{name: "Except", usage: "Except(a, b, by: [columns])", inputs: 2, tables: true, options: []string{"by"}, build: (*call).except},
-		{name: "Likeliest", usage: "Likeliest(input, by: [columns])", inputs: 1, options: []string{"by"}, build: (*call).likeliest},
-		{name: "Changes", usage: "Changes(input, by: [columns], of: column)", inputs: 1, options: []string{"by", "of", "threshold", "absence"}, build: (*call).changes},
-		{name: "CountDistinct", usage: "CountDistinct(input, column)", inputs: 1, values: 1, options: grouped, build: (*call).countDistinct},
-		{name: "Aggregate", usage: "Aggregate(input, name: count(), ...)", inputs: 1, options: grouped, open: true, build: (*call).aggregate},
-	}
-}
-
-func (c *checker) operator(name *syntax.Name) (operator, bool) {
-	all := builtIns()
-	for _, custom := range slices.Sorted(maps.Keys(c.extensions.Operators)) {
-		all = append(all, customOperator(custom, c.extensions.Operators[custom]))
-	}
-	var names []string
-	for _, op := range all {
-		if same(op.name, name.String()) {
-			return op, true
-		}
-		names = append(names, op.name)
-	}
-	c.Errorf(name.Span(), "unknown operator %s%s", name, hint(name.String(), append(names, "Raw", "Antennas"), "the operators are"))
-	return operator{}, false
-}
 
 // A call is one use of an operator, with its arguments sorted out.
 type call struct {
@@ -77,9 +26,11 @@ type call struct {
 
 func (c *checker) call(e *syntax.Expr, op operator) (*call, bool) {
 	k := &call{checker: c, op: op, at: e.Names[0].Span(), options: map[string]syntax.Argument{}}
-	ok, given := true, once{}
+	ok := true
+	given := once{}
 	for i, a := range e.Arguments {
-		switch isSize := a.Name != nil && (same(a.Name.String(), "window") || same(a.Name.String(), "every")); {
+		isSize := a.Name != nil && (same(a.Name.String(), "window") || same(a.Name.String(), "every"))
+		switch {
 		case a.Rows && !isSize:
 			c.Errorf(a.Span, "only window and every take a number of rows")
 			ok = false
@@ -103,11 +54,8 @@ func (k *call) unnamed(a syntax.Argument) bool {
 		k.Errorf(a.Span, "%s does not take this argument without a name; write %s", k.op.name, k.op.usage)
 		return false
 	}
-	name := "column"
-	if k.op.name == "Filter" {
-		name = "condition"
-	}
-	k.values, k.parameters = append(k.values, a), append(k.parameters, runtime.Parameter{Name: name, Value: k.written(a.Span)})
+	k.values = append(k.values, a)
+	k.parameters = append(k.parameters, runtime.Parameter{Name: k.op.value, Value: k.written(a.Span)})
 	return true
 }
 
@@ -138,7 +86,8 @@ func (k *call) resolveInputs() bool {
 			k.Errorf(e.Span, "%s is a table, but %s needs a stream; bring a table in with Read or Join", in.Name, k.op.name)
 			in = nil
 		}
-		k.inputs, ok = append(k.inputs, in), ok && in != nil
+		k.inputs = append(k.inputs, in)
+		ok = ok && in != nil
 	}
 	return ok
 }

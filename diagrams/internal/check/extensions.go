@@ -10,6 +10,7 @@ import (
 	"github.com/surmise-spe/surmise/diagrams/internal/syntax"
 	"github.com/surmise-spe/surmise/internal/core/scalar"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/operators"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -46,9 +47,12 @@ type Literal struct {
 func (x Extensions) validate() error {
 	operatorNames := []string{"Raw", "Antennas"}
 	for _, op := range builtIns() {
-		operatorNames = append(operatorNames, op.name)
+		if op.reserved {
+			operatorNames = append(operatorNames, op.name)
+		}
 	}
-	if err := checkCustomNames("operator", slices.Sorted(maps.Keys(x.Operators)), operatorNames); err != nil || x.Functions == nil {
+	err := checkCustomNames("operator", slices.Sorted(maps.Keys(x.Operators)), operatorNames)
+	if err != nil || x.Functions == nil {
 		return err
 	}
 	var functions []string
@@ -106,7 +110,7 @@ func (k *call) custom(build Operator) *result {
 		for _, column := range schema {
 			k.checkColumnName(column.Name, k.at)
 		}
-		return &result{plan: plan, schema: schema}
+		return &result{plan: operators.Opaque{Plan: plan, Columns: len(schema)}, schema: schema}
 	}
 	return nil
 }
@@ -120,7 +124,8 @@ func (k *call) literalArguments() (arguments []Argument, ok bool) {
 		argument := Argument{Name: source.Fold(a.Name.String()), IsList: a.Value.Kind == syntax.List}
 		for _, e := range items(a.Value) {
 			literal, found := k.literal(e)
-			argument.Values, ok = append(argument.Values, literal), ok && found
+			argument.Values = append(argument.Values, literal)
+			ok = ok && found
 		}
 		arguments = append(arguments, argument)
 	}

@@ -47,9 +47,12 @@ func (k *call) window() operators.Window {
 }
 
 // summary returns the result of an operator that gives a tuple for each group.
-func (k *call) summary(g operators.Grouping, plan runtime.Plan, schema tuple.Schema) *result {
-	in, byRows := k.inputs[0], g.Window.Unit == runtime.Rows
-	made := &result{plan: plan, schema: schema, origins: inherit(schema, in, g.By), single: len(g.By) == 0 && !byRows, aligned: !byRows || in.aligned}
+func (k *call) summary(g operators.Grouping, plan operators.Plan, schema tuple.Schema) *result {
+	in := k.inputs[0]
+	byRows := g.Window.Unit == runtime.Rows
+	made := &result{plan: plan, schema: schema, origins: inherit(schema, in, g.By)}
+	made.single = len(g.By) == 0 && !byRows
+	made.aligned = !byRows || in.aligned
 	if !byRows {
 		made.window = g.Window.Size
 	}
@@ -60,7 +63,8 @@ func (k *call) summary(g operators.Grouping, plan runtime.Plan, schema tuple.Sch
 func inherit(schema tuple.Schema, from *relation, kept []int) []origin {
 	origins := originsOf(schema)
 	for _, col := range kept {
-		if i := schema.Index(from.Schema[col].Name); i >= 0 {
+		i := schema.Index(from.Schema[col].Name)
+		if i >= 0 {
 			origins[i] = from.origins[col]
 		}
 	}
@@ -102,7 +106,8 @@ func (k *call) likeliest() *result {
 }
 
 func (k *call) changes() *result {
-	in, plan := k.inputs[0], operators.Changes{Arguments: k.parameters}
+	in := k.inputs[0]
+	plan := operators.Changes{Arguments: k.parameters}
 	if a, given := k.options["threshold"]; given {
 		plan.Threshold = k.probability(a.Value, "threshold")
 	}
@@ -118,7 +123,9 @@ func (k *call) changes() *result {
 	if !byFound || !ofFound {
 		return nil
 	}
-	if plan.By, plan.Of = by, cols[0]; slices.Contains(by, plan.Of) {
+	plan.By = by
+	plan.Of = cols[0]
+	if slices.Contains(by, plan.Of) {
 		k.Errorf(of.Span, "%s is among the by columns, so it cannot change", in.Schema[plan.Of].Name)
 		return nil
 	}
@@ -146,7 +153,8 @@ func (k *call) aggregate() *result {
 			found = !k.failed(a.Value.Span, err)
 		}
 		m.Name = a.Name.String()
-		plan.Measures, ok = append(plan.Measures, m), ok && found
+		plan.Measures = append(plan.Measures, m)
+		ok = ok && found
 	}
 	if !ok {
 		return nil
@@ -179,7 +187,8 @@ func (k *call) measure(e *syntax.Expr) (m operators.Measure, ok bool) {
 		k.Errorf(e.Span, "%s takes one value", name)
 		return m, false
 	}
-	switch argument := e.Arguments[0].Value; name {
+	argument := e.Arguments[0].Value
+	switch name {
 	case "variance":
 		return k.variance(argument)
 	case "chance":
@@ -199,7 +208,8 @@ func (k *call) variance(of *syntax.Expr) (m operators.Measure, ok bool) {
 		return m, false
 	}
 	m, ok = k.measure(of)
-	if m.Function = operators.SumVariance; of.Calls("count") {
+	m.Function = operators.SumVariance
+	if of.Calls("count") {
 		m.Function = operators.CountVariance
 	}
 	return m, ok
@@ -211,12 +221,15 @@ func (k *call) chance(of *syntax.Expr) (m operators.Measure, ok bool) {
 		k.Errorf(of.Span, "chance compares a count with a number, as in: chance(count() >= 3)")
 		return m, false
 	}
-	count, limit := of.Operands[0], of.Operands[1]
+	count := of.Operands[0]
+	limit := of.Operands[1]
 	if !count.Calls("count") {
 		count, limit, compare = limit, count, compare.Mirror()
 	}
 	m, ok = k.measure(count)
 	bound, isNumber := k.number(limit, "what a count is compared with")
-	m.Function, m.Compare, m.Bound = operators.Chance, compare, bound
+	m.Function = operators.Chance
+	m.Compare = compare
+	m.Bound = bound
 	return m, ok && isNumber
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/surmise-spe/surmise/diagrams/internal/source"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/operators"
-	"github.com/surmise-spe/surmise/runtime"
 )
 
 // longestRoute is how many of the latest inputs that a column came through can qualify it.
@@ -31,18 +30,21 @@ type placed struct {
 // left one is left out if merges says so, and then either input qualifies the left one.
 func (k *call) layOut(on [2][]int, merges func(left, right int) bool) *layout {
 	l := &layout{sides: k.sides().bindings}
-	left, right := l.sides[0], l.sides[1]
+	left := l.sides[0]
+	right := l.sides[1]
 	l.columns = []placed{l.time()}
 	for col := left.firstValue(); col < len(left.Schema); col++ {
 		l.columns = append(l.columns, place(left, col))
 	}
 	for col := right.firstValue(); col < len(right.Schema); col++ {
-		column, i := place(right, col), slices.Index(on[1], col)
+		column := place(right, col)
+		i := slices.Index(on[1], col)
 		if i < 0 || !merges(on[0][i], col) {
 			l.columns = append(l.columns, column)
 			continue
 		}
-		if twin := &l.columns[on[0][i]+1-left.firstValue()]; same(twin.bare, column.bare) {
+		twin := &l.columns[on[0][i]+1-left.firstValue()]
+		if same(twin.bare, column.bare) {
 			twin.through = route(twin.through, column.through...)
 		}
 	}
@@ -70,7 +72,8 @@ func route(through []string, more ...string) []string {
 // time places the result's time. That is the later of a pair's, so an input
 // qualifies it only if its own time is sure to be the same.
 func (l *layout) time() placed {
-	left, right := l.sides[0], l.sides[1]
+	left := l.sides[0]
+	right := l.sides[1]
 	switch {
 	case left.isTable():
 		return place(right, 0)
@@ -92,7 +95,8 @@ func (l *layout) keepBothTimes() {
 }
 
 func (l *layout) schema() tuple.Schema {
-	bare, tried := map[string]int{}, map[string]int{}
+	bare := map[string]int{}
+	tried := map[string]int{}
 	for _, c := range l.columns {
 		bare[source.Fold(c.bare)]++
 	}
@@ -122,7 +126,7 @@ func (l *layout) joined() []operators.Joined {
 	return joined
 }
 
-func (l *layout) result(plan runtime.Plan) *result {
+func (l *layout) result(plan operators.Plan) *result {
 	made := &result{plan: plan, schema: l.schema()}
 	for _, c := range l.columns {
 		made.origins = append(made.origins, c.origin)

@@ -15,7 +15,7 @@ import (
 
 // A result is what an operator makes of its arguments.
 type result struct {
-	plan   runtime.Plan
+	plan   operators.Plan
 	schema tuple.Schema
 	// origins may be nil, if each column is known only by its name.
 	origins         []origin
@@ -24,8 +24,10 @@ type result struct {
 }
 
 // like returns the result of a plan that passes on some of a relation's tuples.
-func like(in *relation, plan runtime.Plan) *result {
-	return &result{plan: plan, schema: in.Schema, origins: in.origins, single: in.single, aligned: in.aligned, window: in.window}
+func like(in *relation, plan operators.Plan) *result {
+	return &result{
+		plan: plan, schema: in.Schema, origins: in.origins, single: in.single, aligned: in.aligned, window: in.window,
+	}
 }
 
 // node returns what a declaration stands for. Statements come in any order, so a
@@ -34,7 +36,8 @@ func (c *checker) node(d *declaration) *relation {
 	if d.statement.Node == nil || d.compiled {
 		return d.relation
 	}
-	d.compiled, c.compiling = true, append(c.compiling, d)
+	d.compiled = true
+	c.compiling = append(c.compiling, d)
 	defer func() { c.compiling = c.compiling[:len(c.compiling)-1] }()
 	e := d.statement.Node.Value.Expr()
 	switch {
@@ -86,7 +89,8 @@ func (c *checker) named(name *syntax.Name) *relation {
 	if d == nil {
 		return nil
 	}
-	if first := slices.Index(c.compiling, d); first >= 0 {
+	first := slices.Index(c.compiling, d)
+	if first >= 0 {
 		var cycle []string
 		for _, member := range c.compiling[first:] {
 			cycle = append(cycle, member.name.String())
@@ -151,8 +155,11 @@ func (c *checker) addNode(name string, at source.Span, inputs []*relation, made 
 		return nil
 	}
 	r := c.relation(runtime.Relation{Name: name, Kind: runtime.Derived, Schema: made.schema})
-	r.single, r.aligned, c.operatorAt[r.ID] = made.single, made.aligned, at
-	if r.window = made.window; made.origins != nil {
+	r.single = made.single
+	r.aligned = made.aligned
+	c.operatorAt[r.ID] = at
+	r.window = made.window
+	if made.origins != nil {
 		r.origins = made.origins
 	}
 	node := runtime.Node{Name: name, Plan: made.plan, Outputs: []runtime.ID{r.ID}}

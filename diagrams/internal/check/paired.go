@@ -15,9 +15,11 @@ import (
 // sides returns the scope of both inputs. Where their names do not tell them
 // apart, they are called left and right.
 func (k *call) sides() *scope {
-	left, right := k.inputs[0].qualifier, k.inputs[1].qualifier
+	left := k.inputs[0].qualifier
+	right := k.inputs[1].qualifier
 	if left == "" || right == "" || same(left, right) {
-		left, right = "left", "right"
+		left = "left"
+		right = "right"
 	}
 	return &scope{bindings: []binding{{k.inputs[0], left, 0}, {k.inputs[1], right, 1}}}
 }
@@ -38,10 +40,15 @@ func (k *call) pairs(items []*syntax.Expr) (on [2][]int, ok bool) {
 	for _, item := range items {
 		left, right, found := k.pair(item)
 		if found && k.comparable(left, right, item) {
-			on[0], on[1] = append(on[0], left), append(on[1], right)
+			on = withPair(on, left, right)
 		}
 	}
 	return on, len(on[0]) == len(items)
+}
+
+// withPair returns the columns to match, with one more pair.
+func withPair(on [2][]int, left, right int) [2][]int {
+	return [2][]int{append(slices.Clip(on[0]), left), append(slices.Clip(on[1]), right)}
 }
 
 func (k *call) pair(item *syntax.Expr) (left, right int, ok bool) {
@@ -57,14 +64,16 @@ func (k *call) pair(item *syntax.Expr) (left, right int, ok bool) {
 			names[0], names[1] = names[1], names[0]
 		}
 	}
-	if left, ok = k.columnIn(scopes[0], names[0]); ok {
+	left, ok = k.columnIn(scopes[0], names[0])
+	if ok {
 		right, ok = k.columnIn(scopes[1], names[1])
 	}
 	return left, right, ok
 }
 
 func (k *call) comparable(left, right int, at *syntax.Expr) bool {
-	a, b := k.inputs[0].Schema[left], k.inputs[1].Schema[right]
+	a := k.inputs[0].Schema[left]
+	b := k.inputs[1].Schema[right]
 	if a.Type != b.Type && a.Type != tuple.Unknown && b.Type != tuple.Unknown {
 		k.Errorf(at.Span, "columns that are matched need one type, but %s is of type %s in %s and %s is of type %s in %s",
 			a.Name, a.Type, k.inputs[0].Name, b.Name, b.Type, k.inputs[1].Name)
@@ -83,8 +92,9 @@ func (k *call) matching(option string, fallback []int) (on [2][]int, ok bool) {
 	}
 	for _, right := range fallback {
 		column := k.inputs[1].Schema[right]
-		if left := k.inputs[0].Schema.Index(column.Name); left >= 0 && k.inputs[0].Schema[left].Type == column.Type {
-			on[0], on[1] = append(on[0], left), append(on[1], right)
+		left := k.inputs[0].Schema.Index(column.Name)
+		if left >= 0 && k.inputs[0].Schema[left].Type == column.Type {
+			on = withPair(on, left, right)
 		}
 	}
 	if len(fallback) == 0 || len(on[0]) < len(fallback) {
@@ -95,7 +105,8 @@ func (k *call) matching(option string, fallback []int) (on [2][]int, ok bool) {
 }
 
 func (k *call) read() *result {
-	stream, table := k.inputs[0], k.inputs[1]
+	stream := k.inputs[0]
+	table := k.inputs[1]
 	if stream.isTable() || !table.isTable() {
 		k.Errorf(k.at, "Read takes a stream and then a table; to pair two streams, use Join")
 		return nil
@@ -106,7 +117,8 @@ func (k *call) read() *result {
 	}
 	layout := k.layOut(on, func(int, int) bool { return true })
 	made := layout.result(operators.Read{On: on[0], TableOn: on[1], Arguments: k.parameters})
-	made.aligned, made.window = stream.aligned, stream.window
+	made.aligned = stream.aligned
+	made.window = stream.window
 	return made
 }
 
@@ -115,7 +127,8 @@ func (k *call) except() *result {
 	if !ok {
 		return nil
 	}
-	first, second := k.inputs[0], k.inputs[1]
+	first := k.inputs[0]
+	second := k.inputs[1]
 	by, _ := k.matching("by", nil)
 	plan := operators.Except{By: by, Table: tables, Arguments: k.parameters}
 	if !tables[0] {
@@ -138,15 +151,18 @@ func (k *call) join() *result {
 		plan.Within, plan.Excess = k.span(within.Value, "within")
 	}
 	if on, given := k.options["on"]; given && k.listsColumns(on.Value) {
-		if plan.On, ok = k.pairs(items(on.Value)); !ok {
+		plan.On, ok = k.pairs(items(on.Value))
+		if !ok {
 			return nil
 		}
 	} else if given {
 		plan.Condition = k.condition(k.sides(), on.Value)
 	}
-	left, right := k.inputs[0], k.inputs[1]
+	left := k.inputs[0]
+	right := k.inputs[1]
 	if !left.single && !right.single && len(plan.On[0]) == 0 && !equatesSides(plan.Condition) {
-		k.Warnf(k.at, "this Join is a cross product: it tries every tuple of %s with every tuple of %s; an equality in on would avoid that", left.Name, right.Name)
+		k.Warnf(k.at, "this Join is a cross product: it tries every tuple of %s with every tuple of %s; "+
+			"an equality in on would avoid that", left.Name, right.Name)
 	}
 	layout := k.layOut(k.equalColumns(plan), func(l, r int) bool { return same(left.origins[l].bare, right.origins[r].bare) })
 	if spans {
@@ -165,13 +181,17 @@ func (k *call) join() *result {
 // equalColumns returns the columns that are equal in every pair: those that are
 // matched, and the ends of two windows that have one size and close together.
 func (k *call) equalColumns(plan operators.Join) [2][]int {
-	on, left, right := plan.On, k.inputs[0], k.inputs[1]
+	on := plan.On
+	left := k.inputs[0]
+	right := k.inputs[1]
 	if plan.Within > 0 || left.window == 0 || left.window != right.window {
 		return on
 	}
 	for _, end := range []string{"window_start", "window_end"} {
-		if l, r := left.Schema.Index(end), right.Schema.Index(end); l > 0 && r > 0 {
-			on[0], on[1] = append(slices.Clip(on[0]), l), append(slices.Clip(on[1]), r)
+		l := left.Schema.Index(end)
+		r := right.Schema.Index(end)
+		if l > 0 && r > 0 {
+			on = withPair(on, l, r)
 		}
 	}
 	return on

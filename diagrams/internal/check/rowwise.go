@@ -15,7 +15,8 @@ func (k *call) filter() *result {
 }
 
 func (k *call) mapping() *result {
-	in, plan := k.inputs[0], operators.Map{Arguments: k.parameters}
+	in := k.inputs[0]
+	plan := operators.Map{Arguments: k.parameters}
 	for _, a := range k.values {
 		name := a.Name
 		if name == nil && a.Value.Kind != syntax.Path {
@@ -30,10 +31,11 @@ func (k *call) mapping() *result {
 		} else if value.Type == tuple.Unknown {
 			k.Errorf(a.Value.Span, "a bare null has no type; write string(null), int(null) or float(null)")
 		}
+		isTime := value.Op == scalar.Column && value.Col == 0
 		if !same(name.String(), in.Schema[0].Name) {
 			k.checkColumnName(name.String(), name.Span())
 			plan.Columns = append(plan.Columns, operators.Computed{Name: name.String(), Value: value})
-		} else if isTime := value.Op == scalar.Column && value.Col == 0; !isTime && k.clockKnown {
+		} else if !isTime && k.clockKnown {
 			k.Errorf(name.Span(), "%s is the time, which Map keeps as it is; choose another name", name)
 		}
 	}
@@ -41,7 +43,8 @@ func (k *call) mapping() *result {
 }
 
 func (k *call) union() *result {
-	first, plan := k.inputs[0], operators.Union{Arguments: k.parameters}
+	first := k.inputs[0]
+	plan := operators.Union{Arguments: k.parameters}
 	made := &result{origins: first.origins, aligned: true}
 	types := make([]tuple.Type, len(first.Schema))
 	var schemas []tuple.Schema
@@ -50,17 +53,21 @@ func (k *call) union() *result {
 		if cols == nil {
 			return nil
 		}
-		plan.Columns, schemas = append(plan.Columns, cols), append(schemas, in.Schema)
+		plan.Columns = append(plan.Columns, cols)
+		schemas = append(schemas, in.Schema)
 		made.aligned = made.aligned && in.aligned
 	}
-	made.plan, made.schema = plan, plan.Schema(schemas...)
+	made.plan = plan
+	made.schema = plan.Schema(schemas...)
 	return made
 }
 
 // unionColumns matches an input's columns with the first input's, by name. It
 // fills in types, which holds the first type that each column was seen to have.
 func (k *call) unionColumns(input int, types []tuple.Type) []int {
-	first, in, at := k.inputs[0], k.inputs[input], k.operands[input].Span
+	first := k.inputs[0]
+	in := k.inputs[input]
+	at := k.operands[input].Span
 	const rule = "the inputs of Union need the same columns"
 	for _, column := range in.Schema[1:] {
 		if first.Schema.Index(column.Name) < 1 {
@@ -76,7 +83,8 @@ func (k *call) unionColumns(input int, types []tuple.Type) []int {
 			k.Errorf(at, "%s, but %s has no %s; use Map to make them agree", rule, in.Name, name)
 			return nil
 		}
-		switch t := in.Schema[col].Type; {
+		t := in.Schema[col].Type
+		switch {
 		case types[c] == tuple.Unknown:
 			types[c] = t
 		case t != tuple.Unknown && t != types[c] && (!t.IsNumber() || !types[c].IsNumber()):

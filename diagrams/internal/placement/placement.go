@@ -54,22 +54,20 @@ func Of(g *runtime.Graph, column string) Placement {
 	var p Placement
 	layouts := make([]layout, len(g.Relations))
 	for id, r := range g.Relations {
-		if layouts[id].spread = shared; r.Schema.Index(column) >= 0 {
+		layouts[id].spread = shared
+		if r.Schema.Index(column) >= 0 {
 			layouts[id] = layout{split, []int{r.Schema.Index(column)}}
 		}
 	}
 	for _, node := range g.Query {
-		j := judge{column: column, operator: node.Plan.Spec().Operator}
-		for _, id := range node.Inputs {
-			j.in = append(j.in, input{g.Relations[id], layouts[id]})
-		}
-		result, message := j.place(node.Plan)
-		if message != "" {
-			p.Faults = append(p.Faults, Fault{node.Outputs[0], node.Name + " " + message})
+		placer := newPlacer(g, node, column, layouts)
+		result, err := placer.place()
+		if err != nil {
+			p.Faults = append(p.Faults, Fault{node.Outputs[0], node.Name + " " + err.Error()})
 			result.spread = faulty
 		}
 		layouts[node.Outputs[0]] = result
-		p.add(node, result.spread, j.in)
+		p.add(node, result.spread, placer.in)
 	}
 	return p
 }

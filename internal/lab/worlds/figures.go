@@ -13,12 +13,13 @@ import (
 	"github.com/surmise-spe/surmise/probops"
 )
 
-// rawFigures returns the aggregate that is run in a world. For each measure it
-// has the count, sum, minimum or maximum that the measure is a statistic of. Then
-// for each it has the count of the values.
-func rawFigures(a operators.Aggregate) operators.Aggregate {
-	raw, counts := slices.Clone(a.Measures), slices.Clone(a.Measures)
-	for i, m := range a.Measures {
+// rawFigures returns the measures that are computed in a world. For each measure
+// there is the count, sum, minimum or maximum that it is a statistic of. Then for
+// each there is the count of the values.
+func rawFigures(measures []operators.Measure) []operators.Measure {
+	raw := slices.Clone(measures)
+	counts := slices.Clone(measures)
+	for i, m := range measures {
 		counts[i].Function = operators.Count
 		switch m.Function {
 		case operators.Avg, operators.SumVariance:
@@ -28,12 +29,11 @@ func rawFigures(a operators.Aggregate) operators.Aggregate {
 		default:
 		}
 	}
-	a.Measures = slices.Concat(raw, counts)
-	return a
+	return slices.Concat(raw, counts)
 }
 
-// A figureJudge checks the results of an aggregate.
-type figureJudge struct {
+// A figureComparison checks the results of an aggregate.
+type figureComparison struct {
 	*checker
 	catalogue // of the columns before the measures
 	actual    *tuple.Batch
@@ -52,41 +52,42 @@ type distribution struct {
 	count float64 // the expected number of values
 }
 
-func (c *checker) newFigureJudge(actual *tuple.Batch, measures []operators.Measure) judge {
-	return &figureJudge{
+func (c *checker) newFigureComparison(actual *tuple.Batch, measures []operators.Measure) comparison {
+	return &figureComparison{
 		checker: c, catalogue: newCatalogue(actual, len(actual.Schema)-len(measures)),
 		actual: actual, measures: measures, seen: make(map[group][]distribution),
 	}
 }
 
-func (j *figureJudge) groups(b *tuple.Batch) (groups []group) {
+func (f *figureComparison) groups(b *tuple.Batch) (groups []group) {
 	repeats := make(map[int32]int32)
-	for _, number := range j.number(b) {
+	for _, number := range f.number(b) {
 		groups = append(groups, group{number, repeats[number]})
 		repeats[number]++
 	}
 	return groups
 }
 
-func (j *figureJudge) distributions(g group) []distribution {
-	if j.seen[g] == nil {
-		for range j.measures {
-			j.seen[g] = append(j.seen[g], distribution{p: make(map[float64]float64)})
+func (f *figureComparison) distributions(g group) []distribution {
+	if f.seen[g] == nil {
+		for range f.measures {
+			f.seen[g] = append(f.seen[g], distribution{p: make(map[float64]float64)})
 		}
 	}
-	return j.seen[g]
+	return f.seen[g]
 }
 
-func (j *figureJudge) observe(w probops.World, results *tuple.Batch) {
-	for row, g := range j.groups(results) {
-		seen := j.distributions(g)
-		for i, m := range j.measures {
-			col := len(j.schema) + i
-			if v := results.Cols[col][row]; v != tuple.Null {
+func (f *figureComparison) observe(_ int, w probops.World, results *tuple.Batch) {
+	for row, g := range f.groups(results) {
+		seen := f.distributions(g)
+		for i, m := range f.measures {
+			col := len(f.schema) + i
+			v := results.Cols[col][row]
+			if v != tuple.Null {
 				seen[i].p[figure(results.Schema[col].Type, v)] += w.P
 			}
 			if m.Function == operators.Avg {
-				seen[i].count += w.P * results.Cols[col+len(j.measures)][row].Float()
+				seen[i].count += w.P * results.Cols[col+len(f.measures)][row].Float()
 			}
 		}
 	}
@@ -100,38 +101,42 @@ func figure(t tuple.Type, v tuple.Value) float64 {
 	return float64(v)
 }
 
-func (j *figureJudge) verdict() (problems []string) {
-	zone := j.graph.Clock.Zone
-	for row, g := range j.groups(j.actual) {
-		if j.seen[g] == nil {
-			problems = append(problems, j.describe(int(g.number), zone)+" is in no world")
+func (f *figureComparison) mismatches() (problems []string) {
+	zone := f.graph.Clock.Zone
+	for row, g := range f.groups(f.actual) {
+		if f.seen[g] == nil {
+			problems = append(problems, f.describe(int(g.number), zone)+" is in no world")
 			continue
 		}
-		for i, m := range j.measures {
-			col := len(j.schema) + i
-			if want := j.seen[g][i].statistic(m); !j.matches(row, col, want) {
-				problems = append(problems, fmt.Sprintf("%s has %s=%q, but the worlds give %.10g", j.describe(int(g.number), zone), m.Name, j.actual.Text(row, col, zone), want))
+		for i, m := range f.measures {
+			col := len(f.schema) + i
+			want := f.seen[g][i].statistic(m)
+			if !f.matches(row, col, want) {
+				problems = append(problems, fmt.Sprintf("%s has %s=%q, but the worlds give %.10g",
+					f.describe(int(g.number), zone), m.Name, f.actual.Text(row, col, zone), want))
 			}
 		}
-		delete(j.seen, g)
+		delete(f.seen, g)
 	}
 	var missing []string
-	for g := range j.seen {
-		missing = append(missing, j.describe(int(g.number), zone)+" is missing")
+	for g := range f.seen {
+		missing = append(missing, f.describe(int(g.number), zone)+" is missing")
 	}
 	slices.Sort(missing)
 	return append(problems, missing...)
 }
 
-func (j *figureJudge) matches(row, col int, want float64) bool {
-	t, v, margin := j.actual.Schema[col].Type, j.actual.Cols[col][row], marginOf(j.actual, row)
+func (f *figureComparison) matches(row, col int, want float64) bool {
+	t := f.actual.Schema[col].Type
+	v := f.actual.Cols[col][row]
+	margin := marginOf(f.actual, row)
 	if v == tuple.Null || math.IsNaN(want) {
 		return v == tuple.Null && math.IsNaN(want)
 	}
 	if t != tuple.Float {
 		margin++ // it was rounded to a whole number
 	}
-	return j.agrees(figure(t, v), want, margin)
+	return f.agrees(figure(t, v), want, margin)
 }
 
 // statistic returns what the measure should be, or NaN for null. In the worlds
@@ -140,7 +145,8 @@ func (d distribution) statistic(m operators.Measure) float64 {
 	values := slices.Sorted(maps.Keys(d.p))
 	var some, mean float64
 	for _, v := range values {
-		some, mean = some+d.p[v], mean+d.p[v]*v
+		some += d.p[v]
+		mean += d.p[v]*v
 	}
 	expect := func(f func(float64) float64) float64 {
 		sum := max(0, 1-some) * f(0)

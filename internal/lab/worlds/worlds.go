@@ -5,7 +5,8 @@
 // That must give exactly those of its real results whose events hold in the
 // world, and each result's probability must be the weight of those worlds. By
 // induction the diagram as a whole is then right, and only the periods that an
-// operator's spec says it reads need be enumerated together.
+// operator's spec says it reads need be enumerated together. Where even those have
+// many worlds, tuples that the operator never brings together are enumerated apart.
 //
 // An aggregate's results are instead compared with the statistics of its results
 // in the worlds. They are certain, so what follows takes them as given.
@@ -21,7 +22,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/surmise-spe/surmise/internal/core/scalar"
 	"github.com/surmise-spe/surmise/operators"
 	"github.com/surmise-spe/surmise/probops"
 	"github.com/surmise-spe/surmise/runtime"
@@ -52,71 +52,53 @@ var ErrTooLarge = errors.New("too many possible worlds")
 
 const (
 	// maxWorlds is the most worlds that one period's results may depend on.
-	maxWorlds        = 1 << 18
+	maxWorlds = 1 << 18
+	// Up to fewWorlds are enumerated together, with no trust in what a plan declares.
+	fewWorlds        = 1 << 12
 	maxMismatches    = 20
 	defaultTolerance = 1e-9
 )
 
 // Check verifies every operator's results in the periods, which are all those of
-// one run of g, in order, after the engine has stepped them.
+// one run of g, in order, after the engine has stepped them. A node with too many
+// worlds is an error, but does not keep the others from being checked.
 func Check(ctx context.Context, g *runtime.Graph, periods []*runtime.Period, options Options) (Report, error) {
 	var report Report
+	var tooLarge []error
 	periods = slices.DeleteFunc(slices.Clone(periods), func(p *runtime.Period) bool { return p.Phase == runtime.History })
 	for _, node := range g.Query {
-		c := checker{ctx: ctx, graph: g, node: node, tolerance: cmp.Or(options.Tolerance, defaultTolerance), report: &report}
-		check := c.checkSpans
-		if why := whyGiven(node, periods, options.Given); why != "" {
-			report.Given, check = append(report.Given, node.Name+" "+why), c.checkGiven
+		c := checker{
+			ctx: ctx, graph: g, node: node, plan: operators.Of(g, node),
+			tolerance: cmp.Or(options.Tolerance, defaultTolerance), report: &report,
 		}
-		if err := check(periods); err != nil {
+		check := c.checkSpans
+		why := c.whyGiven(periods, options.Given)
+		if why != "" {
+			report.Given = append(report.Given, node.Name+" "+why)
+			check = c.checkGiven
+		}
+		err := check(periods)
+		if errors.Is(err, ErrTooLarge) {
+			tooLarge = append(tooLarge, err)
+		} else if err != nil {
 			return report, err
 		}
 	}
-	return report, nil
+	return report, errors.Join(tooLarge...)
 }
 
-// whyGiven says why a node cannot be run in a single world, if it cannot.
-func whyGiven(node runtime.Node, periods []*runtime.Period, named []string) string {
-	uncertain := slices.ContainsFunc(eventsOf(periods, node.Inputs), func(e probops.Event) bool { return e.P() > 0 && e.P() < 1 })
+// whyGiven says why the node cannot be run in a single world, if it cannot.
+func (c *checker) whyGiven(periods []*runtime.Period, named []string) string {
+	doubtful := func(e probops.Event) bool { return e.P() > 0 && e.P() < 1 }
 	switch {
-	case slices.ContainsFunc(named, func(name string) bool { return strings.EqualFold(name, node.Name) }):
+	case slices.ContainsFunc(named, func(name string) bool { return strings.EqualFold(name, c.node.Name) }):
 		return "was named as given"
-	case !uncertain:
+	case !slices.ContainsFunc(c.inputOf(periods).events(), doubtful):
 		return ""
-	case node.Plan.Spec().Trigger.Unit == runtime.Rows:
-		return "counts rows that may not exist"
-	case readsP(node.Plan):
+	case c.plan.Worlds().Given != "":
+		return c.plan.Worlds().Given
+	case c.plan.ReadsP():
 		return "reads its tuples' probabilities"
 	}
 	return ""
-}
-
-func readsP(plan runtime.Plan) bool {
-	reads := func(e *scalar.Expr) bool { return e != nil && e.Uses(scalar.Prob) }
-	switch plan := plan.(type) {
-	case operators.Likeliest, operators.Changes:
-		return true
-	case operators.Filter:
-		return reads(plan.Condition)
-	case operators.Join:
-		return reads(plan.Condition)
-	case operators.Map:
-		return slices.ContainsFunc(plan.Columns, func(c operators.Computed) bool { return reads(c.Value) })
-	case operators.Aggregate:
-		return slices.ContainsFunc(plan.Measures, func(m operators.Measure) bool { return reads(m.Value) })
-	}
-	return false
-}
-
-// eventsOf returns the events of some relations' tuples, leaving out batches
-// that are certain.
-func eventsOf(periods []*runtime.Period, relations []runtime.ID) (events []probops.Event) {
-	for _, p := range periods {
-		for _, id := range relations {
-			for row := range p.Batches[id].Events.Probabilities() {
-				events = append(events, p.Batches[id].Events.At(row))
-			}
-		}
-	}
-	return events
 }

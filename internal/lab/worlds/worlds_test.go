@@ -96,7 +96,8 @@ func TestEveryWrongFigureIsFound(t *testing.T) {
 	}
 	for wrong := range len(plan.Measures) + 1 {
 		g, periods := run(t, plan, plan.Schema(schema), 3)
-		if cell := &periods[0].Batches[1].Cols[wrong][0]; wrong > 0 {
+		cell := &periods[0].Batches[1].Cols[wrong][0]
+		if wrong > 0 {
 			*cell = tuple.FloatValue(cell.Float() + 1e-7)
 		}
 		report, err := Check(t.Context(), g, periods, Options{})
@@ -110,5 +111,30 @@ func TestTooManyWorldsAreRefused(t *testing.T) {
 	g, periods := run(t, operators.Distinct{}, schema[:1], 40)
 	if _, err := Check(t.Context(), g, periods, Options{}); !errors.Is(err, ErrTooLarge) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestLargeInputsAreCheckedInParts(t *testing.T) {
+	byX := operators.Distinct{Grouping: operators.Grouping{By: []int{1}}}
+	count := operators.CountDistinct{Column: 1}
+	for name, c := range map[string]struct {
+		plan   runtime.Plan
+		result tuple.Schema
+		spoil  func(results *tuple.Batch)
+		want   string
+	}{
+		"right tuples":   {byX, schema, func(*tuple.Batch) {}, ""},
+		"right figure":   {count, count.Schema(schema), func(*tuple.Batch) {}, ""},
+		"lost tuple":     {byX, schema, func(b *tuple.Batch) { b.Len-- }, "(t=0, x=39) has probability 0,"},
+		"wrong figure":   {count, count.Schema(schema), func(b *tuple.Batch) { b.Cols[1][0] = 0 }, "the worlds give 20"},
+		"swapped events": {byX, schema, func(b *tuple.Batch) { slices.Reverse(b.Cols[1]) }, "the wrong event"},
+	} {
+		g, periods := run(t, c.plan, c.result, 40)
+		c.spoil(periods[0].Batches[1])
+		report, err := Check(t.Context(), g, periods, Options{})
+		got := strings.Join(report.Mismatches, "\n")
+		if err != nil || (got == "") != (c.want == "") || !strings.Contains(got, c.want) || report.Worlds != 80 {
+			t.Errorf("%s: got %+v, %v", name, report, err)
+		}
 	}
 }

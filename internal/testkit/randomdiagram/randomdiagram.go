@@ -66,7 +66,8 @@ func (g *generator) node(format string, args ...any) string {
 
 // step builds mostly on the latest step, so that diagrams are deep.
 func (g *generator) step() {
-	in, other := g.pick(g.steps[len(g.steps)-1], g.steps[len(g.steps)-1], g.pick(g.steps...)), g.pick(g.steps...)
+	in := g.pick(g.steps[len(g.steps)-1], g.steps[len(g.steps)-1], g.pick(g.steps...))
+	other := g.pick(g.steps...)
 	if g.IntN(2) == 0 {
 		in, other = other, in
 	}
@@ -95,7 +96,8 @@ func (g *generator) step() {
 		by, columns := g.grouping()
 		last = g.node("Map(%s, %s, x: int(total + 0.0001))", g.aggregate(in, by), columns)
 	default:
-		if last = g.node("Likeliest(%s, by: [k])", in); g.IntN(2) == 0 {
+		last = g.node("Likeliest(%s, by: [k])", in)
+		if g.IntN(2) == 0 {
 			last = g.node("Map(%s, k: k, g: g, x: len(change))", g.node("Changes(%s, by: [k], of: g, threshold: 0.333)", in))
 		}
 	}

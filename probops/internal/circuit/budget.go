@@ -37,8 +37,10 @@ func (m *meter) Err() error { return m.err }
 
 func (m *meter) spend(steps int) {
 	m.left -= steps
-	if m.untilPoll -= steps; m.untilPoll < 0 {
-		m.untilPoll, m.err = stepsPerPoll, m.ctx.Err()
+	m.untilPoll -= steps
+	if m.untilPoll < 0 {
+		m.untilPoll = stepsPerPoll
+		m.err = m.ctx.Err()
 	}
 }
 

@@ -9,7 +9,6 @@ package circuit
 import (
 	"context"
 	"encoding/binary"
-	"slices"
 )
 
 // A Node is a formula in a [Circuit].
@@ -73,7 +72,9 @@ func New(ctx context.Context, budget Budget) *Circuit {
 func (c *Circuit) Reset() {
 	c.gates = append(c.gates[:0], gate{known: true}, gate{known: true, p: 1})
 	c.blocks = c.blocks[:0]
-	c.byShape, c.byAtom, c.byBlock = Emptied(c.byShape), Emptied(c.byAtom), Emptied(c.byBlock)
+	c.byShape = Emptied(c.byShape)
+	c.byAtom = Emptied(c.byAtom)
+	c.byBlock = Emptied(c.byBlock)
 }
 
 // Emptied returns an empty map, which is m unless clearing m would make every
@@ -124,8 +125,10 @@ func (c *Circuit) Not(n Node) Node {
 
 // Know records an exact probability that the caller already has.
 func (c *Circuit) Know(n Node, p float64) {
-	if g := &c.gates[n]; !g.known {
-		g.known, g.p = true, p
+	g := &c.gates[n]
+	if !g.known {
+		g.known = true
+		g.p = p
 	}
 }
 
@@ -137,7 +140,8 @@ func (c *Circuit) join(k kind, args []Node) Node {
 	}
 	flat := make([]Node, 0, len(args))
 	for _, arg := range args {
-		switch g := &c.gates[arg]; {
+		g := &c.gates[arg]
+		switch {
 		case g.kind == k:
 			flat = append(flat, g.args...)
 		case g.kind != constant:
@@ -146,8 +150,8 @@ func (c *Circuit) join(k kind, args []Node) Node {
 			return arg
 		}
 	}
-	slices.Sort(flat)
-	switch flat = slices.Compact(flat); len(flat) {
+	flat = distinct(flat)
+	switch len(flat) {
 	case 0:
 		return neutral
 	case 1:
@@ -173,7 +177,8 @@ func (c *Circuit) intern(k kind, args []Node) Node {
 
 // conjuncts returns the arguments of an "and", or else the i-th node alone.
 func (c *Circuit) conjuncts(nodes []Node, i int) []Node {
-	if g := &c.gates[nodes[i]]; g.kind == and {
+	g := &c.gates[nodes[i]]
+	if g.kind == and {
 		return g.args
 	}
 	return nodes[i : i+1]

@@ -42,17 +42,20 @@ func (c *Circuit) exact(n Node) float64 {
 }
 
 func (c *Circuit) decompose(k kind, args []Node) (p float64) {
-	if parts := c.split(args); len(parts) > 1 {
+	parts := c.split(args)
+	if len(parts) > 1 {
 		return c.independent(k, args, parts)
 	}
 	if k == or {
-		if parts := c.exclusive(args); len(parts) > 1 {
+		parts := c.exclusive(args)
+		if len(parts) > 1 {
 			for _, part := range parts {
 				p += c.exact(c.Or(part...))
 			}
 			return p
 		}
-		if kept := c.absorb(args); len(kept) < len(args) {
+		kept := c.absorb(args)
+		if len(kept) < len(args) {
 			return c.exact(c.Or(kept...))
 		}
 		if product, ok := c.factor(args); ok {
@@ -66,14 +69,16 @@ func (c *Circuit) decompose(k kind, args []Node) (p float64) {
 }
 
 func (c *Circuit) independent(k kind, args []Node, parts [][]int32) float64 {
-	all, some := 1.0, 0.0
+	all := 1.0
+	some := 0.0
 	for _, part := range parts {
 		n := args[part[0]]
 		if len(part) > 1 {
 			n = c.join(k, pick(args, part))
 		}
 		p := c.exact(n)
-		all, some = all*p, Either(some, p)
+		all *= p
+		some = Either(some, p)
 	}
 	if k == and {
 		return all
@@ -88,7 +93,8 @@ func (c *Circuit) exclusive(clauses []Node) [][]Node {
 		if c.gates[first].kind != literal {
 			continue
 		}
-		if parts := c.byAlternative(clauses, c.gates[first].block); len(parts) > 1 {
+		parts := c.byAlternative(clauses, c.gates[first].block)
+		if len(parts) > 1 {
 			return parts
 		}
 	}
@@ -106,7 +112,8 @@ func (c *Circuit) byAlternative(clauses []Node, block int32) (parts [][]Node) {
 		}
 		needed := &c.gates[needs[at]]
 		if needed.stamp != c.stamp {
-			needed.mark, parts = mark{stamp: c.stamp, number: int32(len(parts))}, append(parts, nil)
+			needed.mark = mark{stamp: c.stamp, number: int32(len(parts))}
+			parts = append(parts, nil)
 		}
 		parts[needed.number] = append(parts[needed.number], clause)
 	}

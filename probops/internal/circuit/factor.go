@@ -19,29 +19,32 @@ func (c *Circuit) factor(clauses []Node) (Node, bool) {
 	for _, n := range far {
 		c.gates[n].stamp = c.stamp
 	}
-	var sides [2][]Node
-	var halves [2][]Node
+	var nearClauses, farClauses, nearHalf, farHalf []Node
 	for i := range clauses {
-		halves[0], halves[1] = halves[0][:0], halves[1][:0]
+		nearHalf = nearHalf[:0]
+		farHalf = farHalf[:0]
 		for _, n := range c.conjuncts(clauses, i) {
 			if c.gates[n].stamp == c.stamp {
-				halves[1] = append(halves[1], n)
+				farHalf = append(farHalf, n)
 			} else {
-				halves[0] = append(halves[0], n)
+				nearHalf = append(nearHalf, n)
 			}
 		}
-		for s, half := range halves {
-			sides[s] = append(sides[s], c.And(half...))
-		}
+		nearClauses = append(nearClauses, c.And(nearHalf...))
+		farClauses = append(farClauses, c.And(farHalf...))
 	}
-	for s := range sides {
-		slices.Sort(sides[s])
-		sides[s] = slices.Compact(sides[s])
-	}
-	if len(sides[0])*len(sides[1]) != len(clauses) {
+	nearClauses = distinct(nearClauses)
+	farClauses = distinct(farClauses)
+	if len(nearClauses)*len(farClauses) != len(clauses) {
 		return False, false
 	}
-	return c.And(c.Or(sides[0]...), c.Or(sides[1]...)), true
+	return c.And(c.Or(nearClauses...), c.Or(farClauses...)), true
+}
+
+// distinct sorts nodes in place, and drops repeats.
+func distinct(nodes []Node) []Node {
+	slices.Sort(nodes)
+	return slices.Compact(nodes)
 }
 
 // An occurrence is a link in the list of the clauses that hold one conjunct.
@@ -49,7 +52,7 @@ type occurrence struct{ clause, next int32 }
 
 // farSide returns the conjuncts that may be on the other side from the first.
 func (c *Circuit) farSide(clauses []Node) []Node {
-	// A conjunct's mark holds the head of its list, and the last turn on which it was met.
+	// A conjunct's mark holds the head of its list, and the last round in which it was met.
 	c.stamp++
 	var far []Node
 	occurrences := make([]occurrence, 1, 1+2*len(clauses))
@@ -57,24 +60,26 @@ func (c *Circuit) farSide(clauses []Node) []Node {
 		for _, n := range c.conjuncts(clauses, i) {
 			m := &c.gates[n].mark
 			if m.stamp != c.stamp {
-				*m, far = mark{stamp: c.stamp}, append(far, n)
+				*m = mark{stamp: c.stamp}
+				far = append(far, n)
 			}
 			occurrences = append(occurrences, occurrence{int32(i), m.number})
 			m.number = int32(len(occurrences) - 1)
 		}
 	}
 	c.spend(len(occurrences))
-	near, far := []Node{far[0]}, far[1:]
-	for turn := 0; turn < len(near) && len(far) > 0; turn++ {
-		for at := c.gates[near[turn]].number; at != 0; at = occurrences[at].next {
+	near := []Node{far[0]}
+	far = far[1:]
+	for round := 0; round < len(near) && len(far) > 0; round++ {
+		for at := c.gates[near[round]].number; at != 0; at = occurrences[at].next {
 			for _, n := range c.conjuncts(clauses, int(occurrences[at].clause)) {
-				c.gates[n].weight = float64(turn + 1)
+				c.gates[n].weight = float64(round + 1)
 			}
 		}
 		c.spend(len(far))
 		met := far[:0]
 		for _, n := range far {
-			if c.gates[n].weight == float64(turn+1) {
+			if c.gates[n].weight == float64(round+1) {
 				met = append(met, n)
 			} else {
 				near = append(near, n)

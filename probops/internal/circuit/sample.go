@@ -51,7 +51,8 @@ func (c *Circuit) newSampler(roots []Node, extra int) *sampler {
 	var seed uint64
 	taken := make([]float64, len(c.blocks))
 	for _, n := range order {
-		if g := &c.gates[n]; g.kind == literal {
+		g := &c.gates[n]
+		if g.kind == literal {
 			s.conditional[n] = g.p / max(g.p, 1-taken[g.block])
 			taken[g.block] += g.p
 			seed = 31*seed + math.Float64bits(g.p)
@@ -83,7 +84,8 @@ func (s *sampler) run(prepare, observe func()) {
 }
 
 func (s *sampler) draw(n Node) (truth uint64) {
-	switch g := &s.gates[n]; g.kind {
+	g := &s.gates[n]
+	switch g.kind {
 	case constant:
 		truth = -uint64(n)
 	case literal:
@@ -111,7 +113,8 @@ func (s *sampler) coins(p float64, open uint64) (heads uint64) {
 		return open
 	}
 	for digits := uint64(p * (1 << lanes)); open != 0; digits <<= 1 {
-		random, digit := s.random.Uint64(), uint64(int64(digits)>>(lanes-1))
+		random := s.random.Uint64()
+		digit := uint64(int64(digits) >> (lanes - 1))
 		heads |= open & digit &^ random
 		open &^= random ^ digit
 	}
@@ -120,7 +123,8 @@ func (s *sampler) coins(p float64, open uint64) (heads uint64) {
 
 func (c *Circuit) estimate(n Node) (p, margin float64) {
 	s := c.newSampler([]Node{n}, 0)
-	if sums := c.clauseSums(n); sums != nil && sums[len(sums)-1] < 1 {
+	sums := c.clauseSums(n)
+	if sums != nil && sums[len(sums)-1] < 1 {
 		return s.karpLuby(c.gates[n].args, sums)
 	}
 	hits := 0
@@ -134,7 +138,8 @@ func (c *Circuit) clauseSums(n Node) (sums []float64) {
 	if c.gates[n].kind != or {
 		return nil
 	}
-	clauses, sum := c.gates[n].args, 0.0
+	clauses := c.gates[n].args
+	sum := 0.0
 	for i := range clauses {
 		p := 1.0
 		for _, conjunct := range c.conjuncts(clauses, i) {
@@ -154,8 +159,10 @@ func (c *Circuit) clauseSums(n Node) (sums []float64) {
 // Luby and Madras, 1989). The margin shrinks with the clauses' total, so rare
 // events are estimated as well as common ones.
 func (s *sampler) karpLuby(clauses []Node, sums []float64) (p, margin float64) {
-	total, hits := sums[len(sums)-1], 0
-	picked, random := make([]uint64, len(clauses)), rand.New(&s.random)
+	total := sums[len(sums)-1]
+	hits := 0
+	picked := make([]uint64, len(clauses))
+	random := rand.New(&s.random)
 	s.run(func() {
 		clear(picked)
 		for lane := range lanes {
@@ -194,7 +201,8 @@ func (c *Circuit) Sample(terms []Term, add func(a, b float64) float64) Sample {
 		var begun uint64
 		for _, term := range terms {
 			for holds := s.truth[term.Node]; holds != 0; holds &= holds - 1 {
-				if lane := bits.TrailingZeros64(holds); begun>>lane&1 == 0 {
+				lane := bits.TrailingZeros64(holds)
+				if begun>>lane&1 == 0 {
 					totals[lane] = term.Weight
 				} else {
 					totals[lane] = add(totals[lane], term.Weight)

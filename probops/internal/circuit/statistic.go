@@ -57,12 +57,14 @@ func (e *expansion[T]) parts(terms []Term) [][]Term {
 	e.stamp++
 	merged := make([]Term, 0, len(terms))
 	for _, term := range terms {
-		switch m := &e.gates[term.Node].mark; {
+		m := &e.gates[term.Node].mark
+		switch {
 		case term.Node == False:
 		case m.stamp == e.stamp:
 			merged[m.number].Weight = e.Add(merged[m.number].Weight, term.Weight)
 		default:
-			*m, merged = mark{stamp: e.stamp, number: int32(len(merged))}, append(merged, term)
+			*m = mark{stamp: e.stamp, number: int32(len(merged))}
+			merged = append(merged, term)
 		}
 	}
 	positions := e.split(nodesOf(merged))
@@ -100,7 +102,8 @@ func (e *expansion[T]) connected(terms []Term) T {
 	}
 	t, ok := e.memo[string(key)]
 	if !ok {
-		if t = e.expand(terms); !e.exhausted() {
+		t = e.expand(terms)
+		if !e.exhausted() {
 			e.memo[string(key)] = t
 		}
 	}
@@ -126,7 +129,8 @@ func (e *expansion[T]) expand(terms []Term) T {
 			}
 			solved = append(solved, e.connected(part))
 		}
-		weights, results = append(weights, weight), append(results, Total(e.Statistic, solved))
+		weights = append(weights, weight)
+		results = append(results, Total(e.Statistic, solved))
 	}
 	if e.exhausted() {
 		return e.Exclusive(nil)
@@ -167,7 +171,8 @@ func (c *Circuit) Variance(terms []Term) (variance float64, ok bool) {
 func (c *Circuit) neighbours(n Node, i int, users map[int32][]int) (earlier []int) {
 	order, _ := c.walk([]Node{n})
 	for _, n := range order {
-		if g := &c.gates[n]; g.kind == literal && c.blocks[g.block].stamp != c.stamp {
+		g := &c.gates[n]
+		if g.kind == literal && c.blocks[g.block].stamp != c.stamp {
 			c.blocks[g.block].stamp = c.stamp
 			earlier = append(earlier, users[g.block]...)
 			users[g.block] = append(users[g.block], i)

@@ -73,7 +73,8 @@ func (s disjointSets) root(i int32) int32 {
 }
 
 func (s disjointSets) unite(i, j int32) {
-	i, j = s.root(i), s.root(j)
+	i = s.root(i)
+	j = s.root(j)
 	s[max(i, j)] = min(i, j)
 }
 
@@ -82,14 +83,17 @@ func (s disjointSets) parts() [][]int32 {
 	count := 0
 	for i := range s {
 		s[i] = s.root(int32(i))
-		if sizes[s[i]]++; s[i] == int32(i) {
+		sizes[s[i]]++
+		if s[i] == int32(i) {
 			count++
 		}
 	}
-	parts, free := make([][]int32, 0, count), make([]int32, len(s))
+	parts := make([][]int32, 0, count)
+	free := make([]int32, len(s))
 	for i, root := range s {
 		if root == int32(i) {
-			parts, free = append(parts, free[:0]), free[sizes[i]:]
+			parts = append(parts, free[:0])
+			free = free[sizes[i]:]
 			sizes[i] = int32(len(parts) - 1)
 		}
 		parts[sizes[root]] = append(parts[sizes[root]], int32(i))
@@ -124,7 +128,8 @@ func (c *Circuit) pivot(roots []Node) []Node {
 		}
 		block := &c.blocks[g.block]
 		if block.stamp != c.stamp {
-			*block, blocks = mark{stamp: c.stamp}, append(blocks, g.block)
+			*block = mark{stamp: c.stamp}
+			blocks = append(blocks, g.block)
 		}
 		block.weight += g.weight
 		most = max(most, block.weight)
@@ -133,7 +138,8 @@ func (c *Circuit) pivot(roots []Node) []Node {
 	slices.Sort(blocks)
 	var literals []Node
 	for _, n := range order {
-		if g := &c.gates[n]; g.kind == literal && g.block == blocks[len(blocks)/2] {
+		g := &c.gates[n]
+		if g.kind == literal && g.block == blocks[len(blocks)/2] {
 			literals = append(literals, n)
 		}
 	}
@@ -145,14 +151,17 @@ func (c *Circuit) pivot(roots []Node) []Node {
 func (c *Circuit) branches(roots []Node) iter.Seq2[float64, []Node] {
 	return func(yield func(float64, []Node) bool) {
 		literals := c.pivot(roots)
-		block, taken := c.gates[literals[0]].block, 0.0
+		block := c.gates[literals[0]].block
+		taken := 0.0
 		for _, chosen := range literals {
 			p := c.gates[chosen].p
-			if taken += p; c.exhausted() || !yield(p, c.given(roots, block, chosen)) {
+			taken += p
+			if c.exhausted() || !yield(p, c.given(roots, block, chosen)) {
 				return
 			}
 		}
-		if rest := Complement(taken); rest > 0 && !c.exhausted() {
+		rest := Complement(taken)
+		if rest > 0 && !c.exhausted() {
 			yield(rest, c.given(roots, block, False))
 		}
 	}
@@ -170,8 +179,10 @@ func (c *Circuit) given(roots []Node, block int32, chosen Node) []Node {
 		return dst
 	}
 	for _, n := range order {
-		g, becomes := &c.gates[n], n
-		switch args = become(args[:0], g.args); {
+		g := &c.gates[n]
+		becomes := n
+		args = become(args[:0], g.args)
+		switch {
 		case n == chosen:
 			becomes = True
 		case g.kind == literal && g.block == block:

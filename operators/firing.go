@@ -11,8 +11,8 @@ import (
 	"github.com/surmise-spe/surmise/runtime"
 )
 
-// A turn is one operator's work in one period.
-type turn struct {
+// A firing is one operator's work in one period.
+type firing struct {
 	*runtime.Step
 	env    *runtime.Env
 	solver *probops.Solver
@@ -51,17 +51,17 @@ func (in input) role() runtime.Role {
 	return runtime.Input
 }
 
-// A worker is what is particular to an operator: its state, and its turn.
+// A worker is what is particular to an operator: its state, and its firing.
 type worker interface {
 	// work returns the period's result. Its Margins need cover only what it
 	// inherits, for those of its events are added.
-	work(*turn) (*tuple.Batch, error)
+	work(*firing) (*tuple.Batch, error)
 	Due(from int64, phase runtime.Phase) int64
 	Snapshot(*snapshot.Encoder)
 	Restore(*snapshot.Decoder)
 }
 
-// An operator is a worker with what all of them do before and after a turn.
+// An operator is a worker with what all of them do before and after a firing.
 type operator struct {
 	worker
 	env runtime.Env
@@ -70,19 +70,20 @@ type operator struct {
 func start(env runtime.Env, w worker) runtime.Operator { return &operator{worker: w, env: env} }
 
 func (o *operator) Step(step *runtime.Step, batches []*tuple.Batch) ([]*tuple.Batch, error) {
-	t := &turn{Step: step, env: &o.env, solver: probops.NewSolver(step.Context), inputs: make([]input, len(batches))}
+	f := &firing{Step: step, env: &o.env, solver: probops.NewSolver(step.Context), inputs: make([]input, len(batches))}
 	for i, b := range batches {
 		relation := o.env.Inputs[i]
-		t.inputs[i] = input{Batch: b, relation: relation.ID, period: step.Period, table: relation.Kind == runtime.Table}
+		f.inputs[i] = input{Batch: b, relation: relation.ID, period: step.Period, table: relation.Kind == runtime.Table}
 		if !b.Events.AllPossible() {
-			t.inputs[i].dropImpossible()
+			f.inputs[i].dropImpossible()
 		}
 	}
-	out, err := o.work(t)
-	if err = cmp.Or(t.solver.Err(), err); err != nil {
+	out, err := o.work(f)
+	err = cmp.Or(f.solver.Err(), err)
+	if err != nil {
 		return nil, err
 	}
-	t.reportEstimates(out)
+	f.reportEstimates(out)
 	return []*tuple.Batch{out}, checkSize(out.Len, "use a shorter period or window")
 }
 
@@ -96,57 +97,69 @@ func (in *input) dropImpossible() {
 	in.Batch = in.Gather(in.original)
 }
 
-func (t *turn) reportEstimates(out *tuple.Batch) {
-	if margins := out.Events.Margins(); margins != nil {
+func (f *firing) reportEstimates(out *tuple.Batch) {
+	margins := out.Events.Margins()
+	if margins != nil {
 		for row, inherited := range out.Margins {
 			margins[row] = max(margins[row], inherited)
 		}
 		out.Margins = margins
 	}
-	if !t.solver.Sampled() {
+	if !f.solver.Sampled() {
 		return
 	}
-	count, widest := 0, 0.0
+	count := 0
+	widest := 0.0
 	for _, margin := range out.Margins {
 		if margin > 0 {
-			count, widest = count+1, max(widest, margin)
+			count++
+			widest = max(widest, margin)
 		}
 	}
-	detail := fmt.Sprintf("too entangled to solve exactly, so sampled: within ±%.2g with %g%% confidence", widest, 100*probops.Confidence)
-	t.Note(runtime.Note{Kind: runtime.Estimates, Count: count, Detail: detail})
+	detail := fmt.Sprintf("too entangled to solve exactly, so sampled: within ±%.2g with %g%% confidence",
+		widest, 100*probops.Confidence)
+	f.Note(runtime.Note{Kind: runtime.Estimates, Count: count, Detail: detail})
 }
 
+// results names rows of the result.
+func (f *firing) results(rows ...int32) []runtime.Ref {
+	return runtime.Refs(f.env.Outputs[0].ID, f.Period, rows...)
+}
+
+// newResult returns a result with no tuples yet.
+func (f *firing) newResult() *builder { return newBuilder(f.env.Outputs[0].Schema, f.env.Dict) }
+
 // link records, during a replay, how some tuples bore on rows of the result.
-func (t *turn) link(role runtime.Role, inputs []runtime.Ref, rows ...int32) {
+func (f *firing) link(role runtime.Role, inputs []runtime.Ref, rows ...int32) {
 	if len(inputs) > 0 && len(rows) > 0 {
-		t.Trace.Add(runtime.Link{Outputs: runtime.Refs(t.env.Outputs[0].ID, t.Period, rows...), Inputs: inputs, Role: role})
+		f.Trace.Add(runtime.Link{Outputs: f.results(rows...), Inputs: inputs, Role: role})
 	}
 }
 
 // linkEach records, if tracing, that result i was made from the tuple at rows[i].
-func (t *turn) linkEach(in input, rows []int32) {
-	if t.Trace == nil {
+func (f *firing) linkEach(in input, rows []int32) {
+	if f.Trace == nil {
 		return
 	}
 	for i, row := range rows {
-		t.link(in.role(), in.refs(row), int32(i))
+		f.link(in.role(), in.refs(row), int32(i))
 	}
 }
 
 // gather returns the tuples at the given rows as the start of a result.
-func (t *turn) gather(in input, rows []int32) *tuple.Batch {
-	t.linkEach(in, rows)
+func (f *firing) gather(in input, rows []int32) *tuple.Batch {
+	f.linkEach(in, rows)
 	out := in.Gather(rows)
-	out.Schema = t.env.Outputs[0].Schema
+	out.Schema = f.env.Outputs[0].Schema
 	return out
 }
 
 // share is gather for every row, and copies nothing.
-func (t *turn) share(in input) *tuple.Batch {
-	if t.Trace != nil {
-		t.linkEach(in, new(sequence).upTo(in.Len))
+func (f *firing) share(in input) *tuple.Batch {
+	if f.Trace != nil {
+		f.linkEach(in, new(rowNumbers).upTo(in.Len))
 	}
-	return &tuple.Batch{Schema: t.env.Outputs[0].Schema, Dict: in.Dict, Len: in.Len, Cols: slices.Clip(in.Cols), Events: in.Events, Margins: in.Margins}
+	return withColumns(in.Batch, f.env.Outputs[0].Schema, slices.Clip(in.Cols))
 }
 
 // checkSize refuses a result that would be too large, before it is made.
