@@ -1,25 +1,33 @@
 // Package cleanstage repairs streams with integrity constraints, after
 // StreamClean (Khoussainova, Balazinska and Suciu, 2006).
 //
-// Each period, every binding of every constraint becomes a linear equation over
-// the probabilities of that period's tuples, missing tuples are added as
-// fix-ups, and the solver finds the probabilities nearest to the priors.
+// Each period has four steps:
+//
+//  1. Each stream gets its priors, from its readings or from a model (internal/prior).
+//  2. Each constraint finds its bindings, and the tuples that they count (internal/match).
+//  3. Its bounds add missing tuples as fix-ups, and become linear equations over the
+//     period's probabilities (inclusion.go and exclusion.go).
+//  4. The solver finds the probabilities nearest to the priors (internal/solver).
 //
 // The package knows no syntax, and may change in any release: programs use
 // package surmise.
 package cleanstage
 
 import (
+	"slices"
+
+	"github.com/surmise-spe/surmise/cleanstage/internal/match"
 	"github.com/surmise-spe/surmise/internal/core/scalar"
-	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
 // A Config is a clean block with its names resolved. Columns are positions in a
-// schema, and a stream is named by the ID of its Raw relation.
+// schema.
 type Config struct {
 	Clock      runtime.Clock
 	Arithmetic runtime.Arithmetic
+	// Hindsight is as in [runtime.Graph].
+	Hindsight int64
 	// Streams and Tables list, once each, all that the block mentions.
 	Streams []Stream
 	Tables  []runtime.Relation
@@ -54,53 +62,22 @@ type Domain struct {
 
 // A Constraint is
 //
-//	FORALL ForAll CHECK COUNT(Count) Op K CONFIDENCE Confidence [ELSE INSERT]
+//	FORALL ForAll CHECK COUNT(Check) Op K CONFIDENCE Confidence [ELSE INSERT]
 //
-// Its expressions come from a [scalar.Builder] with ByPeriod set. All of them
-// share one numbering of sources, which [Constraint.Alias] hands out.
+// or the same with SUM(Amount over Check).
 type Constraint struct {
-	Name string
-	// ForAll is empty if the constraint has no FORALL.
-	ForAll Select
-	// Count is from one stream and any number of tables.
-	Count Select
+	match.Pattern
 	// Op is Lt, Le, Gt, Ge or Eq.
 	Op scalar.Op
-	// K is a number, and may read the sources of ForAll.
-	K *scalar.Expr
 	// Confidence is above 0, and 1 for a hard constraint.
 	Confidence float64
 	ElseInsert bool
-
-	sources []source
 }
 
-// A Select is the aliases of a FROM or FORALL, and its condition, which may be nil.
-type Select struct {
-	From  []int
-	Where *scalar.Expr
-}
+// A Select is the aliases of a FROM or FORALL, and its condition.
+type Select = match.Select
 
-// A source is an alias of a relation, or else the result of an EXISTS.
-type source struct {
-	name     string
-	relation runtime.ID
-	exists   *Select
-}
-
-// Alias declares an alias of a table or a stream, wherever in the constraint it
-// stands, and returns its source number, for [scalar.NewColumn] and [Select].
-func (c *Constraint) Alias(name string, relation runtime.ID) int {
-	c.sources = append(c.sources, source{name: name, relation: relation})
-	return len(c.sources) - 1
-}
-
-// Exists returns the condition EXISTS (query), which may stand anywhere in the
-// condition of ForAll or of another EXISTS.
-func (c *Constraint) Exists(query Select) *scalar.Expr {
-	c.sources = append(c.sources, source{exists: &query})
-	return scalar.NewColumn(len(c.sources)-1, 0, "exists(…)", tuple.Bool)
-}
+func (c *Constraint) isSum() bool { return c.Amount != nil }
 
 // A Fault is a reason to refuse one of a Config's constraints.
 type Fault struct {
@@ -114,8 +91,29 @@ type Description struct {
 	Name string
 	// Class is, for instance, "exclusion, stateless, hard".
 	Class string
-	// Steps is the plan in words, a sentence each.
-	Steps []string
-	// Warnings tell of cross products and of history that grows without limit.
-	Warnings []string
+	match.Outline
+}
+
+// relation returns a table or a stream, cleaned or as read.
+func (config *Config) relation(id runtime.ID) runtime.Relation {
+	for _, s := range config.Streams {
+		switch id {
+		case s.Raw.ID:
+			return s.Raw
+		case s.Cleaned.ID:
+			return s.Cleaned
+		}
+	}
+	return config.Tables[slices.IndexFunc(config.Tables, func(t runtime.Relation) bool { return t.ID == id })]
+}
+
+// inputs lists what the stage reads: the streams, and then the tables.
+func (config *Config) inputs() (ids []runtime.ID) {
+	for _, s := range config.Streams {
+		ids = append(ids, s.Raw.ID)
+	}
+	for _, table := range config.Tables {
+		ids = append(ids, table.ID)
+	}
+	return ids
 }

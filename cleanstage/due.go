@@ -8,30 +8,39 @@ import (
 
 // Due implements [runtime.Operator]. An exclusion only lowers tuples, so with no
 // readings it has nothing to do, and history expires by its age whenever it is
-// next looked at. That leaves the models, and inclusions that may add fix-ups.
+// next looked at. That leaves the models, and inclusions that may fall short.
 func (st *stage) Due(from int64, phase runtime.Phase) int64 {
-	if phase == runtime.Draining {
-		return runtime.Never
-	}
-	if slices.ContainsFunc(st.inclusions, (*rule).bindsWithoutReadings) {
-		return from
-	}
 	due := runtime.Never
+	if phase == runtime.Draining {
+		return due
+	}
 	for _, s := range st.streams {
 		if s.model != nil {
 			due = min(due, s.model.Due(from))
 		}
 	}
+	if phase == runtime.History {
+		return due
+	}
+	for _, r := range st.inclusions {
+		switch {
+		case !r.timer.CanBind():
+		case st.isQuiet:
+			due = min(due, max(from, r.timer.NextChange(st.lastPeriod)))
+		default:
+			return from
+		}
+	}
 	return due
 }
 
-// bindsWithoutReadings reports whether tables and history alone may bind the FORALL.
-func (r *rule) bindsWithoutReadings() bool {
-	for _, alias := range r.ForAll.From {
-		v := r.views[alias]
-		if v.stream != nil && v.past == v.expired+v.retirements {
+// foundNothing reports whether the period in hand had no tuple and broke no
+// constraint. Later ones without readings are then the same, until time tells.
+func (st *stage) foundNothing() bool {
+	for i, s := range st.streams {
+		if s.Len > 0 || st.inputs.Batches[i].Len > 0 {
 			return false
 		}
 	}
-	return slices.ContainsFunc(r.binders, func(b binder) bool { return b.from == nil })
+	return !slices.ContainsFunc(st.inclusions, func(r *rule) bool { return r.violations > 0 })
 }

@@ -1,91 +1,125 @@
 package cleanstage
 
+// An exclusion bounds a sum from above. With H the part of the sum that is fixed, and
+// c·w the confidence times the weight of the binding's fixed tuples, it asks
+//
+//	Σp ≤ k/(c·w) − H      for k > 0
+//	Σp ≤ (1 − c·w)·Σq     for k = 0
+//
+// Where H alone breaks the bound, the premise's variables give way as well.
+
 import (
 	"slices"
 
-	"github.com/surmise-spe/surmise/runtime"
+	"github.com/surmise-spe/surmise/cleanstage/internal/match"
 )
+
+// matchExclusion finds the bindings that bear on this period's tuples.
+func (r *rule) matchExclusion() {
+	m := r.matcher
+	m.Reset()
+	if m.HasNothingToCount() {
+		return
+	}
+	m.Bind()
+	if m.Bindings() == 0 {
+		return
+	}
+	if !m.IsDisjoint() && r.Confidence == 1 && !r.isSum() {
+		m.SortBindings() // a tuple is an alternative under the first binding that has it
+	}
+	r.match()
+}
 
 // exclude adds an exclusion's equations, and marks the alternatives that it makes.
 func (r *rule) exclude(eqs *equations) {
-	r.bindings.reset(len(r.views))
-	if r.counted.n == 0 && r.counted.past == 0 {
+	m := r.matcher
+	if m.Bindings() == 0 {
 		return
 	}
-	if r.bind(); r.bindings.n == 0 {
-		return
-	}
-	if !r.isDisjoint && r.Confidence == 1 {
-		r.sortBindings() // a tuple is an alternative under the first binding that has it
-	}
-	r.collapse()
-	r.match()
-	violations := r.addUpperBounds(eqs)
-	if len(r.earlier) > 0 {
-		violations += r.capPremises(eqs)
-	}
-	r.step.Note(runtime.Note{Kind: runtime.Violations, Subject: r.Name, Count: violations})
-}
-
-func (r *rule) addUpperBounds(eqs *equations) (violations int) {
-	v, s, isWeighted := r.counted, r.counted.stream, r.isWeighted()
-	for class := range int32(r.classes.n) {
-		rows := r.matched(class)
-		k, ok := r.limit(class)
-		if len(rows) == 0 || !ok {
+	r.violations = 0
+	isWeighted := m.IsWeighted()
+	for class := range m.Classes() {
+		terms := m.Terms(class)
+		if len(terms.Rows) == 0 {
 			continue
 		}
+		// The binding of the greatest weight has an equation that implies the others'.
+		binding := m.Representative(class)
 		confidence := r.Confidence
 		if isWeighted {
-			confidence *= r.weight(r.leaders[class])
+			confidence *= m.Weight(binding)
 		}
-		if k == 1 && confidence > 1-slack {
-			s.markAlternatives(rows, v.past)
-			confidence = 1
-		}
-		bound := k/confidence - r.matchedHistory(class)
-		if k == 0 {
-			bound = (1 - confidence) * sumAt(s.p, rows, v.past)
-		}
-		if float64(len(rows)) <= bound || sumAt(s.ceilings(), rows, v.past) <= bound {
-			continue
-		}
-		bound = max(0, bound)
-		if eqs.add(origin{r, r.leaders[class], upperBound, bound}, eqs.variablesOf(v, rows), !r.isDisjoint) {
-			if read, _ := r.readingsIn(rows); read > bound+slack {
-				violations++
-			}
-		}
+		r.addUpperBound(eqs, binding, terms, confidence)
 	}
-	return violations
+	if m.MayMatchFixed() {
+		r.capPremises(eqs)
+	}
+	r.noteViolations()
 }
 
-// sumAt sums the elements at some rows, which are numbered from an offset.
-func sumAt(p []float64, rows []int32, offset int32) float64 {
-	sum := 0.0
-	for _, row := range rows {
-		sum += p[row-offset]
+func (r *rule) addUpperBound(eqs *equations, binding int32, terms match.Terms, confidence float64) {
+	s := r.counted
+	class := r.matcher.Class(binding)
+	k, hasLimit := r.limit(class)
+	if !hasLimit {
+		return
 	}
-	return sum
+	if k == 1 && confidence > 1-slack && !r.isSum() {
+		s.markAlternatives(terms.Rows)
+		confidence = 1
+	}
+	bound := k/confidence - r.matcher.Fixed(class)
+	if k == 0 {
+		bound = (1 - confidence) * terms.Sum(s.P)
+	}
+	hasRoomForAll := !r.isSum() && float64(len(terms.Rows)) <= bound
+	if hasRoomForAll || terms.Sum(s.ceilings()) <= bound {
+		return
+	}
+	bound = max(0, bound)
+	if !eqs.addTerms(origin{r, binding, upperBound}, terms, bound, !r.matcher.IsDisjoint()) {
+		return
+	}
+	read, _ := r.sumOfReadings(terms)
+	if read > bound+r.slack(class) {
+		r.violations++
+	}
 }
 
-// capPremises lowers this period's premise tuples where history alone breaks the bound.
-func (r *rule) capPremises(eqs *equations) (violations int) {
-	for binding, class := range r.class {
-		k, ok := r.limit(class)
-		excess := r.matchedHistory(class) - k
-		if !ok || excess <= slack {
+// capPremises lowers the premise's variables where the fixed tuples alone break the bound.
+func (r *rule) capPremises(eqs *equations) {
+	m := r.matcher
+	for binding := range m.Bindings() {
+		class := m.Class(binding)
+		k, hasLimit := r.limit(class)
+		excess := m.Fixed(class) - k
+		if !hasLimit || excess <= r.slack(class) {
 			continue
 		}
-		for _, x := range r.yielding(eqs, int32(binding)) {
-			if slices.Contains(r.matched(class), x-r.counted.variable(0)) {
+		for _, x := range r.yielding(binding) {
+			if slices.Contains(m.Rows(class), x-r.counted.Base) {
 				continue
 			}
-			bound := eqs.Priors[x] * (1 - r.Confidence*min(1, excess))
-			if eqs.add(origin{r, int32(binding), premiseCap, bound}, []int32{x}, true) {
-				violations++
+			bound := eqs.Priors[x] * (1 - r.Confidence*r.chanceOfBreach(binding, k, excess))
+			if eqs.add(origin{r, binding, premiseCap}, []int32{x}, bound, true) {
+				r.violations++
 			}
 		}
 	}
-	return violations
+}
+
+// chanceOfBreach says how likely it is that a binding's fixed tuples break its bound,
+// from how far their expected sum exceeds it. An excess of one whole tuple is taken
+// as proof, and so is one that comes from certain tuples alone.
+func (r *rule) chanceOfBreach(binding int32, k, excess float64) float64 {
+	if !r.isSum() {
+		return min(1, excess)
+	}
+	var largest, ifAllTrue float64
+	for _, term := range r.matcher.FixedTerms(binding) {
+		largest = max(largest, term.Amount)
+		ifAllTrue += term.Amount
+	}
+	return min(1, excess/min(largest, ifAllTrue-k))
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/surmise-spe/surmise/cleanstage/internal/match"
 	"github.com/surmise-spe/surmise/cleanstage/internal/solver"
 	"github.com/surmise-spe/surmise/runtime"
 )
@@ -12,11 +13,13 @@ import (
 // An explainer adds one period's links to the trace.
 type explainer struct {
 	*stage
-	// blame holds, by variable, the equation that lowered it most, and by what factor.
-	blame map[int32]blame
+	trace *runtime.Trace
+	// causes holds, by variable, the equation that lowered it most.
+	causes map[int32]cause
 }
 
-type blame struct {
+// A cause is an equation that lowered a variable by some factor.
+type cause struct {
 	origin
 	name, detail string
 	factor       float64
@@ -26,19 +29,21 @@ type blame struct {
 const unmoved = 1e-7
 
 func (st *stage) explain(solution solver.Solution) {
-	e := explainer{st, make(map[int32]blame)}
+	e := explainer{stage: st, trace: st.env.Step.Trace, causes: make(map[int32]cause)}
 	for _, s := range st.streams {
-		e.explainSources(s)
+		e.explainReadings(s)
+		e.explainFixUps(s)
 	}
 	explained := make(map[origin]bool)
 	for i, scale := range solution.Scales {
-		if o := st.equations.origins[i]; math.Abs(scale-1) > unmoved {
+		if math.Abs(scale-1) > unmoved {
+			o := st.equations.origins[i]
 			e.explainEquation(o, st.equations.Variables(i), scale)
 			explained[origin{rule: o.rule, binding: o.binding}] = true
 		}
 	}
 	for _, r := range st.inclusions {
-		for binding := range int32(r.bindings.n) {
+		for binding := range r.matcher.Bindings() {
 			if !explained[origin{rule: r, binding: binding}] {
 				e.explainSupport(r, binding)
 			}
@@ -49,99 +54,150 @@ func (st *stage) explain(solution solver.Solution) {
 	}
 }
 
-// explainSources links each tuple to its reading, or to the premise that called for it.
-func (e explainer) explainSources(s *stream) {
+// explainReadings links each tuple to its reading. A model does that itself.
+func (e explainer) explainReadings(s *stream) {
 	for row := range s.readings {
-		if variable := []int32{s.base + row}; s.model == nil && s.outRow(row) >= 0 {
-			e.step.Trace.Add(runtime.Link{Outputs: e.outputs(variable), Inputs: e.inputs(variable), Role: runtime.Input})
+		if s.model == nil && s.outRow(row) >= 0 {
+			variable := []int32{s.Base + row}
+			e.trace.Add(runtime.Link{Outputs: e.outputs(variable), Inputs: e.inputs(variable), Role: runtime.Input})
 		}
 	}
-	for first, end := 0, 0; first < len(s.fixUps); first = end {
-		f := s.fixUps[first]
+}
+
+// explainFixUps links each run of fix-ups to the premise that called for it.
+func (e explainer) explainFixUps(s *stream) {
+	for next := 0; next < len(s.fixUps); {
+		f := s.fixUps[next]
 		var variables []int32
-		for ; end < len(s.fixUps) && s.fixUps[end] == f; end++ {
-			variables = append(variables, s.base+s.readings+int32(end))
+		for ; next < len(s.fixUps) && s.fixUps[next] == f; next++ {
+			variables = append(variables, s.Base+s.readings+int32(next))
 		}
 		how := "added with prior " + number(f.prior)
 		if f.candidates > 1 {
 			how += fmt.Sprintf(", as one of %d candidates", f.candidates)
 		}
-		detail := fmt.Sprintf("never read: %s but had %s, so this was %s", f.rule.demand(f.binding), f.rule.finding(f.binding, e.equations.Priors, false), how)
-		e.link(runtime.Link{Outputs: e.outputs(variables), Inputs: e.premise(f.rule, f.binding), Role: runtime.Premise, Rule: f.rule.Name, Detail: detail})
+		r := f.rule
+		finding := r.finding(f.binding, e.equations.Priors, false)
+		e.link(runtime.Link{
+			Outputs: e.outputs(variables),
+			Inputs:  e.premise(r, f.binding),
+			Role:    runtime.Premise,
+			Rule:    r.Name,
+			Detail:  fmt.Sprintf("never read: %s but had %s, so this was %s", r.demand(f.binding), finding, how),
+		})
 	}
 }
 
 // explainEquation tells how an equation moved its variables.
 func (e explainer) explainEquation(o origin, variables []int32, scale float64) {
-	r := o.rule
 	if o.form == exclusivity {
-		name := "exclusive"
-		if s, _ := e.locate(variables[0]); s.model != nil {
-			name = "track"
-		}
-		detail := "these are alternatives, which share a probability of 1, so " + effect("each", scale)
-		e.lower(variables, blame{o, name, detail, scale})
-		e.link(runtime.Link{Outputs: e.outputs(variables), Inputs: e.inputs(variables), Role: runtime.Rival, Rule: name, Detail: detail})
+		e.explainExclusivity(o, variables, scale)
 		return
 	}
-	situation := r.demand(o.binding) + " and had " + r.finding(o.binding, e.equations.Priors, true) + ", so "
+	r := o.rule
+	situation := e.situation(r, o.binding) + ", so "
 	switch o.form {
 	case upperBound:
-		e.lower(variables, blame{o, r.Name, situation + effect("each", scale), scale})
-		e.linkBinding(r, o.binding, variables, variables, runtime.Rival, situation+effect("each", scale))
+		detail := situation + r.effectOnTerms("each", scale)
+		e.lower(variables, cause{o, r.Name, detail, scale})
+		e.linkBinding(o, variables, variables, detail)
 	case premiseCap:
-		e.lower(variables, blame{o, r.Name, situation + effect("it", scale), scale})
-		e.linkBinding(r, o.binding, variables, nil, runtime.Rival, situation+effect("it", scale))
+		detail := situation + effect("it", scale)
+		e.lower(variables, cause{o, r.Name, detail, scale})
+		e.linkBinding(o, variables, nil, detail)
 	case lowerBound:
-		e.linkBinding(r, o.binding, variables, variables, runtime.Support, situation+effect("each", scale))
+		e.linkBinding(o, variables, variables, situation+r.effectOnTerms("each", scale))
 	case givingWay:
-		k, _ := r.limit(r.class[o.binding])
-		factor, yielding := math.Pow(scale, -k*r.weight(o.binding)), r.premiseVariables(nil, o.binding)
+		class := r.matcher.Class(o.binding)
+		k, _ := r.limit(class)
+		factor := math.Pow(scale, -k*r.matcher.Weight(o.binding)/r.unit(class))
+		yielding := r.matcher.PremiseVariables(nil, o.binding)
 		supports := slices.DeleteFunc(slices.Clone(variables), func(v int32) bool { return slices.Contains(yielding, v) })
-		e.lower(yielding, blame{o, r.Name, situation + effect("it", factor), factor})
-		e.linkBinding(r, o.binding, yielding, supports, runtime.Support, situation+effect("it", factor))
-		e.linkBinding(r, o.binding, supports, supports, runtime.Support, situation+effect("each of those", scale))
+		detail := situation + effect("it", factor)
+		e.lower(yielding, cause{o, r.Name, detail, factor})
+		e.linkBinding(o, yielding, supports, detail)
+		e.linkBinding(o, supports, supports, situation+r.effectOnTerms("each of those", scale))
 	}
+}
+
+func (e explainer) explainExclusivity(o origin, variables []int32, scale float64) {
+	name := "exclusive"
+	s, _ := e.locate(variables[0])
+	if s.model != nil {
+		name = s.modelKeyword()
+	}
+	detail := "these are alternatives, which share a probability of 1, so " + effect("each", scale)
+	e.lower(variables, cause{o, name, detail, scale})
+	e.link(runtime.Link{
+		Outputs: e.outputs(variables), Inputs: e.inputs(variables), Role: runtime.Rival, Rule: name, Detail: detail,
+	})
+}
+
+// situation says what a binding asked for, and what it found.
+func (e explainer) situation(r *rule, binding int32) string {
+	return r.demand(binding) + " and had " + r.finding(binding, e.equations.Priors, true)
 }
 
 // explainSupport tells what let a premise of this period stand.
 func (e explainer) explainSupport(r *rule, binding int32) {
-	class, premise := r.class[binding], r.premiseVariables(nil, binding)
-	if _, ok := r.limit(class); len(premise) > 0 && ok {
-		detail := r.demand(binding) + " and had " + r.finding(binding, e.equations.Priors, true)
-		e.linkBinding(r, binding, premise, e.equations.variablesOf(r.counted, r.supports(class)), runtime.Support, detail)
+	class := r.matcher.Class(binding)
+	premise := r.matcher.PremiseVariables(nil, binding)
+	_, hasLimit := r.limit(class)
+	if len(premise) > 0 && hasLimit {
+		supports := e.equations.variablesOf(r.counted, r.supports(class).Rows)
+		e.linkBinding(origin{r, binding, givingWay}, premise, supports, e.situation(r, binding))
 	}
 }
 
-// linkBinding links some variables to the others of their equation, to the
-// history that it counted, and to its premise.
-func (e explainer) linkBinding(r *rule, binding int32, variables, others []int32, role runtime.Role, detail string) {
+// linkBinding links some variables to the others of their equation, to the fixed
+// tuples that it counted, and to its premise.
+func (e explainer) linkBinding(o origin, variables, others []int32, detail string) {
 	outputs := e.outputs(variables)
 	if len(outputs) == 0 {
 		return
 	}
-	e.link(runtime.Link{Outputs: outputs, Inputs: e.inputs(others), Role: role, Rule: r.Name, Detail: detail})
-	e.link(runtime.Link{Outputs: outputs, Inputs: r.historyRefs(binding), Role: runtime.Earlier, Rule: r.Name})
+	r := o.rule
+	role := runtime.Rival
+	if r.sense == solver.AtLeast {
+		role = runtime.Support
+	}
+	counted := runtime.Link{Outputs: outputs, Inputs: e.inputs(others), Role: role, Rule: r.Name, Detail: detail}
+	if r.matcher.Counted().IsRaw() {
+		counted.Inputs = r.fixedRefs(o.binding)
+		e.link(counted)
+	} else {
+		e.link(counted)
+		e.link(runtime.Link{Outputs: outputs, Inputs: r.fixedRefs(o.binding), Role: runtime.Earlier, Rule: r.Name})
+	}
+
 	own := e.inputs(variables)
-	premise := slices.DeleteFunc(e.premise(r, binding), func(ref runtime.Ref) bool { return slices.Contains(own, ref) })
-	unlinked := slices.DeleteFunc(slices.Clone(variables), func(v int32) bool {
-		s, row := e.locate(v) // a fix-up has a link to its own premise already
-		return row >= s.readings && s.fixUps[row-s.readings].rule == r && s.fixUps[row-s.readings].binding == binding
-	})
+	premise := slices.DeleteFunc(e.premise(r, o.binding), func(ref runtime.Ref) bool { return slices.Contains(own, ref) })
+	unlinked := slices.DeleteFunc(slices.Clone(variables), func(v int32) bool { return e.wasCalledFor(v, o) })
 	e.link(runtime.Link{Outputs: e.outputs(unlinked), Inputs: premise, Role: runtime.Premise, Rule: r.Name})
+}
+
+// wasCalledFor reports whether a variable is a binding's own fix-up, which has a link
+// to that premise already.
+func (e explainer) wasCalledFor(variable int32, o origin) bool {
+	s, row := e.locate(variable)
+	if row < s.readings {
+		return false
+	}
+	f := s.fixUps[row-s.readings]
+	return f.rule == o.rule && f.binding == o.binding
 }
 
 // link adds a link, unless it is about nothing or says nothing.
 func (e explainer) link(link runtime.Link) {
 	if len(link.Outputs) > 0 && (len(link.Inputs) > 0 || link.Detail != "") {
-		e.step.Trace.Add(link)
+		e.trace.Add(link)
 	}
 }
 
-func (e explainer) lower(variables []int32, b blame) {
+func (e explainer) lower(variables []int32, c cause) {
 	for _, v := range variables {
-		if worst, ok := e.blame[v]; !ok || b.factor < worst.factor {
-			e.blame[v] = b
+		if worst, ok := e.causes[v]; !ok || c.factor < worst.factor {
+			e.causes[v] = c
 		}
 	}
 }
@@ -153,46 +209,49 @@ func (e explainer) explainDropped(s *stream) {
 		if s.outRow(row) >= 0 || s.rawRow(row) < 0 {
 			continue
 		}
-		b, ok := e.blame[s.base+row]
-		if !ok {
-			b.detail = "its prior was below " + number(negligible)
+		c, hasCause := e.causes[s.Base+row]
+		if !hasCause {
+			c.detail = "its prior was below " + number(match.Negligible)
 		}
-		raw := e.inputs([]int32{s.base + row})
-		e.step.Trace.Add(runtime.Link{Inputs: raw, Role: runtime.Input, Rule: b.name, Detail: "dropped: " + b.detail})
-		if b.rule == nil {
+		raw := e.inputs([]int32{s.Base + row})
+		e.trace.Add(runtime.Link{Inputs: raw, Role: runtime.Input, Rule: c.name, Detail: "dropped: " + c.detail})
+		if c.rule == nil {
 			continue
 		}
-		causes := slices.Concat(e.premise(b.rule, b.binding), b.rule.historyRefs(b.binding))
-		if causes = slices.DeleteFunc(causes, func(ref runtime.Ref) bool { return ref == raw[0] }); len(causes) > 0 {
-			detail := "dropped " + tupleText(s.batch, s.Name, row, s.identities.columns, e.clock.Zone) + ": " + b.detail
-			e.step.Trace.Add(runtime.Link{Inputs: causes, Role: runtime.Premise, Rule: b.name, Detail: detail})
+		reasons := slices.Concat(e.premise(c.rule, c.binding), c.rule.fixedRefs(c.binding))
+		reasons = slices.DeleteFunc(reasons, func(ref runtime.Ref) bool { return ref == raw[0] })
+		if len(reasons) > 0 {
+			detail := "dropped " + s.text(row) + ": " + c.detail
+			e.trace.Add(runtime.Link{Inputs: reasons, Role: runtime.Premise, Rule: c.name, Detail: detail})
 		}
 	}
 }
 
-// locate returns the stream and the row of a variable.
-func (st *stage) locate(variable int32) (*stream, int32) {
-	s := st.streams[slices.IndexFunc(st.streams, func(s *stream) bool { return variable < s.base+int32(s.n) })]
-	return s, variable - s.base
+// text names one of the period's readings, as in "seen(sid=S2, bid=b4)".
+func (s *stream) text(row int32) string {
+	return match.Text(s.Batch, s.Name, row, s.identities.columns, s.stage.env.Clock.Zone)
 }
 
 // outputs names the cleaned tuples of those variables that have one.
 func (e explainer) outputs(variables []int32) []runtime.Ref {
 	var refs []runtime.Ref
 	for _, v := range variables {
-		if s, row := e.locate(v); s.outRow(row) >= 0 {
+		s, row := e.locate(v)
+		if s.outRow(row) >= 0 {
 			refs = append(refs, s.lastingRef(row))
 		}
 	}
 	return refs
 }
 
-// inputs names some variables as they were read, or else as they were added.
+// inputs names some variables as they were read, or else as they were added. A
+// fix-up that was dropped has no name.
 func (e explainer) inputs(variables []int32) []runtime.Ref {
 	var refs []runtime.Ref
 	for _, v := range variables {
-		if s, row := e.locate(v); s.rawRow(row) >= 0 {
-			refs = append(refs, runtime.Ref{Relation: s.Raw.ID, Period: e.step.Period, Row: s.rawRow(row)})
+		s, row := e.locate(v)
+		if s.rawRow(row) >= 0 {
+			refs = append(refs, runtime.Ref{Relation: s.Raw.ID, Period: e.env.Step.Period, Row: s.rawRow(row)})
 		} else if s.outRow(row) >= 0 {
 			refs = append(refs, s.lastingRef(row))
 		}
@@ -200,23 +259,33 @@ func (e explainer) inputs(variables []int32) []runtime.Ref {
 	return refs
 }
 
-// premiseRef names a binding's tuple from a table or from history.
-func (r *rule) premiseRef(binding int32, alias int) runtime.Ref {
-	return r.views[alias].fixedRef(r.bindings.rows[alias][binding])
+// premise names the tuples of a binding, and then its witnesses.
+func (e explainer) premise(r *rule, binding int32) []runtime.Ref {
+	refs := e.inputs(r.matcher.PremiseVariables(nil, binding))
+	for _, t := range slices.Concat(r.matcher.Premise(binding), r.matcher.Witnesses(binding)) {
+		for _, ref := range e.name(t) {
+			if ref.Row >= 0 && !slices.Contains(refs, ref) {
+				refs = append(refs, ref)
+			}
+		}
+	}
+	return refs
 }
 
-// historyRefs names the history that a binding's SELECT matches.
-func (r *rule) historyRefs(binding int32) []runtime.Ref {
-	if r.matchedHistory(r.class[binding]) == 0 {
-		return nil
+func (e explainer) name(t match.Tuple) []runtime.Ref {
+	if t.IsVariable() {
+		return e.inputs([]int32{t.Variable()})
 	}
-	var one frame
-	one.gather(&r.bindings, []int32{binding})
-	whole, v := *r.count, r.counted
-	whole.skipsHistory = false
-	var rows []int32
-	whole.run(&one, func(f *frame) { rows = append(rows, f.rows[v.source]...) })
-	slices.Sort(rows)
-	rows = slices.DeleteFunc(slices.Compact(rows), func(row int32) bool { return row >= v.past || v.refs[row].Row < 0 })
-	return gather(nil, v.refs, rows)
+	return []runtime.Ref{t.Ref()}
+}
+
+// fixedRefs names the fixed tuples that a binding's SELECT matches.
+func (r *rule) fixedRefs(binding int32) []runtime.Ref {
+	var refs []runtime.Ref
+	for _, term := range r.matcher.FixedTerms(binding) {
+		if term.Ref().Row >= 0 {
+			refs = append(refs, term.Ref())
+		}
+	}
+	return refs
 }

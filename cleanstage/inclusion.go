@@ -1,28 +1,58 @@
 package cleanstage
 
+// An inclusion bounds a sum from below. A binding needs c·w·k − H of this period's
+// tuples, with the symbols of exclusion.go. Those that the readings leave short get
+// fix-ups, which may bind further premises, round after round. Once all fix-ups are
+// known, each binding asks
+//
+//	Σp ≥ c·w·k − H                        if its premise is fixed or trusted
+//	Σp + H ≥ w·k·(p(x) − (1 − c)·q(x))    if it has a variable x, which can give way
+
 import (
 	"fmt"
 	"slices"
 
+	"github.com/surmise-spe/surmise/cleanstage/internal/match"
 	"github.com/surmise-spe/surmise/cleanstage/internal/solver"
 	"github.com/surmise-spe/surmise/internal/core/reuse"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
-	"github.com/surmise-spe/surmise/runtime"
 )
 
 // maxRounds is the longest chain of fix-ups that call for further fix-ups.
 const maxRounds = 1000
 
-// addFixUps judges the inclusions until none adds a tuple. A round's fix-ups are
+// inclusion is what a rule needs for a lower bound.
+type inclusion struct {
+	// candidates is nil if the rule never adds a fix-up.
+	candidates *match.Candidates
+	// ignoresPlace is the result of countsWholeTags.
+	ignoresPlace bool
+
+	// read holds what each class's readings add up to.
+	read []float64
+	// short lists the classes that want fix-ups.
+	short   []int32
+	premise []int32
+}
+
+// addFixUps runs the inclusions until none adds a tuple. A round's fix-ups are
 // seen only in the next, so the order of the constraints does not matter.
 func (st *stage) addFixUps() {
-	for round := 1; st.err == nil; round++ {
+	for _, r := range st.inclusions {
+		r.matcher.Reset()
+	}
+	for round := 1; st.env.Err == nil; round++ {
 		for _, r := range st.inclusions {
-			r.judge(round == 1)
+			if r.matcher.Bind() && r.matcher.Bindings() > 0 {
+				r.match()
+				r.findShortfalls()
+				r.proposeFixUps()
+			}
 		}
 		var adder *rule
 		for _, s := range st.streams {
-			if r := s.commitFixUps(); r != nil {
+			r := s.commitFixUps()
+			if r != nil {
 				adder = r
 			}
 		}
@@ -30,146 +60,126 @@ func (st *stage) addFixUps() {
 			return
 		}
 		if round == maxRounds {
-			adder.fail(fmt.Errorf("its fix-ups still call for more after %d rounds, which is the limit", maxRounds))
+			adder.matcher.Fail(fmt.Errorf("its fix-ups still call for more after %d rounds, which is the limit", maxRounds))
 		}
 	}
 }
 
-// judge finds the bindings that the readings leave short, and proposes fix-ups.
-func (r *rule) judge(isFirstRound bool) {
-	version := 0
-	for source, v := range r.views[:len(r.sources)] {
-		if v != nil && !slices.Contains(r.Count.From, source) {
-			version += v.version
-		}
-	}
-	if isFirstRound {
-		r.bindings.reset(len(r.views))
-	} else if version == r.boundAt {
-		return
-	}
-	r.boundAt = version
-	if r.bind(); r.bindings.n == 0 {
-		return
-	}
-	r.collapse()
-	r.match()
-	c := r.candidates
-	c.short, c.read = c.short[:0], reuse.Resized(c.read, r.classes.n)
-	for class := range int32(r.classes.n) {
-		read, readings := r.readingsIn(r.matched(class))
-		c.read[class] = read
-		if r.counted.stream.Track != nil && (readings > 0 || r.matchedHistory(class) > 0) {
+// findShortfalls lists the classes that the readings leave short, and that may have fix-ups.
+func (r *rule) findShortfalls() {
+	m := r.matcher
+	r.short = r.short[:0]
+	r.read = reuse.Resized(r.read, int(m.Classes()))
+	for class := range m.Classes() {
+		read, readings := r.sumOfReadings(m.Terms(class))
+		r.read[class] = read
+		isKnownToModel := r.counted.model != nil && !r.isSum() && (readings > 0 || m.Fixed(class) > 0)
+		if r.candidates == nil || isKnownToModel {
 			continue
 		}
-		if r.need(r.leaders[class])-read > slack && r.fixUpTime(class) != tuple.Null {
-			c.short = append(c.short, class)
+		if r.need(m.Representative(class))-read > r.slack(class) && r.candidates.Time(class) != tuple.Null {
+			r.short = append(r.short, class)
 		}
 	}
-	r.propose()
-}
-
-// readingsIn returns the summed priors and the number of the readings among
-// some of the counted rows.
-func (r *rule) readingsIn(rows []int32) (sum float64, n int) {
-	for _, row := range rows {
-		if r.counted.wasRead(row) {
-			sum, n = sum+r.counted.p[row], n+1
-		}
-	}
-	return sum, n
 }
 
 // need returns what a binding asks of this period's tuples.
 func (r *rule) need(binding int32) float64 {
-	class := r.class[binding]
-	k, ok := r.limit(class)
-	if !ok {
+	class := r.matcher.Class(binding)
+	k, hasLimit := r.limit(class)
+	if !hasLimit {
 		return 0
 	}
-	return r.Confidence*r.weight(binding)*k - r.matchedHistory(class)
+	return r.Confidence*r.matcher.Weight(binding)*k - r.matcher.Fixed(class)
 }
 
 // include adds an inclusion's equations, once all fix-ups are known.
 func (r *rule) include(eqs *equations) {
-	if r.bindings.n == 0 {
+	m := r.matcher
+	r.violations = 0
+	if m.Bindings() == 0 {
 		return
 	}
-	if r.matchedAt != r.counted.version {
-		r.match()
-	}
-	violations, matches := 0, 0
-	for binding, class := range r.class {
-		isShort := r.need(int32(binding))-r.candidates.read[class] > slack
-		if !isShort && r.Confidence == 1 || !r.addLowerBound(eqs, int32(binding)) {
+	m.Rematch()
+	matches := 0
+	for binding := range m.Bindings() {
+		class := m.Class(binding)
+		isShort := r.need(binding)-r.read[class] > r.slack(class)
+		if !isShort && r.Confidence == 1 {
+			continue
+		}
+		if !r.addLowerBound(eqs, binding) {
 			continue
 		}
 		if r.ignoresPlace {
-			isShort = r.need(int32(binding))-r.spendRemainders(class) > slack
+			isShort = r.need(binding)-r.spendRemainders(class) > slack
 		}
 		if isShort {
-			violations++
+			r.violations++
 		}
-		matches += len(r.matched(class))
-		if r.limitMatches(matches); r.err != nil {
+		matches += len(m.Rows(class))
+		m.LimitMatches(matches)
+		if r.env.Err != nil {
 			return
 		}
 	}
-	r.step.Note(runtime.Note{Kind: runtime.Violations, Subject: r.Name, Count: violations})
+	r.noteViolations()
 }
 
 // addLowerBound adds a binding's equation, unless another implies it.
 func (r *rule) addLowerBound(eqs *equations, binding int32) bool {
-	class := r.class[binding]
-	k, ok := r.limit(class)
-	full, history := r.weight(binding)*k, r.matchedHistory(class)
-	if !ok || full <= history {
+	m := r.matcher
+	class := m.Class(binding)
+	k, hasLimit := r.limit(class)
+	full := m.Weight(binding) * k
+	fixed := m.Fixed(class)
+	if !hasLimit || full <= fixed || r.isImplied(binding) {
 		return false
 	}
-	if leader := r.leaders[class]; leader != binding && len(r.yielding(eqs, leader)) == 0 && len(r.yielding(eqs, binding)) == 0 {
-		return false
-	}
-	variables := eqs.variablesOf(r.counted, r.supports(class))
-	r.counted.stream.mayRise(variables)
-	yielding := r.yielding(eqs, binding)
+	supports := r.supports(class)
+	r.counted.mayRise(supports.Rows)
+	yielding := r.yielding(binding)
 	if len(yielding) == 0 {
-		return eqs.add(origin{r, binding, lowerBound, r.need(binding)}, variables, !r.isDisjoint)
+		return eqs.addTerms(origin{r, binding, lowerBound}, supports, r.need(binding), !m.IsDisjoint())
 	}
-	// Σp + H ≥ w·k·(p_x − (1−c)·q_x). For several tuples, p_x is the least that
-	// their conjunction can have, Σp − (n−1), and q_x is the product of their priors.
+	// For n variables, p(x) is the least that their conjunction can have, Σp − (n−1),
+	// and q(x) is the product of their priors.
 	prior := 1.0
 	for _, x := range yielding {
 		prior *= eqs.Priors[x]
 	}
-	bound := -history - full*(float64(len(yielding)-1)+(1-r.Confidence)*prior)
-	// With one alias, each binding has a premise tuple of its own.
-	return eqs.addDifference(origin{r, binding, givingWay, bound}, variables, full, yielding, len(r.ForAll.From) > 1)
+	allowance := float64(len(yielding)-1) + (1-r.Confidence)*prior
+	mayRepeat := len(r.ForAll.From) > 1 // with one alias, each binding has a variable of its own
+	return eqs.addDifference(origin{r, binding, givingWay}, supports, full, yielding, -fixed-full*allowance, mayRepeat)
 }
 
-// yielding returns the premise tuples that give way if nothing supports them.
-func (r *rule) yielding(eqs *equations, binding int32) []int32 {
+// isImplied reports whether the equation of a class's representative implies a binding's.
+func (r *rule) isImplied(binding int32) bool {
+	representative := r.matcher.Representative(r.matcher.Class(binding))
+	return representative != binding && len(r.yielding(representative)) == 0 && len(r.yielding(binding)) == 0
+}
+
+// yielding returns the premise's variables that can give way, until the next call.
+func (r *rule) yielding(binding int32) []int32 {
 	if r.sense == solver.AtLeast && r.ElseInsert {
 		return nil
 	}
-	eqs.premise = r.premiseVariables(eqs.premise, binding)
-	return eqs.premise
+	r.premise = r.matcher.PremiseVariables(r.premise, binding)
+	return r.premise
 }
 
-// supports returns the counted rows of a class's equation. With ELSE INSERT they
-// include the tuples that stand for the missed one, whatever their time.
-func (r *rule) supports(class int32) []int32 {
-	c, rows := r.candidates, r.matched(class)
+// supports returns the terms of a class's equation. With ELSE INSERT they include
+// the tuples that stand for the missed one, whatever their time.
+func (r *rule) supports(class int32) match.Terms {
+	terms := r.matcher.Terms(class)
 	if !r.ElseInsert {
-		return rows
+		return terms
 	}
-	i, isShort := slices.BinarySearch(c.short, class)
+	i, isShort := slices.BinarySearch(r.short, class)
 	if !isShort {
-		return rows
+		return terms
 	}
-	rows = slices.Clone(rows)
-	for _, row := range c.proposed.Of(int32(i)) {
-		rows = append(rows, r.counted.past+row)
-	}
+	rows := slices.Concat(terms.Rows, r.candidates.Of(i).Rows)
 	slices.Sort(rows)
-	return slices.Compact(rows)
+	return match.Terms{Rows: slices.Compact(rows)}
 }

@@ -58,8 +58,8 @@ func (st *stage) links() (batches []*tuple.Batch) {
 			continue
 		}
 		links := s.modelled.Links
-		if st.step.Phase == runtime.History {
-			links = tuple.NewBatch(links.Schema, st.dict)
+		if st.env.Step.Phase == runtime.History {
+			links = tuple.NewBatch(links.Schema, st.env.Dict)
 		}
 		batches = append(batches, links)
 	}

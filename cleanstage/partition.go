@@ -10,7 +10,6 @@ import (
 
 	"github.com/surmise-spe/surmise/internal/core/partition"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
-	"github.com/surmise-spe/surmise/runtime"
 )
 
 // A proof shows that one constraint stays inside a partition.
@@ -27,16 +26,19 @@ func (config *Config) checkPartition(c *Constraint) []string {
 		return nil
 	}
 	p := &proof{Config: config, Constraint: c}
-	premise, counted := p.terms(c.ForAll), p.terms(c.Count)
+	premise := p.terms(c.ForAll)
+	counted := p.terms(c.Check)
 	switch {
 	case len(counted) == 0: // it counts no stream, which is a fault already
 		return nil
 	case len(premise) == 0:
 		return []string{fmt.Sprintf("it counts across partitions, since its FORALL has nothing with a column %[1]s; "+
-			"add such a table or stream X to FORALL, and %[2]s = X.%[1]s to the SELECT", config.Partition, p.name(counted[0]))}
+			"add such a table or stream X to FORALL, and %[2]s = X.%[1]s to the SELECT",
+			config.Partition, p.name(counted[0]))}
 	}
 	p.anchor = premise[0]
-	p.tie(c.Count, "its SELECT", p.tie(c.ForAll, "its FORALL", nil))
+	known := p.tie(c.ForAll, "its FORALL", nil)
+	p.tie(c.Check, "its SELECT", known)
 	return p.messages
 }
 
@@ -46,11 +48,12 @@ func (p *proof) tie(query Select, what string, known partition.Equalities) parti
 	known = slices.Concat(known, partition.EqualitiesOf(query.Where))
 	for _, term := range p.terms(query) {
 		if !known.Class(p.anchor)[term] {
-			p.messages = append(p.messages, fmt.Sprintf("%s spans partitions; add %s = %s to its WHERE, with AND", what, p.name(term), p.name(p.anchor)))
+			equality := p.name(term) + " = " + p.name(p.anchor)
+			p.messages = append(p.messages, fmt.Sprintf("%s spans partitions; add %s to its WHERE, with AND", what, equality))
 			known = append(known, [2]partition.Term{term, p.anchor}) // so that one mistake gives one message
 		}
 	}
-	for _, inner := range p.subselects(query.Where) {
+	for _, inner := range p.Subselects(query.Where) {
 		p.tie(inner, "an EXISTS", known)
 	}
 	return known
@@ -59,21 +62,16 @@ func (p *proof) tie(query Select, what string, known partition.Equalities) parti
 // terms returns the partition column of each of a query's aliases that has it.
 func (p *proof) terms(query Select) (terms []partition.Term) {
 	for _, alias := range query.From {
-		if col := p.schema(alias).Index(p.Partition); col >= 0 {
+		col := p.schema(alias).Index(p.Partition)
+		if col >= 0 {
 			terms = append(terms, partition.Term{Source: alias, Col: col})
 		}
 	}
 	return terms
 }
 
-func (p *proof) schema(alias int) tuple.Schema {
-	id := p.sources[alias].relation
-	if i := slices.IndexFunc(p.Tables, func(t runtime.Relation) bool { return t.ID == id }); i >= 0 {
-		return p.Tables[i].Schema
-	}
-	return p.Streams[slices.IndexFunc(p.Streams, func(s Stream) bool { return s.Raw.ID == id })].Raw.Schema
-}
+func (p *proof) schema(alias int) tuple.Schema { return p.relation(p.Sources[alias].Relation).Schema }
 
 func (p *proof) name(term partition.Term) string {
-	return p.sources[term.Source].name + "." + p.schema(term.Source)[term.Col].Name
+	return p.Sources[term.Source].Name + "." + p.schema(term.Source)[term.Col].Name
 }

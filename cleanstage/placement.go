@@ -24,7 +24,8 @@ func (p *Plan) Whereabouts(cleaned runtime.ID) (thing, place []int) {
 		return s.Exclusive, nil
 	}
 	for _, c := range p.config.Constraints {
-		if thing := c.singlesOut(s.Raw.ID); len(thing) > 0 {
+		thing := c.singlesOut(cleaned)
+		if len(thing) > 0 {
 			return thing, nil
 		}
 	}
@@ -34,14 +35,14 @@ func (p *Plan) Whereabouts(cleaned runtime.ID) (thing, place []int) {
 // singlesOut returns the columns by which a constraint allows at most one tuple of
 // a stream, if it does, without the time.
 func (c *Constraint) singlesOut(stream runtime.ID) []int {
-	if c.K.Op != scalar.Literal || c.K.Value == tuple.Null || c.Count.Where == nil {
+	if c.isSum() || c.K.Op != scalar.Literal || c.K.Value == tuple.Null || c.Check.Where == nil {
 		return nil
 	}
 	k := c.K.Value.Number(c.K.Type)
 	atMostOne := k == 1 && (c.Op == scalar.Le || c.Op == scalar.Eq) || k == 2 && c.Op == scalar.Lt
-	for _, alias := range c.Count.From {
-		if atMostOne && c.sources[alias].relation == stream {
-			return slices.DeleteFunc(c.Count.Where.Columns(alias), func(column int) bool { return column == 0 })
+	for _, alias := range c.Check.From {
+		if atMostOne && c.Sources[alias].Relation == stream {
+			return slices.DeleteFunc(c.Check.Where.Columns(alias), func(column int) bool { return column == 0 })
 		}
 	}
 	return nil

@@ -9,26 +9,27 @@ package cleanstage
 import (
 	"slices"
 
+	"github.com/surmise-spe/surmise/cleanstage/internal/match"
 	"github.com/surmise-spe/surmise/internal/core/scalar"
 )
 
 // countsWholeTags reports whether the SELECT matches all of a tracked tag's
 // tuples or none, because it reads only their time and the tag's name.
 func (r *rule) countsWholeTags() bool {
-	tracking := r.counted.stream.Track
-	if tracking == nil {
+	tracking := r.counted.Track
+	if tracking == nil || r.isSum() || r.matcher.Counted().IsRaw() {
 		return false
 	}
-	return !slices.ContainsFunc(r.Count.Where.Conjuncts(), func(c *scalar.Expr) bool {
-		return c.Uses(scalar.Prob) || !isSubset(c.Columns(r.counted.source), append([]int{0}, tracking.By...))
+	return !slices.ContainsFunc(r.Check.Where.Conjuncts(), func(c *scalar.Expr) bool {
+		return c.Uses(scalar.Prob) || !match.IsSubset(c.Columns(r.matcher.CountedAlias()), append([]int{0}, tracking.By...))
 	})
 }
 
 // spendRemainders marks the tags that a class matches, and returns their number.
 func (r *rule) spendRemainders(class int32) (tags float64) {
-	s := r.counted.stream
-	for _, row := range r.matched(class) {
-		if row -= r.counted.past; row < s.readings && (row == 0 || s.modelled.Groups[row-1] != s.modelled.Groups[row]) {
+	s := r.counted
+	for _, row := range r.matcher.Rows(class) {
+		if row < s.readings && (row == 0 || s.modelled.Groups[row-1] != s.modelled.Groups[row]) {
 			s.spent = append(s.spent, row)
 			tags++
 		}
@@ -40,9 +41,9 @@ func (r *rule) spendRemainders(class int32) (tags float64) {
 // remainder that was spent given back.
 func (s *stream) beliefs() []float64 {
 	if len(s.spent) == 0 {
-		return s.p[:s.readings]
+		return s.P[:s.readings]
 	}
-	s.believed = append(s.believed[:0], s.p[:s.readings]...)
+	s.believed = append(s.believed[:0], s.P[:s.readings]...)
 	for _, first := range s.spent {
 		prior, solved, end := 0.0, 0.0, first
 		for ; end < s.readings && s.modelled.Groups[end] == s.modelled.Groups[first]; end++ {

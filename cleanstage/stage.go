@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/surmise-spe/surmise/cleanstage/internal/match"
 	"github.com/surmise-spe/surmise/cleanstage/internal/prior"
 	"github.com/surmise-spe/surmise/cleanstage/internal/solver"
 	"github.com/surmise-spe/surmise/internal/core/snapshot"
@@ -13,42 +14,43 @@ import (
 
 // A stage is the running clean block.
 type stage struct {
-	present
-	config    *Config
-	inputs    prior.Inputs
-	streams   []*stream
-	tables    []*relation
-	relations map[runtime.ID]*relation
+	env     match.Env
+	config  *Config
+	inputs  prior.Inputs
+	streams []*stream
+	tables  []*match.Relation
+	// relations has the tables, and the streams both cleaned and as read.
+	relations map[runtime.ID]*match.Relation
 	// rules holds the inclusions and the exclusions in order of declaration.
 	rules, inclusions, exclusions []*rule
-	// memories lists the views that keep history.
-	memories []*view
-	// rename is nil except while a partition remembers.
-	rename func(runtime.Ref) runtime.Ref
+	// isQuiet means that the last period had no tuple, and broke no constraint.
+	isQuiet    bool
+	lastPeriod int64
 
 	equations equations
 	solver    solver.Solver
 }
 
 func newStage(config *Config, dict *tuple.Dictionary) *stage {
-	st := &stage{present: present{clock: config.Clock, dict: dict}, relations: make(map[runtime.ID]*relation)}
-	st.config = config
-	st.inputs.Relations = config.inputs()
-	st.equations.byHash = make(map[uint64]int)
+	st := &stage{
+		env:       match.Env{Clock: config.Clock, Dict: dict, Hindsight: config.Hindsight},
+		config:    config,
+		inputs:    prior.Inputs{Relations: config.inputs()},
+		relations: make(map[runtime.ID]*match.Relation),
+	}
 	for _, table := range config.Tables {
-		st.relations[table.ID] = &relation{Relation: table}
+		st.relations[table.ID] = &match.Relation{Relation: table}
 		st.tables = append(st.tables, st.relations[table.ID])
 	}
 	for _, declared := range config.Streams {
 		s := st.newStream(declared)
-		s.isBackdated = slices.ContainsFunc(config.Constraints, func(c Constraint) bool {
-			return c.ElseInsert && slices.ContainsFunc(c.Count.From, func(alias int) bool { return c.sources[alias].relation == s.ID })
-		})
-		st.streams, st.relations[s.ID] = append(st.streams, s), &s.relation
+		st.streams = append(st.streams, s)
+		st.relations[declared.Cleaned.ID] = &s.Relation
+		st.relations[declared.Raw.ID] = &s.asRead.Relation
 	}
 	for i := range config.Constraints {
 		for _, sense := range config.Constraints[i].senses() {
-			st.addRule(st.compile(&config.Constraints[i], sense))
+			st.addRule(st.newRule(&config.Constraints[i], sense))
 		}
 	}
 	return st
@@ -60,11 +62,6 @@ func (st *stage) addRule(r *rule) {
 		st.inclusions = append(st.inclusions, r)
 	} else {
 		st.exclusions = append(st.exclusions, r)
-	}
-	for _, v := range r.views {
-		if v != nil && v.reach > 0 {
-			st.memories = append(st.memories, v)
-		}
 	}
 }
 
@@ -79,18 +76,19 @@ func (st *stage) Step(step *runtime.Step, in []*tuple.Batch) ([]*tuple.Batch, er
 
 // Solve is the first half of a step, which gives the period's results.
 func (st *stage) Solve(step *runtime.Step, in []*tuple.Batch) ([]*tuple.Batch, error) {
-	st.step = step
-	st.rename = nil
+	st.env.Step = step
+	st.env.Rename = nil
 	st.inputs.Batches = in
 	for i, table := range st.tables {
-		if batch := in[len(st.streams)+i]; batch != table.batch {
-			table.load(batch, batch.Events.Probabilities())
+		batch := in[len(st.streams)+i]
+		if batch != table.Batch {
+			table.Load(batch, batch.Events.Probabilities())
 		}
 	}
 	out := make([]*tuple.Batch, len(st.streams))
 	for i, s := range st.streams {
 		if err := s.begin(in[i]); err != nil {
-			return nil, fmt.Errorf("track %s: %w", s.Name, err)
+			return nil, fmt.Errorf("%s %s: %w", s.modelKeyword(), s.Name, err)
 		}
 		out[i] = s.empty
 	}
@@ -101,48 +99,43 @@ func (st *stage) Solve(step *runtime.Step, in []*tuple.Batch) ([]*tuple.Batch, e
 	}
 	for _, s := range st.streams {
 		if s.model != nil {
-			s.model.Settle(step, s.beliefs(), s.outRows[:min(len(s.outRows), int(s.readings))])
-			health := s.modelled.Health
-			if step.Phase == runtime.History {
-				health = tuple.NewBatch(health.Schema, st.dict)
-			}
-			out = append(out, health)
+			out = append(out, s.settleModel())
 		}
 	}
-	return append(out, st.links()...), st.err
+	st.isQuiet = step.Phase != runtime.History && st.foundNothing()
+	st.lastPeriod = step.Period
+	return append(out, st.links()...), st.env.Err
 }
 
 // Remember is the second half, which makes history of them. In a partition,
 // rename gives each tuple's row among those of all partitions.
 func (st *stage) Remember(rename func(runtime.Ref) runtime.Ref) error {
-	st.rename = rename
+	st.env.Rename = rename
 	for _, s := range st.streams {
 		if s.model != nil && rename != nil {
 			s.model.Rename(rename)
 		}
 	}
 	for _, r := range st.rules {
-		for _, retirement := range r.retirements {
-			retirement.apply()
-		}
+		r.matcher.Remember()
 	}
-	for _, v := range st.memories {
-		v.remember()
-	}
-	return st.err
+	return st.env.Err
 }
 
 // clean finds this period's probabilities, and fills in a batch for each stream.
 func (st *stage) clean(out []*tuple.Batch) error {
-	if st.addFixUps(); st.err != nil {
-		return st.err
+	step := st.env.Step
+	st.addFixUps()
+	if st.env.Err != nil {
+		return st.env.Err
 	}
-	if st.translate(); st.err != nil {
-		return st.err
+	st.translate()
+	if st.env.Err != nil {
+		return st.env.Err
 	}
-	if st.step.Trace != nil {
+	if step.Trace != nil {
 		for _, r := range st.rules {
-			r.findWitnesses()
+			r.matcher.FindWitnesses()
 		}
 	}
 	solution, err := st.solve()
@@ -153,10 +146,10 @@ func (st *stage) clean(out []*tuple.Batch) error {
 		out[i] = s.output()
 	}
 	st.noteConflicts(solution)
-	if st.step.Trace != nil {
+	if step.Trace != nil {
 		st.explain(solution)
 	}
-	return st.err
+	return st.env.Err
 }
 
 // translate turns the constraints into equations.
@@ -164,7 +157,8 @@ func (st *stage) translate() {
 	eqs := &st.equations
 	eqs.reset()
 	for _, s := range st.streams {
-		s.base, eqs.Priors = int32(len(eqs.Priors)), append(eqs.Priors, s.p...)
+		s.Base = int32(len(eqs.Priors))
+		eqs.Priors = append(eqs.Priors, s.P...)
 	}
 	for _, r := range st.inclusions {
 		r.include(eqs)
@@ -172,6 +166,9 @@ func (st *stage) translate() {
 	}
 	for _, s := range st.streams {
 		s.keepExclusive(eqs)
+	}
+	for _, r := range st.exclusions {
+		r.matchExclusion()
 	}
 	for _, r := range st.exclusions {
 		r.exclude(eqs)
@@ -183,16 +180,22 @@ func (st *stage) solve() (solver.Solution, error) {
 	if st.equations.Equations() == 0 {
 		return solver.Solution{}, nil
 	}
-	solution, err := st.solver.Solve(st.step.Context, &st.equations.System)
+	solution, err := st.solver.Solve(st.env.Step.Context, &st.equations.System)
 	if err != nil {
 		return solver.Solution{}, err
 	}
 	st.equations.trimAlternatives(solution.P)
 	for _, s := range st.streams {
-		copy(s.p, solution.P[s.base:])
-		s.version++
+		copy(s.P, solution.P[s.Base:])
+		s.Version++
 	}
 	return *solution, nil
+}
+
+// locate returns the stream and the row of a variable.
+func (st *stage) locate(variable int32) (*stream, int32) {
+	i := slices.IndexFunc(st.streams, func(s *stream) bool { return variable < s.Base+int32(s.Len) })
+	return st.streams[i], variable - st.streams[i].Base
 }
 
 // Snapshot implements [runtime.Operator].
@@ -201,30 +204,22 @@ func (st *stage) Snapshot(e *snapshot.Encoder) {
 		if s.model != nil {
 			s.model.Snapshot(e)
 		}
-		for _, d := range s.domains {
-			if d.table == nil {
-				e.Column(d.Schema[0].Type, d.values.Columns()[0])
-			}
-		}
+		s.snapshotDomains(e)
 	}
-	for _, v := range st.memories {
-		v.snapshot(e)
+	for _, r := range st.rules {
+		r.matcher.Snapshot(e)
 	}
 }
 
 // Restore implements [runtime.Operator].
-func (st *stage) Restore(decoder *snapshot.Decoder) {
+func (st *stage) Restore(d *snapshot.Decoder) {
 	for _, s := range st.streams {
 		if s.model != nil {
-			s.model.Restore(decoder)
+			s.model.Restore(d)
 		}
-		for _, d := range s.domains {
-			if d.table == nil {
-				d.add(decoder.Column(d.Schema[0].Type))
-			}
-		}
+		s.restoreDomains(d)
 	}
-	for _, v := range st.memories {
-		v.restore(decoder)
+	for _, r := range st.rules {
+		r.matcher.Restore(d)
 	}
 }

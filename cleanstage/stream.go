@@ -3,6 +3,7 @@ package cleanstage
 import (
 	"slices"
 
+	"github.com/surmise-spe/surmise/cleanstage/internal/match"
 	"github.com/surmise-spe/surmise/cleanstage/internal/prior"
 	"github.com/surmise-spe/surmise/internal/core/reuse"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
@@ -10,25 +11,22 @@ import (
 )
 
 // A stream is one period of a stream on its way through the stage: its readings
-// (or the tracker's tuples), and then its fix-ups.
+// (or its model's tuples), and then its fix-ups.
 type stream struct {
-	relation
+	match.Relation
 	Stream
-	stage *stage
+	stage  *stage
+	asRead *match.RawStream
 	// model is nil unless the priors come from one.
 	model   prior.Model
 	domains []*domain
-	// needsExactTimes means that a constraint compares its times other than by
-	// period, and isBackdated that ELSE INSERT can add tuples with earlier times.
-	needsExactTimes, isBackdated bool
-	empty                        *tuple.Batch
+	empty   *tuple.Batch
 
-	modelled   prior.Result
+	modelled prior.Result
+	// readings is the number of tuples before the fix-ups.
 	readings   int32
 	fixUps     []fixUp
 	identities identities
-	// base is the solver's number for the first tuple.
-	base int32
 	// highest holds the most that each probability can become. It is empty while
 	// no inclusion can raise any.
 	highest []float64
@@ -39,42 +37,83 @@ type stream struct {
 }
 
 func (st *stage) newStream(config Stream) *stream {
-	s := &stream{Stream: config, stage: st, identities: newIdentities(config.Raw), empty: tuple.NewBatch(config.Cleaned.Schema, st.dict)}
-	s.relation = relation{Relation: config.Raw, stream: s}
-	s.Name, s.exclusiveBy = config.Cleaned.Name, config.Exclusive
-	if t := config.Track; t != nil {
-		s.model = s.newTracker()
-		s.exclusiveBy = t.By
+	s := &stream{
+		Stream:     config,
+		stage:      st,
+		asRead:     match.NewRawStream(&st.env, config.Raw, config.Keep, len(st.streams)),
+		identities: newIdentities(config.Raw),
+		empty:      tuple.NewBatch(config.Cleaned.Schema, st.env.Dict),
 	}
-	s.blocks = tuple.NewKeys(len(s.exclusiveBy))
+	s.Relation = match.Relation{
+		Relation:    config.Cleaned,
+		Keep:        config.Keep,
+		IsBackdated: slices.ContainsFunc(st.config.Constraints, s.isBackdatedBy),
+		Ref:         s.lastingRef,
+	}
+	s.exclusiveBy = config.Exclusive
+	if config.Track != nil {
+		s.model = s.newTracker()
+		s.exclusiveBy = config.Track.By
+	}
+	s.groupKeys = tuple.NewKeys(len(s.exclusiveBy))
 	return s
 }
 
+// isBackdatedBy reports whether a constraint can add tuples with earlier times.
+func (s *stream) isBackdatedBy(c Constraint) bool {
+	isOwn := func(alias int) bool { return c.Sources[alias].Relation == s.Cleaned.ID }
+	return c.ElseInsert && slices.ContainsFunc(c.Check.From, isOwn)
+}
+
+// modelKeyword returns the statement that gives the stream its model.
+func (s *stream) modelKeyword() string { return "track" }
+
+// carriesState reports whether a period can depend on all before it. Even a short
+// reach does, since history holds solved probabilities.
+func (s *stream) carriesState() bool {
+	hasHistory := func(r *rule) bool {
+		return r.matcher.HasHistoryOf(&s.Relation) || r.matcher.HasHistoryOf(&s.asRead.Relation)
+	}
+	return s.model != nil ||
+		slices.ContainsFunc(s.stage.rules, hasHistory) ||
+		slices.ContainsFunc(s.domains, (*domain).isLearned)
+}
+
 // begin takes a period's tuples as read.
-func (s *stream) begin(raw *tuple.Batch) (err error) {
+func (s *stream) begin(raw *tuple.Batch) error {
+	step := s.stage.env.Step
 	if s.model == nil {
-		s.load(raw, raw.Events.Probabilities())
+		s.Load(raw, raw.Events.Probabilities())
 	} else {
-		if s.modelled, err = s.model.Step(s.stage.step, s.stage.inputs); err != nil {
+		modelled, err := s.model.Step(step, s.stage.inputs)
+		if err != nil {
 			return err
 		}
-		s.load(s.modelled.Batch, s.modelled.Priors)
+		s.modelled = modelled
+		s.Load(modelled.Batch, modelled.Priors)
 	}
-	s.readings, s.fixUps, s.identities.isBuilt = int32(s.n), s.fixUps[:0], false
-	s.highest, s.group, s.groups, s.outRows = s.highest[:0], s.group[:0], 0, nil
+	s.UseExactTimes(raw, s.modelled.Sources)
+	s.asRead.Advance(step, s.stage.inputs.Batches)
 	for _, d := range s.domains {
 		d.update(raw)
 	}
-	if s.needsExactTimes && s.n > 0 && raw.Origin != nil {
-		s.cols[0] = slices.Clone(s.cols[0])
-		for row := range s.readings {
-			if rawRow := s.rawRow(row); rawRow >= 0 {
-				first, _ := raw.Origin.Span(int(rawRow))
-				s.cols[0][row] = raw.Origin.Readings.Cols[0][first]
-			}
-		}
-	}
+	s.readings = int32(s.Len)
+	s.fixUps = s.fixUps[:0]
+	s.identities.isBuilt = false
+	s.highest = s.highest[:0]
+	s.alternatives.reset()
+	s.outRows = nil
 	return nil
+}
+
+// settleModel tells the model what became of its tuples, and returns its health.
+func (s *stream) settleModel() *tuple.Batch {
+	env := &s.stage.env
+	s.model.Settle(env.Step, s.beliefs(), s.outRows[:min(len(s.outRows), int(s.readings))])
+	if env.Step.Phase == runtime.History {
+		return tuple.NewBatch(s.modelled.Health.Schema, env.Dict)
+	}
+	return s.modelled.Health
 }
 
 // rawRow returns the row in which a tuple was read, or -1.
@@ -98,24 +137,25 @@ func (s *stream) outRow(row int32) int32 {
 // lastingRef returns the name by which later periods know a tuple. A history
 // period has no output, so that is the tuple as read, with row -1 if it was not.
 func (s *stream) lastingRef(row int32) runtime.Ref {
-	step := s.stage.step
-	ref := runtime.Ref{Relation: s.Cleaned.ID, Period: step.Period, Row: s.outRow(row)}
-	if step.Phase == runtime.History {
-		ref.Relation, ref.Row = s.Raw.ID, s.rawRow(row)
+	env := &s.stage.env
+	ref := runtime.Ref{Relation: s.Cleaned.ID, Period: env.Step.Period, Row: s.outRow(row)}
+	if env.Step.Phase == runtime.History {
+		ref.Relation = s.Raw.ID
+		ref.Row = s.rawRow(row)
 	}
-	if s.stage.rename != nil {
-		return s.stage.rename(ref)
+	if env.Rename != nil {
+		return env.Rename(ref)
 	}
 	return ref
 }
 
-// mayRise records that an inclusion can raise some of the stream's variables.
-func (s *stream) mayRise(variables []int32) {
-	if len(s.highest) == 0 && len(variables) > 0 {
-		s.highest = append(s.highest, s.p...)
+// mayRise records that an inclusion can raise some of the stream's tuples.
+func (s *stream) mayRise(rows []int32) {
+	if len(s.highest) == 0 && len(rows) > 0 {
+		s.highest = append(s.highest, s.P...)
 	}
-	for _, v := range variables {
-		s.highest[v-s.base] = 1
+	for _, row := range rows {
+		s.highest[row] = 1
 	}
 }
 
@@ -123,31 +163,28 @@ func (s *stream) mayRise(variables []int32) {
 // that allows those needs no equation.
 func (s *stream) ceilings() []float64 {
 	if len(s.highest) == 0 {
-		return s.p
+		return s.P
 	}
 	return s.highest
 }
 
 // output returns the solved tuples that are not negligible.
 func (s *stream) output() *tuple.Batch {
-	if s.n == 0 {
+	if s.Len == 0 {
 		return s.empty
 	}
-	step := s.stage.step
-	out := &tuple.Batch{Schema: s.Cleaned.Schema, Dict: s.stage.dict, Len: s.n, Cols: slices.Clone(s.cols)}
-	out.Cols[0] = s.batch.Cols[0][:s.readings:s.readings]
-	if len(s.fixUps) > 0 {
-		out.Cols[0] = append(out.Cols[0], tuple.Repeat(step.Start, len(s.fixUps))...)
-		out.FixUps = make([]bool, s.n)
-		reuse.Filled(out.FixUps[s.readings:], len(s.fixUps), true)
-	}
-	if !slices.ContainsFunc(s.p, func(p float64) bool { return p < 1 }) {
+	out := s.allTuples()
+	if !slices.ContainsFunc(s.P, func(p float64) bool { return p < 1 }) {
 		return out
 	}
-	p, groups := slices.Clone(s.p), s.group
-	if slices.ContainsFunc(p, func(p float64) bool { return p < negligible }) {
-		rows, marks := s.dropNegligible(), out.FixUps
-		out, p, groups = out.Gather(rows), gather(p, p, rows), gather(nil, groups, rows)
+	p := slices.Clone(s.P)
+	groups := s.group
+	if slices.ContainsFunc(p, func(p float64) bool { return p < match.Negligible }) {
+		rows := s.dropNegligible()
+		marks := out.FixUps
+		out = out.Gather(rows)
+		p = reuse.Gathered(p, p, rows)
+		groups = reuse.Gathered(nil, groups, rows)
 		if len(rows) > 0 && rows[len(rows)-1] >= s.readings {
 			out.FixUps = tuple.Gather(marks, rows)
 		}
@@ -155,18 +192,34 @@ func (s *stream) output() *tuple.Batch {
 	if len(groups) == 0 {
 		groups = nil
 	}
-	out.Events = step.Mint.Events(p, groups)
+	out.Events = s.stage.env.Step.Mint.Events(p, groups)
+	return out
+}
+
+// allTuples returns the readings and the fix-ups, with the times that users see.
+func (s *stream) allTuples() *tuple.Batch {
+	env := &s.stage.env
+	out := &tuple.Batch{Schema: s.Cleaned.Schema, Dict: env.Dict, Len: s.Len, Cols: slices.Clone(s.Cols)}
+	out.Cols[0] = s.Batch.Cols[0][:s.readings:s.readings]
+	if len(s.fixUps) > 0 {
+		out.Cols[0] = append(out.Cols[0], tuple.Repeat(env.Step.Start, len(s.fixUps))...)
+		out.FixUps = make([]bool, s.Len)
+		reuse.Filled(out.FixUps[s.readings:], len(s.fixUps), true)
+	}
 	return out
 }
 
 // dropNegligible numbers the tuples that stay, and returns their rows.
 func (s *stream) dropNegligible() []int32 {
-	rows := make([]int32, 0, s.n)
-	s.outRows = make([]int32, s.n)
-	for row, p := range s.p {
-		if s.outRows[row] = -1; p >= negligible {
-			s.outRows[row], rows = int32(len(rows)), append(rows, int32(row))
+	rows := make([]int32, 0, s.Len)
+	s.outRows = make([]int32, s.Len)
+	for row, p := range s.P {
+		if p < match.Negligible {
+			s.outRows[row] = -1
+			continue
 		}
+		s.outRows[row] = int32(len(rows))
+		rows = append(rows, int32(row))
 	}
 	return rows
 }

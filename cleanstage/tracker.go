@@ -25,18 +25,18 @@ type Track struct {
 func AntennasSchema(stream tuple.Schema, at int) tuple.Schema { return model1.HealthSchema(stream, at) }
 
 func (s *stream) newTracker() prior.Model {
-	env := model1.Env{Clock: s.stage.clock, Dict: s.stage.dict, Raw: s.Raw, Cleaned: s.Cleaned, Antennas: s.Track.Antennas}
+	env := model1.Env{Clock: s.stage.env.Clock, Dict: s.stage.env.Dict, Raw: s.Raw, Cleaned: s.Cleaned, Antennas: s.Track.Antennas}
 	model := model1.Model{Tracker: model1.New(s.Track.TrackOptions, env), Tables: s.site}
 	if s.Cleaned.Chain == nil {
 		return model
 	}
-	return track.Coupled(model, s.Cleaned, s.stage.dict)
+	return track.Coupled(model, s.Cleaned, s.stage.env.Dict)
 }
 
 // site returns the tables that the tracker reads.
 func (s *stream) site(in prior.Inputs) (tables model1.Tables) {
 	if table, column := s.declaredDomain(s.Track.At); table != nil {
-		tables.Domain = table.batch
+		tables.Domain = table.Batch
 		tables.DomainColumn = column
 	}
 	if s.Track.Paths != nil {

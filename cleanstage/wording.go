@@ -5,10 +5,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/surmise-spe/surmise/cleanstage/internal/solver"
-	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -21,102 +19,116 @@ func (st *stage) noteConflicts(solution solver.Solution) {
 			if o.rule != r || shortfall.By <= slack {
 				continue
 			}
-			if note.Count++; note.Count == 1 {
-				note.Detail = fmt.Sprintf("at %s, %s, and falls short by %s", st.clock.Text(st.step.Period), r.demand(o.binding), number(shortfall.By))
+			if note.Count == 0 {
+				when := st.env.Clock.Text(st.env.Step.Period)
+				by := shortfall.By * r.unit(r.matcher.Class(o.binding))
+				note.Detail = fmt.Sprintf("at %s, %s, and falls short by %s", when, r.demand(o.binding), number(by))
 			}
+			note.Count++
 		}
-		st.step.Note(note)
+		st.env.Step.Note(note)
 	}
 }
 
 // demand says what a binding asks for, as in "books(bid=b34) needs at least 1".
 func (r *rule) demand(binding int32) string {
-	k, _ := r.limit(r.class[binding])
+	k, _ := r.limit(r.matcher.Class(binding))
 	verb := "needs at least"
 	if r.sense == solver.AtMost {
 		verb = "allows at most"
 	}
-	text := fmt.Sprintf("%s %s %s in %s", r.bindingText(binding), verb, number(k), r.counted.Name)
-	if confidence := r.Confidence * r.weight(binding); confidence < 1-slack {
+	quantity := number(k)
+	if r.isSum() {
+		quantity += " of " + r.Amount.String()
+	}
+	text := fmt.Sprintf("%s %s %s in %s", r.bindingText(binding), verb, quantity, r.matcher.Counted().Name)
+	confidence := r.Confidence * r.matcher.Weight(binding)
+	if confidence < 1-slack {
 		text += " with confidence " + number(confidence)
 	}
 	return text
 }
 
 func (r *rule) bindingText(binding int32) string {
-	if len(r.ForAll.From) == 0 {
-		return "the period"
+	var tuples []string
+	for _, t := range r.matcher.Premise(binding) {
+		tuples = append(tuples, t.String())
 	}
-	tuples := make([]string, len(r.ForAll.From))
-	for i, alias := range r.ForAll.From {
-		tuples[i] = r.views[alias].text(r.bindings.rows[alias][binding])
+	if len(tuples) == 0 {
+		return "the period"
 	}
 	return strings.Join(tuples, " with ")
 }
 
-// text names a tuple by its key, and by the other columns that the constraint reads.
-func (v *view) text(row int32) string {
-	columns := v.Key
-	if v.stream != nil {
-		columns = v.stored[1:]
-	} else if len(columns) == 0 {
-		columns = allColumns(v.Schema)
-	}
-	text := tupleText(&v.batch, v.Name, row, columns, v.scope.clock.Zone)
-	if row < v.past {
-		text += " at " + v.scope.clock.Text(v.period(row))
-	}
-	return text
-}
-
-func tupleText(batch *tuple.Batch, name string, row int32, columns []int, zone *time.Location) string {
-	cells := make([]string, len(columns))
-	for i, c := range columns {
-		if cells[i] = batch.Schema[c].Name + "=null"; batch.Cols[c][row] != tuple.Null {
-			cells[i] = batch.Schema[c].Name + "=" + batch.Text(int(row), c, zone)
-		}
-	}
-	return name + "(" + strings.Join(cells, ", ") + ")"
-}
-
 // finding says what a binding's SELECT matched, as in "20 readings and 1 fix-up,
-// which weigh 20.33".
+// weighing 20.33 in all". Priors has one for each variable.
 func (r *rule) finding(binding int32, priors []float64, withFixUps bool) string {
-	class, v := r.class[binding], r.counted
-	rows := r.matched(class)
-	if r.sense == solver.AtLeast {
-		rows = r.supports(class)
+	if r.matcher.Counted().IsRaw() {
+		return r.findingInRaw(binding)
 	}
-	var readings, tracked, fixUps int
+	s := r.counted
+	class := r.matcher.Class(binding)
+	terms := r.matcher.Terms(class)
+	if r.sense == solver.AtLeast {
+		terms = r.supports(class)
+	}
+	var readings, modelled, fixUps int
 	var sum float64
-	for _, row := range rows {
+	for i, row := range terms.Rows {
 		switch {
-		case v.stream.rawRow(row-v.past) >= 0:
+		case s.rawRow(row) >= 0:
 			readings++
-		case v.wasRead(row):
-			tracked++
+		case row < s.readings:
+			modelled++
 		case withFixUps:
 			fixUps++
 		default:
 			continue
 		}
-		sum += priors[v.variable(row)]
+		sum += terms.Amount(i) * priors[s.Base+row]
 	}
 	parts := []string{plural(readings, "reading")}
-	if tracked > 0 {
-		parts = append(parts, plural(tracked, "tracked tuple"))
+	if modelled > 0 {
+		parts = append(parts, plural(modelled, s.modelKeyword()+"ed tuple"))
 	}
 	if fixUps > 0 {
 		parts = append(parts, plural(fixUps, "fix-up"))
 	}
-	text := strings.Join(parts, " and ")
-	if math.Abs(sum-float64(readings+tracked+fixUps)) > slack {
-		text += ", weighing " + number(sum) + " in all"
-	}
-	if v.reach > 0 {
-		text += " now, and " + number(r.matchedHistory(class)) + " earlier"
+	text := strings.Join(parts, " and ") + r.weighing(sum, readings+modelled+fixUps)
+	if r.matcher.CountsHistory() {
+		text += " now, and " + number(r.matcher.Fixed(class)) + " earlier"
 	}
 	return text
+}
+
+// findingInRaw is finding for a stream as read, as in "3 readings (1 earlier, 2 later)".
+func (r *rule) findingInRaw(binding int32) string {
+	terms := r.matcher.FixedTerms(binding)
+	var earlier, later int
+	for _, term := range terms {
+		switch period := term.Ref().Period; {
+		case period < r.env.Step.Period:
+			earlier++
+		case period > r.env.Step.Period:
+			later++
+		}
+	}
+	text := plural(len(terms), "reading")
+	if earlier+later > 0 {
+		text += fmt.Sprintf(" (%d earlier, %d later)", earlier, later)
+	}
+	return text + r.weighing(r.matcher.Fixed(r.matcher.Class(binding)), len(terms))
+}
+
+// weighing tells what some tuples add up to, unless that is just their number.
+func (r *rule) weighing(sum float64, tuples int) string {
+	switch {
+	case r.isSum() && tuples > 0:
+		return ", adding up to " + number(sum)
+	case math.Abs(sum-float64(tuples)) > slack:
+		return ", weighing " + number(sum) + " in all"
+	}
+	return ""
 }
 
 // effect says what an equation's scale did to some tuples.
@@ -128,6 +140,15 @@ func effect(tuples string, scale float64) string {
 		return tuples + " rose as far as possible"
 	}
 	return tuples + " was scaled by " + number(scale)
+}
+
+// effectOnTerms is effect for the tuples that a rule counts. A SUM scales each to the
+// power of its amount.
+func (r *rule) effectOnTerms(tuples string, scale float64) string {
+	if r.isSum() && scale > 0 && !math.IsInf(scale, 1) {
+		return effect("the largest", scale) + ", and each smaller one less"
+	}
+	return effect(tuples, scale)
 }
 
 func plural(n int, noun string) string {

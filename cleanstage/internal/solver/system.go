@@ -99,6 +99,9 @@ func (s *System) Variables(equation int) []int32 {
 	return s.variables[e.first:e.end]
 }
 
+// Bound returns the bound of an equation.
+func (s *System) Bound(equation int) float64 { return s.equations[equation].bound }
+
 // RemoveLast takes back the equation that was added last.
 func (s *System) RemoveLast() {
 	e := s.equations[len(s.equations)-1]

@@ -45,7 +45,13 @@ func (c *checker) cleanStage() {
 			b.constraint(s.Constraint)
 		}
 	}
-	config := cleanstage.Config{Clock: c.graph.Clock, Arithmetic: c.graph.Arithmetic, Constraints: b.constraints, Partition: c.diagram.Partition}
+	config := cleanstage.Config{
+		Clock:       c.graph.Clock,
+		Arithmetic:  c.graph.Arithmetic,
+		Hindsight:   c.graph.Hindsight,
+		Constraints: b.constraints,
+		Partition:   c.diagram.Partition,
+	}
 	for _, d := range c.declarations {
 		if d.cleaned && d.raw != nil {
 			d.cleaning.Raw, d.cleaning.Cleaned = d.raw.Relation, d.relation.Relation

@@ -18,7 +18,8 @@ type rule struct {
 }
 
 func (b *cleanBlock) constraint(written *syntax.Constraint) {
-	r := &rule{cleanBlock: b, Constraint: cleanstage.Constraint{Name: written.Name.String(), Confidence: 1}}
+	r := &rule{cleanBlock: b, Constraint: cleanstage.Constraint{Confidence: 1}}
+	r.Name = written.Name.String()
 	ok := b.first(b.given, "constraint "+written.Name.String(), written.Name.Span())
 	ok = r.clauses(written.Clauses) && ok
 	premise, premiseOK := &scope{rule: r}, true
@@ -28,7 +29,7 @@ func (b *cleanBlock) constraint(written *syntax.Constraint) {
 		}
 	}
 	var countOK bool
-	r.Count, _, countOK = r.query(written.Check.Count, premise)
+	r.Check, _, countOK = r.query(written.Check.Count, premise)
 	r.Op, r.K = binaryOp(syntax.Comparison(written.Check.Comparison)), b.expression(premise, written.Check.Bound.Expr())
 	if ok && premiseOK && countOK && r.K != nil {
 		b.constraints, b.names = append(b.constraints, r.Constraint), append(b.names, written.Name)
@@ -81,9 +82,7 @@ func (r *rule) bind(written *syntax.Range, given once) (binding, bool) {
 		return binding{}, false
 	}
 	id := d.relation.ID
-	if d.raw != nil {
-		id = d.raw.ID
-	} else {
+	if d.raw == nil {
 		r.tables[id] = d.relation.Relation
 	}
 	return binding{d.relation, alias.String(), r.Alias(alias.String(), id)}, true

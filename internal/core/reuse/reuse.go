@@ -20,3 +20,16 @@ func Filled[T any](s []T, n int, v T) []T {
 	}
 	return s
 }
+
+// Gathered returns a column's elements at some positions, in dst's memory. That may
+// be the column's own, if the positions rise. An empty column stays empty.
+func Gathered[T any](dst, column []T, positions []int32) []T {
+	if len(column) == 0 {
+		return dst[:0]
+	}
+	dst = Resized(dst, len(positions))
+	for i, position := range positions {
+		dst[i] = column[position]
+	}
+	return dst
+}

@@ -1,4 +1,4 @@
-package cleanstage
+package match
 
 import (
 	"github.com/surmise-spe/surmise/internal/core/reuse"
@@ -15,7 +15,7 @@ func (q *query) run(in *frame, emit func(*frame)) {
 	if in.n == 0 {
 		return
 	}
-	start := &frame{n: in.n, rows: in.rows, origin: q.scope.counting(in.n)}
+	start := &frame{n: in.n, rows: in.rows, origin: q.scope.env.sequence(in.n), isIdentity: in.isIdentity}
 	if q.filter != nil {
 		q.kept.gather(start, q.filter.holds(start))
 		start = &q.kept
@@ -32,12 +32,15 @@ func (q *query) exists(in *frame) *tuple.Batch {
 			found[position] = tuple.True
 		}
 	})
-	q.found.Cols[0], q.found.Len = found, in.n
+	q.found.Cols[0] = found
+	q.found.Len = in.n
 	return &q.found
 }
 
+// advance takes a frame through the joins from a depth on.
 func (q *query) advance(depth int, in *frame, emit func(*frame)) {
-	if in.n == 0 || q.scope.err != nil {
+	env := q.scope.env
+	if in.n == 0 || env.Err != nil {
 		return
 	}
 	if depth == len(q.joins) {
@@ -45,15 +48,16 @@ func (q *query) advance(depth int, in *frame, emit func(*frame)) {
 		return
 	}
 	j := q.joins[depth]
-	if j.view.n == 0 && j.view.past == 0 {
+	if j.view.Len == 0 && j.view.past == 0 {
 		return
 	}
 	j.lookUp(in)
 	wantsOne := q.wantsOne && depth == len(q.joins)-1 && j.filter == nil
-	for position := 0; position < in.n && q.scope.err == nil; position++ {
-		first, w := len(j.rows), q.scope.window(j.view.reach, j.bounds, in, position)
+	for position := 0; position < in.n && env.Err == nil; position++ {
+		first := len(j.rows)
+		w := j.view.window(j.bounds, in, position)
 		if !q.skipsHistory {
-			j.addHistory(position, w, wantsOne)
+			j.addHistory(in, position, w, wantsOne)
 		}
 		j.addCurrent(position, w, wantsOne)
 		for range j.rows[first:] {
@@ -69,9 +73,9 @@ func (q *query) advance(depth int, in *frame, emit func(*frame)) {
 func (j *join) lookUp(in *frame) {
 	j.index.refresh()
 	key := j.probe.values(in)
-	j.current = find(j.current, j.index.current, key, in.n)
+	j.currentKey = find(j.currentKey, j.index.currentKeys, key, in.n)
 	if j.view.past > 0 {
-		j.earlier = find(j.earlier, j.index.earlier, key, in.n)
+		j.historyKey = find(j.historyKey, j.index.historyKeys, key, in.n)
 	}
 }
 
@@ -88,55 +92,83 @@ func find(dst []int32, keys *tuple.Keys, key [][]tuple.Value, n int) []int32 {
 	return dst
 }
 
-// runAt returns the history of a position's key, or nil if it has none.
-func (j *join) runAt(position int) *run {
-	if j.view.past == 0 || j.earlier[position] < 0 {
+// postingsAt returns the history of a position's key, or nil if it has none.
+func (j *join) postingsAt(position int) *postings {
+	if j.view.past == 0 || j.historyKey[position] < 0 {
 		return nil
 	}
-	return &j.index.runs[j.earlier[position]]
+	return &j.index.postings[j.historyKey[position]]
 }
 
-func (j *join) addHistory(position int, w window, wantsOne bool) {
-	r, v := j.runAt(position), j.view
-	if r == nil {
+// sumHistory returns the total of what addHistory would add.
+func (j *join) sumHistory(in *frame, position int, w window) total {
+	list := j.postingsAt(position)
+	if list == nil {
+		return total{}
+	}
+	sum := list.sum(j.view, w)
+	if j.hole != nil {
+		sum = sum.minus(list.sum(j.view, j.view.window(j.hole, in, position)))
+	}
+	return sum
+}
+
+func (j *join) addHistory(in *frame, position int, w window, wantsOne bool) {
+	list := j.postingsAt(position)
+	if list == nil {
 		return
 	}
-	first, end := r.within(v, w)
-	for _, row := range r.rows[first:end] {
-		if !v.retired[row] && w.times.holds(v.time(row)) {
-			if j.rows = append(j.rows, row); wantsOne {
-				return
-			}
+	v := j.view
+	hole := window{never, never}
+	if j.hole != nil {
+		hole = v.window(j.hole, in, position)
+	}
+	first, end := list.within(v, w)
+	for _, row := range list.rows[first:end] {
+		time := v.time(row)
+		if v.retired[row] || !w.times.holds(time) || hole.times.holds(time) && hole.periods.holds(v.period(row)) {
+			continue
+		}
+		j.rows = append(j.rows, row)
+		if wantsOne {
+			return
 		}
 	}
 }
 
 func (j *join) addCurrent(position int, w window, wantsOne bool) {
-	if j.current[position] < 0 || !w.periods.holds(j.view.scope.step.Period) {
+	v := j.view
+	if j.currentKey[position] < 0 || !w.periods.holds(v.scope.env.Step.Period) {
 		return
 	}
-	rows := j.index.groups.Of(j.current[position])
-	if w.times == always && !wantsOne {
+	rows := j.index.groups.Of(j.currentKey[position])
+	if w.times == always && !wantsOne && v.past == 0 {
 		j.rows = append(j.rows, rows...)
 		return
 	}
 	for _, row := range rows {
-		if w.times == always || w.times.holds(j.view.time(row)) {
-			if j.rows = append(j.rows, row); wantsOne {
-				return
-			}
+		row += v.past
+		if w.times != always && !w.times.holds(v.time(row)) {
+			continue
+		}
+		j.rows = append(j.rows, row)
+		if wantsOne {
+			return
 		}
 	}
 }
 
 // flush turns the pairs found so far into bindings, and filters them.
 func (j *join) flush(in *frame) *frame {
-	out, source := &j.out, j.view.source
+	out := &j.out
 	out.gather(in, j.positions)
-	out.rows[source], j.rows, j.positions = j.rows, out.rows[source][:0], j.positions[:0]
+	spare := out.rows[j.view.source][:0]
+	out.rows[j.view.source] = j.rows
+	j.rows = spare
+	j.positions = j.positions[:0]
 	if j.filter != nil && out.n > 0 {
 		out.gather(out, j.filter.holds(out))
 	}
-	j.view.scope.checkCancelled()
+	j.view.scope.env.checkCancelled()
 	return out
 }

@@ -1,4 +1,4 @@
-package cleanstage
+package match
 
 // A query extends bindings with more aliases, one join at a time. Planning gives
 // each condition to the first join at which all that it reads is bound: as part
@@ -6,6 +6,7 @@ package cleanstage
 // otherwise as a filter.
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/surmise-spe/surmise/internal/core/scalar"
@@ -33,11 +34,12 @@ type join struct {
 	// probe gives the key to look for, and equalities are what it stands for.
 	probe      columns
 	equalities []*scalar.Expr
-	bounds     []timeBound
-	filter     *expression
+	// bounds make the window. Hole makes a part of it that is left out, or is nil.
+	bounds, hole []timeBound
+	filter       *expression
 
 	// The key's number at each position of the input, or -1.
-	current, earlier []int32
+	currentKey, historyKey []int32
 	// The pairs that have been found but not passed on.
 	positions, rows []int32
 	out             frame
@@ -45,44 +47,43 @@ type join struct {
 
 // plan returns the query that binds some aliases, given those that are bound.
 func (s *scope) plan(bound, aliases []int, conditions []*scalar.Expr) *query {
-	bound, aliases = slices.Clone(bound), slices.Clone(aliases)
-	ready, conditions := s.splitReady(bound, conditions)
+	bound = slices.Clone(bound)
+	isReady := func(c *scalar.Expr) bool { return IsSubset(s.reads(c), bound) }
+	ready, conditions := split(conditions, isReady)
 	q := &query{scope: s, filter: s.expression(scalar.Conjoin(ready...))}
 	for len(aliases) > 0 {
-		next := slices.MinFunc(aliases, func(a, b int) int { return s.cost(a, bound, conditions) - s.cost(b, bound, conditions) })
-		aliases = slices.DeleteFunc(aliases, func(a int) bool { return a == next })
+		next := slices.MinFunc(aliases, func(a, b int) int {
+			return cmp.Compare(s.cost(a, bound, conditions), s.cost(b, bound, conditions))
+		})
+		aliases = without(aliases, next)
 		bound = append(bound, next)
-		ready, conditions = s.splitReady(bound, conditions)
+		ready, conditions = split(conditions, isReady)
 		q.joins = append(q.joins, s.planJoin(s.views[next], ready))
 	}
 	return q
 }
 
-// splitReady separates the conditions that read only bound aliases from the rest.
-func (s *scope) splitReady(bound []int, conditions []*scalar.Expr) (ready, rest []*scalar.Expr) {
-	for _, c := range conditions {
-		if isSubset(s.reads(c), bound) {
-			ready = append(ready, c)
-		} else {
-			rest = append(rest, c)
-		}
-	}
-	return ready, rest
-}
+// A joinCost ranks an alias as the next to join.
+type joinCost int
 
-// cost ranks an alias as the next to join: best through an index, and else by
-// this period's tuples alone.
-func (s *scope) cost(alias int, bound []int, conditions []*scalar.Expr) int {
+const (
+	throughIndex joinCost = iota
+	scanOfPeriod
+	fullScan
+)
+
+func (s *scope) cost(alias int, bound []int, conditions []*scalar.Expr) joinCost {
 	v := s.views[alias]
 	for _, c := range conditions {
-		if _, other, ok := v.keyIn(c); ok && isSubset(other.Sources(), bound) {
-			return 0
+		_, other, isKey := v.keyIn(c)
+		if isKey && IsSubset(other.Sources(), bound) {
+			return throughIndex
 		}
 	}
-	if v.stream != nil && v.reach == 0 {
-		return 1
+	if v.isPinned() {
+		return scanOfPeriod
 	}
-	return 2
+	return fullScan
 }
 
 func (s *scope) planJoin(v *view, conditions []*scalar.Expr) *join {
@@ -90,38 +91,46 @@ func (s *scope) planJoin(v *view, conditions []*scalar.Expr) *join {
 	var key columns
 	var filters []*scalar.Expr
 	for _, c := range conditions {
-		if b, ok := s.timeBoundOn(v.source, c); ok {
-			j.bounds = append(j.bounds, b)
-		} else if own, other, ok := v.keyIn(c); ok {
+		bound, isBound := s.timeBoundOn(v.source, c)
+		hole, isHole := s.holeIn(v, c)
+		own, other, isKey := v.keyIn(c)
+		switch {
+		case isBound:
+			j.bounds = append(j.bounds, bound)
+		case isHole && j.hole == nil:
+			j.hole = []timeBound{hole}
+		case isKey:
 			key.add(s.expression(own))
 			j.probe.add(s.expression(other))
 			j.equalities = append(j.equalities, c)
-		} else {
+		default:
 			filters = append(filters, c)
 		}
 	}
-	j.index, j.filter = v.newIndex(key), s.expression(scalar.Conjoin(filters...))
+	if j.hole != nil {
+		j.hole = append(j.hole, j.bounds...)
+	}
+	j.index = v.newIndex(key)
+	j.filter = s.expression(scalar.Conjoin(filters...))
 	return j
 }
 
 // keyIn recognises an equality between this alias and others that an index can answer.
 func (v *view) keyIn(condition *scalar.Expr) (own, other *scalar.Expr, ok bool) {
-	own, other, ok = condition.Equality()
-	if _, isTime := v.scope.timeBoundOn(v.source, condition); !ok || isTime {
+	own, other, isEquality := condition.Equality()
+	_, isTime := v.scope.timeBoundOn(v.source, condition)
+	if !isEquality || isTime {
 		return nil, nil, false
 	}
 	if !v.isLocal(own) {
 		own, other = other, own
 	}
+	isOwnOrExists := func(source int) bool { return source == v.source || v.scope.views[source] == nil }
 	sources := other.Sources()
-	isForeign := len(sources) > 0 && !slices.ContainsFunc(sources, func(s int) bool { return s == v.source || v.scope.views[s] == nil })
+	isForeign := len(sources) > 0 && !slices.ContainsFunc(sources, isOwnOrExists)
 	return own, other, v.isLocal(own) && isForeign
 }
 
 func (j *join) hasExactBounds() bool {
 	return slices.ContainsFunc(j.bounds, func(b timeBound) bool { return !b.byPeriod })
-}
-
-func isSubset(some, all []int) bool {
-	return !slices.ContainsFunc(some, func(n int) bool { return !slices.Contains(all, n) })
 }

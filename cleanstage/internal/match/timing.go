@@ -1,8 +1,8 @@
-package cleanstage
+package match
 
-// Comparisons of times are planned apart from other conditions. They tell how
-// far back an alias can reach, so that older history is dropped, and they turn
-// into a window that is found in an index by binary search.
+// Comparisons of times are planned apart from other conditions. Each becomes a
+// timeBound, and the bounds on an alias turn into a window that is found in an
+// index by binary search.
 
 import (
 	"math"
@@ -27,34 +27,77 @@ type timeBound struct {
 	byPeriod    bool
 }
 
-func timeBoundOf(e *scalar.Expr) (timeBound, bool) {
-	if !e.Op.IsComparison() || e.Op == scalar.Ne {
+// timeComparison recognises any comparison of two times, however it was spelt.
+func timeComparison(e *scalar.Expr) (timeBound, bool) {
+	if !e.Op.IsComparison() {
 		return timeBound{}, false
 	}
 	if b, ok := e.PeriodBound(); ok {
-		return timeBound{b.Left, b.Right, b.Op, b.Offset, true}, true
+		return timeBound{left: b.Left, right: b.Right, op: b.Op, offset: b.Offset, byPeriod: true}, true
 	}
 	var sum timeSum
 	if !sum.add(e.Args[0], 1) || !sum.add(e.Args[1], -1) || len(sum.plus) != 1 || len(sum.minus) != 1 {
 		return timeBound{}, false
 	}
-	return timeBound{sum.plus[0], sum.minus[0], e.Op, -sum.constant, false}, true
+	return timeBound{left: sum.plus[0], right: sum.minus[0], op: e.Op, offset: -sum.constant}, true
 }
 
-// timeBoundOn returns a condition as a bound on the time of one stream alias.
-func (s *scope) timeBoundOn(source int, e *scalar.Expr) (timeBound, bool) {
-	b, ok := timeBoundOf(e)
+// timeComparisonOn is timeComparison with the time of one stream alias on the left.
+func (s *scope) timeComparisonOn(source int, e *scalar.Expr) (timeBound, bool) {
+	b, ok := timeComparison(e)
 	if !ok || b.right != nil && b.right.Source == b.left.Source {
 		return b, false
 	}
 	if b.right != nil && b.right.Source == source {
-		b = timeBound{b.right, b.left, b.op.Mirror(), -b.offset, b.byPeriod}
+		b = timeBound{left: b.right, right: b.left, op: b.op.Mirror(), offset: -b.offset, byPeriod: b.byPeriod}
 	}
 	return b, b.left.Source == source && s.isStreamTime(b.left)
 }
 
+// timeBoundOn returns a condition as a bound on the time of one stream alias.
+func (s *scope) timeBoundOn(source int, e *scalar.Expr) (timeBound, bool) {
+	b, ok := s.timeComparisonOn(source, e)
+	return b, ok && b.op != scalar.Ne
+}
+
+// holeIn recognises a condition that leaves one period or one moment out of a stream
+// as read: "a <> b", or "a < b OR a > b". It returns what is left out. Such a
+// condition is how a reading is kept from counting itself.
+func (s *scope) holeIn(v *view, e *scalar.Expr) (timeBound, bool) {
+	if !v.IsRaw() {
+		return timeBound{}, false
+	}
+	b, ok := s.timeComparisonOn(v.source, e)
+	if e.Op == scalar.Or {
+		b, ok = s.eitherSide(v.source, e.Args[0], e.Args[1])
+	}
+	isHole := ok && b.op == scalar.Ne && (b.right == nil || s.isStreamTime(b.right))
+	b.op = scalar.Eq
+	return b, isHole
+}
+
+// eitherSide returns "a < b OR a > b" as "a <> b".
+func (s *scope) eitherSide(source int, x, y *scalar.Expr) (timeBound, bool) {
+	a, aIsBound := s.timeBoundOn(source, x)
+	b, bIsBound := s.timeBoundOn(source, y)
+	if !aIsBound || !bIsBound {
+		return a, false
+	}
+	areOpposite := (a.op == scalar.Lt || a.op == scalar.Gt) && b.op == a.op.Mirror()
+	haveOneEdge := a.offset == b.offset && a.byPeriod == b.byPeriod && isSameTime(a.right, b.right)
+	a.op = scalar.Ne
+	return a, areOpposite && haveOneEdge
+}
+
+func isSameTime(a, b *scalar.Expr) bool {
+	if a == nil || b == nil {
+		return a == nil && b == nil
+	}
+	return a.Source == b.Source && a.Col == b.Col
+}
+
 func (s *scope) isStreamTime(e *scalar.Expr) bool {
-	return e.Op == scalar.Column && e.Col == 0 && s.views[e.Source] != nil && s.views[e.Source].stream != nil
+	return e.Op == scalar.Column && e.Col == 0 && s.views[e.Source] != nil && s.views[e.Source].isStream()
 }
 
 func (b timeBound) isLower() bool { return b.op != scalar.Lt && b.op != scalar.Le }
@@ -68,8 +111,9 @@ func (b timeBound) mayPin() bool {
 // narrow returns the part of an interval that the bound allows.
 func (b timeBound) narrow(in interval, right int64) interval {
 	edge := right + b.offset
-	if (edge > right) != (b.offset > 0) {
-		return interval{1, 0} // overflow is null, as in expressions
+	overflows := (edge > right) != (b.offset > 0)
+	if overflows {
+		return never // the sum is null, as in expressions
 	}
 	switch b.op {
 	case scalar.Lt:
@@ -92,6 +136,7 @@ type timeSum struct {
 	constant    int64
 }
 
+// add adds an expression with a sign, and reports whether it is such a sum.
 func (s *timeSum) add(e *scalar.Expr, sign int64) bool {
 	isSpan := e.Type.IsTime() || e.Type == tuple.Duration
 	switch {
@@ -121,7 +166,10 @@ func (s *timeSum) add(e *scalar.Expr, sign int64) bool {
 // An interval includes both of its ends.
 type interval struct{ from, to int64 }
 
-var always = interval{math.MinInt64, math.MaxInt64}
+var (
+	always = interval{math.MinInt64, math.MaxInt64}
+	never  = interval{1, 0}
+)
 
 func (in interval) holds(n int64) bool { return in.from <= n && n <= in.to }
 func (in interval) isEmpty() bool      { return in.from > in.to }
@@ -129,80 +177,36 @@ func (in interval) isEmpty() bool      { return in.from > in.to }
 // A window is the periods and the exact times that an alias may have.
 type window struct{ periods, times interval }
 
-// window applies some bounds on an alias's time at one position of a frame.
-func (s *scope) window(reach int64, bounds []timeBound, f *frame, position int) window {
-	w := window{interval{s.step.Period - reach, s.step.Period}, always}
+// window returns what the alias's reach and some bounds allow at one position of a frame.
+func (v *view) window(bounds []timeBound, f *frame, position int) window {
+	now := v.scope.env.Step.Period
+	periods := interval{now - v.reach, now}
+	if v.IsRaw() {
+		periods.to = always.to // it holds nothing beyond the horizon
+	}
+	return v.scope.narrow(window{periods, always}, bounds, f, position)
+}
+
+// narrow applies some bounds to a window, at one position of a frame.
+func (s *scope) narrow(w window, bounds []timeBound, f *frame, position int) window {
 	for _, b := range bounds {
 		if b.right == nil {
-			w.periods = b.narrow(w.periods, s.step.Period)
+			w.periods = b.narrow(w.periods, s.env.Step.Period)
 			continue
 		}
-		other, row := s.views[b.right.Source], f.rows[b.right.Source][position]
-		switch t := other.batch.Cols[b.right.Col][row]; {
+		other := s.views[b.right.Source]
+		row := f.rows[b.right.Source][position]
+		t := other.batch.Cols[b.right.Col][row]
+		switch {
 		case t == tuple.Null:
-			w.periods = interval{1, 0}
+			w.periods = never
 		case !b.byPeriod:
 			w.times = b.narrow(w.times, int64(t))
 		case s.isStreamTime(b.right):
 			w.periods = b.narrow(w.periods, other.period(row))
 		default:
-			w.periods = b.narrow(w.periods, s.clock.Period(t))
+			w.periods = b.narrow(w.periods, s.env.Clock.Period(t))
 		}
 	}
 	return w
-}
-
-// limitReach lowers the reach of a query's aliases to what its conditions allow.
-func (s *scope) limitReach(query Select) {
-	for range query.From { // each pass follows a chain of bounds one link further
-		for _, source := range query.From {
-			for _, condition := range query.Where.Conjuncts() {
-				if b, ok := s.timeBoundOn(source, condition); ok && b.isLower() {
-					s.views[source].reach = min(s.views[source].reach, s.oldest(b))
-				}
-			}
-		}
-	}
-}
-
-// oldest returns the greatest age, in periods, that a lower bound allows.
-func (s *scope) oldest(b timeBound) int64 {
-	var age int64
-	if b.right != nil {
-		if age = s.views[b.right.Source].reach; age == forever || !s.isStreamTime(b.right) {
-			return forever
-		}
-	}
-	switch {
-	case b.byPeriod:
-		return max(0, -b.narrow(always, -age).from)
-	case b.offset < 0:
-		return age - b.offset/s.clock.Length + 2 // one for rounding, and one for a short day
-	}
-	return age
-}
-
-// conditions splits a query's condition into its conjuncts, and uses the fact
-// that the period of an alias with no reach is the current one.
-func (s *scope) conditions(query Select) []*scalar.Expr {
-	isNow := func(e *scalar.Expr) bool { return e == nil || s.isStreamTime(e) && s.views[e.Source].reach == 0 }
-	var conditions []*scalar.Expr
-	for _, condition := range query.Where.Conjuncts() {
-		b, ok := timeBoundOf(condition)
-		if ok && b.byPeriod && isNow(b.left) && isNow(b.right) && b.narrow(always, 0).holds(0) {
-			continue
-		}
-		conditions = append(conditions, replacePeriods(condition, isNow))
-	}
-	return conditions
-}
-
-// replacePeriods puts now() for the period of each time that isNow accepts.
-func replacePeriods(e *scalar.Expr, isNow func(*scalar.Expr) bool) *scalar.Expr {
-	return e.Replace(func(n *scalar.Expr) *scalar.Expr {
-		if n.Op == scalar.PeriodOf && isNow(n.Args[0]) {
-			return &scalar.Expr{Op: scalar.Now, Type: tuple.Int}
-		}
-		return nil
-	})
 }

@@ -1,4 +1,4 @@
-package cleanstage
+package match
 
 import (
 	"github.com/surmise-spe/surmise/internal/core/reuse"
@@ -9,41 +9,49 @@ import (
 // A frame is a list of partial bindings, column by column.
 type frame struct {
 	n int
-	// rows holds, by source, the row of its view at each position. It is empty
-	// for a source that is not bound.
+	// rows holds, by source, the row of its view at each position. It is empty for a
+	// source that is not bound.
 	rows [][]int32
 	// origin holds the position in a query's input that each binding extends.
 	origin []int32
+	// isIdentity means that each position is its own row, so that a whole column can
+	// be used without a copy.
+	isIdentity bool
 }
 
 // reset empties the frame, and keeps its memory.
 func (f *frame) reset(sources int) {
-	f.n, f.rows, f.origin = 0, reuse.Resized(f.rows, sources), f.origin[:0]
+	f.n = 0
+	f.origin = f.origin[:0]
+	f.rows = reuse.Resized(f.rows, sources)
 	for source, rows := range f.rows {
 		f.rows[source] = rows[:0]
 	}
 }
 
+// bindOnly makes f bind one alias, to each of some rows, which it shares.
+func (f *frame) bindOnly(v *view, rows []int32) {
+	f.n = len(rows)
+	f.rows = reuse.Resized(f.rows, len(v.scope.views))
+	f.rows[v.source] = rows
+	f.isIdentity = false
+}
+
+// bindCurrent is bindOnly for the view's current rows.
+func (f *frame) bindCurrent(v *view) {
+	f.bindOnly(v, v.current)
+	f.isIdentity = v.bindsWholeRelation()
+}
+
 // gather makes f the given positions of a frame. That may be f itself, if the
 // positions rise.
 func (f *frame) gather(from *frame, positions []int32) {
-	f.n, f.rows = len(positions), reuse.Resized(f.rows, len(from.rows))
-	f.origin = gather(f.origin, from.origin, positions)
+	f.n = len(positions)
+	f.origin = reuse.Gathered(f.origin, from.origin, positions)
+	f.rows = reuse.Resized(f.rows, len(from.rows))
 	for source, rows := range from.rows {
-		f.rows[source] = gather(f.rows[source], rows, positions)
+		f.rows[source] = reuse.Gathered(f.rows[source], rows, positions)
 	}
-}
-
-// gather copies elements into dst's memory. An empty column stays empty.
-func gather[T any](dst, column []T, positions []int32) []T {
-	if len(column) == 0 {
-		return dst[:0]
-	}
-	dst = reuse.Resized(dst, len(positions))
-	for i, position := range positions {
-		dst[i] = column[position]
-	}
-	return dst
 }
 
 // An expression is a scalar expression that runs over frames.
@@ -69,28 +77,29 @@ func (e *expression) input(f *frame) scalar.Input {
 	s := e.scope
 	e.inputs = reuse.Resized(e.inputs, len(s.views))
 	for _, source := range e.sources {
-		if v := s.views[source]; v != nil {
+		v := s.views[source]
+		if v != nil {
 			e.inputs[source] = scalar.Source{Batch: &v.batch, Rows: f.rows[source], P: v.p}
 		} else {
 			e.inputs[source] = scalar.Source{Batch: s.subqueries[source].exists(f)}
 		}
 	}
-	return scalar.Input{Sources: e.inputs, Len: f.n, Now: s.step.Period, Dict: s.dict}
+	return scalar.Input{Sources: e.inputs, Len: f.n, Now: s.env.Step.Period, Dict: s.env.Dict}
 }
 
 // values returns the value at each position, until the next call.
 func (e *expression) values(f *frame) []tuple.Value {
 	if e.Op == scalar.Column {
-		column, rows := e.scope.views[e.Source].batch.Cols[e.Col], f.rows[e.Source]
-		if e.scope.isCounting(rows) {
+		column := e.scope.views[e.Source].batch.Cols[e.Col]
+		if f.isIdentity {
 			return column[:f.n]
 		}
-		e.gathered = gather(e.gathered, column, rows)
+		e.gathered = reuse.Gathered(e.gathered, column, f.rows[e.Source])
 		return e.gathered
 	}
 	values, err := e.evaluator.Borrow(e.input(f))
 	if err != nil {
-		e.scope.fail(err)
+		e.scope.Fail(err)
 		return tuple.Repeat(tuple.Null, f.n)
 	}
 	return values
@@ -99,8 +108,9 @@ func (e *expression) values(f *frame) []tuple.Value {
 // holds returns the positions at which a condition is true, until the next call.
 func (e *expression) holds(f *frame) []int32 {
 	var err error
-	if e.selected, err = e.evaluator.Select(e.selected, e.input(f)); err != nil {
-		e.scope.fail(err)
+	e.selected, err = e.evaluator.Select(e.selected, e.input(f))
+	if err != nil {
+		e.scope.Fail(err)
 	}
 	return e.selected
 }
@@ -111,7 +121,10 @@ type columns struct {
 	cols [][]tuple.Value
 }
 
-func (c *columns) add(e *expression) { c.list, c.cols = append(c.list, e), append(c.cols, nil) }
+func (c *columns) add(e *expression) {
+	c.list = append(c.list, e)
+	c.cols = append(c.cols, nil)
+}
 
 // values returns a column for each expression, until the next call.
 func (c *columns) values(f *frame) [][]tuple.Value {
