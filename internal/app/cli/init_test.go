@@ -56,7 +56,19 @@ func TestInitOfAFileSuggestsFrom(t *testing.T) {
 }
 
 func TestTooManyWorldsAreRefused(t *testing.T) {
-	status, output := commandLine("test", "--worlds", "../../../examples/library/misshelved.qd")
+	test := filepath.Join(t.TempDir(), "crowd.txtar")
+	text := `-- query.qd --
+period 1
+stream s(t time, q prob) from "s.csv"
+any = Distinct(s)
+output any
+-- s.csv --
+t,q
+` + strings.Repeat("1,0.1\n", 30)
+	if err := os.WriteFile(test, []byte(text), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	status, output := commandLine("test", "--worlds", test)
 	if status != 1 || !strings.Contains(output, "too many possible worlds") {
 		t.Errorf("status %d: %s", status, output)
 	}
