@@ -21,7 +21,7 @@ type WriteOptions struct {
 	// IDs adds the column _id.
 	IDs bool
 	// Append omits the header, for output that continues an earlier run's.
-	// Parquet cannot be appended to.
+	// Parquet and EPCIS cannot be appended to.
 	Append bool
 }
 
@@ -31,7 +31,7 @@ type Writer interface {
 	// Write buffers a batch's tuples. If the writer has IDs, a tuple's is
 	// idPrefix, such as "result:17:", and then its row.
 	Write(batch *tuple.Batch, idPrefix string) error
-	// Flush passes on all rows so far. Parquet is readable only after Close.
+	// Flush passes on all rows so far. Parquet and EPCIS are readable only after Close.
 	Flush() error
 	// Close ends the output, which has a header even if it has no rows. It does
 	// not close the io.Writer.

@@ -70,8 +70,8 @@ func (s selection) widen(split *sheet.Sheet, origin endpoint.Origin) {
 	if s.plain || rows == 0 {
 		return
 	}
-	narrow := append(split.Scratch[:0], split.Cells...)
-	split.Scratch = narrow
+	split.Scratch = append(split.Scratch[:0], split.Cells...)
+	narrow := split.Scratch
 	narrowWidth := len(narrow) / rows
 	width := len(s.cells)
 	split.Cells = slices.Grow(split.Cells[:0], rows*width)[:rows*width]

@@ -9,15 +9,16 @@ import (
 )
 
 type jsonEncoder struct {
-	out        *bufio.Writer
-	keys       [][]byte // each with the brace or comma before it, and its colon
-	line, cell []byte
+	out  *bufio.Writer
+	keys [][]byte // each with the brace or comma before it, and its colon
+	line []byte
 }
 
 func newJSON(out *bufio.Writer, columns []column) *jsonEncoder {
 	e := &jsonEncoder{out: out}
 	for _, c := range columns {
-		e.keys = append(e.keys, append(appendJSONString([]byte{','}, []byte(c.Name)), ':'))
+		key := appendJSONString([]byte{','}, []byte(c.Name))
+		e.keys = append(e.keys, append(key, ':'))
 	}
 	e.keys[0][0] = '{'
 	return e
@@ -25,21 +26,26 @@ func newJSON(out *bufio.Writer, columns []column) *jsonEncoder {
 
 func (e *jsonEncoder) encode(r *row) error {
 	line := e.line[:0]
-	for c, column := range r.columns {
-		switch line = append(line, e.keys[c]...); {
-		case r.value(c) == tuple.Null:
-			line = append(line, "null"...)
-		case isNumeric(column.Type) || column.Type == tuple.Bool:
-			line = r.appendText(line, c)
-		default:
-			e.cell = r.appendText(e.cell[:0], c)
-			line = appendJSONString(line, e.cell)
-		}
+	for c, key := range e.keys {
+		line = append(line, key...)
+		line = appendJSONValue(line, r, c)
 	}
 	line = append(line, "}\n"...)
 	e.line = line
 	_, err := e.out.Write(line)
 	return err
+}
+
+func appendJSONValue(dst []byte, r *row, c int) []byte {
+	t := r.columns[c].Type
+	switch {
+	case r.value(c) == tuple.Null:
+		return append(dst, "null"...)
+	case isNumeric(t) || t == tuple.Bool:
+		return r.appendText(dst, c)
+	}
+	r.scratch = r.appendText(r.scratch[:0], c)
+	return appendJSONString(dst, r.scratch)
 }
 
 func (*jsonEncoder) flush(bool) error { return nil }

@@ -1,10 +1,9 @@
-// Package output writes a relation's tuples as a table, CSV, JSON Lines or Parquet.
+// Package output writes a relation's tuples as a table, CSV, JSON Lines, Parquet or EPCIS.
 package output
 
 import (
 	"bufio"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -51,6 +50,7 @@ type row struct {
 	// Neighbouring rows mostly share their time, which is slow to spell.
 	lastTime tuple.Value
 	timeText []byte
+	scratch  []byte
 }
 
 // value returns a cell. That of an identity only shows that it is not null.
@@ -98,25 +98,34 @@ const bufferSize = 64 << 10
 
 // NewWriter returns a writer of a relation's tuples to w.
 func NewWriter(w io.Writer, relation runtime.Relation, options Options) (*Writer, error) {
-	columns, out := columnsOf(relation, options.IDs), bufio.NewWriterSize(w, bufferSize)
-	writer := &Writer{out: out, row: row{columns: columns, zone: cmp.Or(options.Zone, time.UTC), lastTime: tuple.Null}}
+	out := bufio.NewWriterSize(w, bufferSize)
+	columns := columnsOf(relation, options.IDs)
+	encoder, err := newEncoder(out, columns, relation, options)
+	if err != nil {
+		return nil, err
+	}
+	current := row{columns: columns, zone: cmp.Or(options.Zone, time.UTC), lastTime: tuple.Null}
+	return &Writer{out: out, encoder: encoder, row: current}, nil
+}
+
+func newEncoder(out *bufio.Writer, columns []column, relation runtime.Relation, options Options) (encoder, error) {
+	if options.Append && options.Format.IsDocument() {
+		return nil, fmt.Errorf("a file of %s cannot be appended to; write CSV or JSON Lines instead", options.Format)
+	}
 	header := options.Options.Bool("header", true) && !options.Append
 	switch options.Format {
 	case endpoint.Table:
-		writer.encoder = newTable(out, columns, header)
+		return newTable(out, columns, header), nil
 	case endpoint.CSV:
-		writer.encoder = newCSV(out, columns, header, options.Options)
+		return newCSV(out, columns, header, options.Options), nil
 	case endpoint.JSON:
-		writer.encoder = newJSON(out, columns)
+		return newJSON(out, columns), nil
 	case endpoint.Parquet:
-		if options.Append {
-			return nil, errors.New("a Parquet file cannot be appended to; write CSV or JSON Lines instead")
-		}
-		writer.encoder = newParquet(out, relation.Name, columns)
-	default:
-		return nil, fmt.Errorf("unknown format %q; use table, csv, jsonl or parquet", options.Format)
+		return newParquet(out, relation.Name, columns), nil
+	case endpoint.EPCIS:
+		return newEPCIS(out, columns, relation.Schema)
 	}
-	return writer, nil
+	return nil, fmt.Errorf("unknown format %q; use table, csv, jsonl, parquet or epcis", options.Format)
 }
 
 func columnsOf(relation runtime.Relation, ids bool) []column {

@@ -24,7 +24,7 @@ func (o *outlet) standardOutput(s *sink, format endpoint.Format) (io.Writer, err
 	}
 	w := &turn{turns: o.turns, name: s.relation.Name, titled: format == endpoint.Table}
 	live := o.intake.IsLive()
-	if format == endpoint.Parquet || live && format == endpoint.CSV {
+	if format.IsDocument() || live && format == endpoint.CSV {
 		return nil, fmt.Errorf("several outputs cannot share it as %s; send them to files with --out, or choose one with --show", format)
 	}
 	w.spaced = format != endpoint.JSON

@@ -13,7 +13,7 @@ var File = declare(Connector{
 	Name:     "a file",
 	Roles:    AsStream | AsTable | AsOutput,
 	Reads:    []Format{CSV, JSON, Parquet},
-	Writes:   []Format{CSV, JSON, Parquet, Table},
+	Writes:   []Format{CSV, JSON, Parquet, Table, EPCIS},
 	schemes:  []scheme{{name: ""}},
 	verbatim: AsStream | AsTable | AsOutput,
 	check:    checkFile,
@@ -37,12 +37,12 @@ func checkFile(a *Address) error {
 
 func clashOfFiles(earlier, later *Address) error {
 	bothStandard := earlier.Expanded == Standard && later.Expanded == Standard
-	isParquet := func(a *Address) bool { return strings.EqualFold(a.Setting("format"), string(Parquet)) }
+	isDocument := func(a *Address) bool { return Format(strings.ToLower(a.Setting("format"))).IsDocument() }
 	switch {
 	case bothStandard && later.Role != AsOutput:
 		return fmt.Errorf("only one input can read standard input, and %s does", earlier.Name)
-	case bothStandard && earlier.Role == AsOutput && (isParquet(earlier) || isParquet(later)):
-		return errors.New("several outputs cannot share standard output as parquet")
+	case bothStandard && earlier.Role == AsOutput && (isDocument(earlier) || isDocument(later)):
+		return errors.New("several outputs cannot share standard output as parquet or epcis")
 	case later.Expanded == Standard || later.Role != AsOutput || earlier.Role == AsOutput:
 		return nil
 	}

@@ -31,7 +31,7 @@ func fileRules() []rule {
 		{"decode", OnField, Text, oneOf("base64")},
 		{"scale", OnField, Number, checkScale},
 
-		{"format", OnSink, Text, oneOf("table", "csv", "jsonl", "parquet")},
+		{"format", OnSink, Text, oneOf("table", "csv", "jsonl", "parquet", "epcis")},
 		{"spreadsheet", OnSink, Bool, nil},
 	}
 }

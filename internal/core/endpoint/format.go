@@ -14,7 +14,12 @@ const (
 	CSV     Format = "csv"
 	JSON    Format = "jsonl" // as input, any sequence of JSON objects and arrays
 	Parquet Format = "parquet"
+	EPCIS   Format = "epcis" // GS1's events, in JSON-LD; output only
 )
+
+// IsDocument reports whether a file of the format is whole only once it is closed,
+// so that it can be neither appended to nor shared.
+func (f Format) IsDocument() bool { return f == Parquet || f == EPCIS }
 
 // FormatOf returns the format that a file's extension suggests, or "". It looks
 // past a final ".gz".

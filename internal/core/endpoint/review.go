@@ -98,6 +98,9 @@ func (r *review) address(use Use, location string) *Address {
 
 func (r *review) options(use Use, connector *Connector) {
 	format := r.format(use, connector)
+	if format == EPCIS {
+		r.doubt("format", CheckEPCIS(use.Columns))
+	}
 	for _, name := range slices.Sorted(maps.Keys(use.Options)) {
 		if !connector.takes(name, use.Role) {
 			r.doubt(name, fmt.Errorf("%s has no option %s", connector.describe(use.Role), name))
@@ -155,6 +158,7 @@ func (c *Connector) takes(name string, role Role) bool {
 func (f Format) takes(name string) bool {
 	foreign := map[Format][]string{
 		CSV:     {"records"},
+		EPCIS:   {"separator", "header", "spreadsheet"},
 		Table:   {"separator", "spreadsheet"},
 		JSON:    {"separator", "header", "skip", "comment", "spreadsheet"},
 		Parquet: {"separator", "header", "skip", "comment", "spreadsheet", "records", "encoding"},
