@@ -94,6 +94,9 @@ type Description struct {
 	match.Outline
 }
 
+// isFirstArithmetic reports whether constraints must give what the first release gave.
+func (config *Config) isFirstArithmetic() bool { return config.Arithmetic.Constraints == 1 }
+
 // relation returns a table or a stream, cleaned or as read.
 func (config *Config) relation(id runtime.ID) runtime.Relation {
 	for _, s := range config.Streams {

@@ -109,12 +109,16 @@ func (r *rule) unit(class int32) float64 {
 	if !r.isSum() {
 		return 1
 	}
-	amounts := r.matcher.Terms(class).Amounts
-	if len(amounts) > 0 {
-		return slices.Max(amounts)
+	terms := r.matcher.Terms(class)
+	if len(terms.Rows) == 0 {
+		k, _ := r.limit(class)
+		return k
 	}
-	k, _ := r.limit(class)
-	return k
+	largest := 0.0
+	for i := range terms.Rows {
+		largest = max(largest, terms.Amount(i))
+	}
+	return largest
 }
 
 // sumOfReadings returns what the readings among some terms add up to at their

@@ -37,6 +37,7 @@ func newStage(config *Config, dict *tuple.Dictionary) *stage {
 		config:    config,
 		inputs:    prior.Inputs{Relations: config.inputs()},
 		relations: make(map[runtime.ID]*match.Relation),
+		solver:    solver.Solver{DiagonalOnly: config.isFirstArithmetic()},
 	}
 	for _, table := range config.Tables {
 		st.relations[table.ID] = &match.Relation{Relation: table}

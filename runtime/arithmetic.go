@@ -20,7 +20,7 @@ func PresentArithmetic() Arithmetic {
 	return Arithmetic{
 		Tracker: 2,
 
-		Constraints: 1,
+		Constraints: 2,
 
 		Operators: 1,
 

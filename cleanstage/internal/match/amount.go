@@ -81,29 +81,30 @@ func comparison(op scalar.Op, x, y *scalar.Expr) *scalar.Expr {
 // Terms is what a class's sum has of one relation's current tuples.
 type Terms struct {
 	Rows []int32
-	// Amounts has a positive number for each row. It is nil for COUNT.
-	Amounts []float64
+	// amounts has a positive number for each row. It is nil for COUNT. As a pointer, it
+	// leaves Terms small enough for registers, which the loops over classes need.
+	amounts *[]float64
 }
 
 // Amount returns what the ith tuple adds to the sum if it is true.
 func (t Terms) Amount(i int) float64 {
-	if t.Amounts == nil {
+	if t.amounts == nil {
 		return 1
 	}
-	return t.Amounts[i]
+	return (*t.amounts)[i]
 }
 
 // Sum returns the expected sum, given a probability for each row of the relation.
 func (t Terms) Sum(p []float64) float64 {
 	sum := 0.0
-	if t.Amounts == nil {
+	if t.amounts == nil {
 		for _, row := range t.Rows {
 			sum += p[row]
 		}
 		return sum
 	}
 	for i, row := range t.Rows {
-		sum += t.Amounts[i] * p[row]
+		sum += (*t.amounts)[i] * p[row]
 	}
 	return sum
 }

@@ -170,8 +170,8 @@ func (c *Candidates) Find(classes []int32, place func(values [][]tuple.Value, n 
 		}
 		c.matcher.LimitMatches(len(c.found.Rows))
 	})
-	c.found.close(len(classes))
+	c.found.finish(len(classes))
 }
 
 // Of returns the candidates of the ith class that Find was given.
-func (c *Candidates) Of(i int) Terms { return c.found.terms(int32(i)) }
+func (c *Candidates) Of(i int) Terms { return c.found.termsOf(int32(i), c.found.Of(int32(i))) }

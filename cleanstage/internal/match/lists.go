@@ -8,6 +8,8 @@ type termLists struct {
 	tuple.Groups
 	// amounts has an entry for each of Rows, or none for COUNT.
 	amounts []float64
+	// amountsOf has them by group, once the lists are finished.
+	amountsOf [][]float64
 	// addsRepeats means that a repeated row's amounts add up.
 	addsRepeats bool
 
@@ -43,7 +45,7 @@ func (l *termLists) add(group, row int32, amounts []float64, i int) {
 	if amounts != nil {
 		l.amounts = append(l.amounts, amounts[i])
 	}
-	l.close(int(group))
+	l.endGroupsBelow(int(group))
 	l.Rows = append(l.Rows, row)
 }
 
@@ -68,17 +70,28 @@ func covering[T int32 | int64](list []T, row int32) []T {
 	return append(list, make([]T, int(row)+1-len(list))...)
 }
 
-// close ends all groups below n.
-func (l *termLists) close(n int) {
+func (l *termLists) endGroupsBelow(n int) {
 	for len(l.Starts) <= n {
 		l.Starts = append(l.Starts, int32(len(l.Rows)))
 	}
 }
 
-func (l *termLists) terms(group int32) Terms {
-	t := Terms{Rows: l.Of(group)}
-	if len(l.amounts) > 0 {
-		t.Amounts = l.amounts[l.Starts[group]:l.Starts[group+1]]
+// finish ends the last of n groups.
+func (l *termLists) finish(n int) {
+	l.endGroupsBelow(n)
+	l.amountsOf = l.amountsOf[:0]
+	if len(l.amounts) == 0 {
+		return
 	}
-	return t
+	for group := range n {
+		l.amountsOf = append(l.amountsOf, l.amounts[l.Starts[group]:l.Starts[group+1]])
+	}
+}
+
+// termsOf returns a group's rows, which the caller has, with their amounts.
+func (l *termLists) termsOf(group int32, rows []int32) Terms {
+	if len(l.amountsOf) == 0 {
+		return Terms{Rows: rows}
+	}
+	return Terms{Rows: rows, amounts: &l.amountsOf[group]}
 }

@@ -96,12 +96,7 @@ func (m *Matcher) Rows(class int32) []int32 {
 }
 
 // Terms is Rows with their amounts.
-func (m *Matcher) Terms(class int32) Terms {
-	if m.amount == nil {
-		return Terms{Rows: m.Rows(class)}
-	}
-	return m.found.terms(class)
-}
+func (m *Matcher) Terms(class int32) Terms { return m.found.termsOf(class, m.Rows(class)) }
 
 // MayMatchFixed reports whether Fixed can be above 0 in this period.
 func (m *Matcher) MayMatchFixed() bool { return len(m.fixed) > 0 }
@@ -136,7 +131,7 @@ func (m *Matcher) runSelect() {
 	}
 	m.found.reset(m.addsEachJoinedRow)
 	m.selection.run(&m.classes, m.addMatches)
-	m.found.close(m.classes.n)
+	m.found.finish(m.classes.n)
 	m.group = m.env.sequence(m.classes.n)
 	m.groups = &m.found.Groups
 }

@@ -130,10 +130,14 @@ func (m *Matcher) FixedTerms(binding int32) []FixedTerm {
 
 	var found []FixedTerm
 	withHistory.run(&one, func(f *frame) {
-		terms := Terms{Rows: f.rows[m.counted.source], Amounts: m.amount.of(f)}
-		for i, row := range terms.Rows {
-			if row < m.counted.past {
-				found = append(found, FixedTerm{Tuple{m.counted, row}, terms.Amount(i)})
+		amounts := m.amount.of(f)
+		for i, row := range f.rows[m.counted.source] {
+			term := FixedTerm{Tuple: Tuple{m.counted, row}, Amount: 1}
+			if amounts != nil {
+				term.Amount = amounts[i]
+			}
+			if !term.IsVariable() {
+				found = append(found, term)
 			}
 		}
 	})

@@ -45,7 +45,8 @@ func export(b *testing.B, path string, systems []*System) {
 	for _, s := range systems {
 		one := exported{Priors: s.Priors, P: solve(b, s).P}
 		for i, e := range s.equations {
-			one.Bounds, one.Equations = append(one.Bounds, e.bound), append(one.Equations, s.Variables(i))
+			one.Bounds = append(one.Bounds, e.bound)
+			one.Equations = append(one.Equations, s.Variables(i))
 		}
 		all = append(all, one)
 	}
@@ -68,6 +69,13 @@ func BenchmarkFigure6(b *testing.B) {
 }
 
 func BenchmarkCoupled(b *testing.B) { benchmarkExclusions(b, 3, 10_000, 20, 100_000) }
+
+// BenchmarkChain is a row of parking spots. The time for each term should not grow with it.
+func BenchmarkChain(b *testing.B) {
+	for _, spots := range []int{1000, 10_000, 100_000} {
+		b.Run(fmt.Sprint(spots), func(b *testing.B) { benchmark(b, parking(1, spots, 2, false)) })
+	}
+}
 
 func BenchmarkUsualPeriod(b *testing.B) { benchmark(b, usualPeriod(100_000)) }
 

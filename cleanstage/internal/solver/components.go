@@ -44,9 +44,10 @@ func (s *Solver) solveComponents(ctx context.Context) error {
 		s.duals = append(s.duals, dual{})
 	}
 
-	var next atomic.Int64
+	var taken atomic.Int64
+	take := func() int { return int(taken.Add(1)) - 1 }
 	work := func(ctx context.Context, d *dual) error {
-		for c := int(next.Add(1)) - 1; c < count; c = int(next.Add(1)) - 1 {
+		for c := take(); c < count; c = take() {
 			d.load(s, s.groups.equations[s.groups.starts[c]:s.groups.starts[c+1]])
 			if err := d.solve(ctx); err != nil {
 				return err
@@ -105,17 +106,20 @@ func (s *Solver) gather() {
 	g.number = reuse.Filled(g.number, len(s.working), none)
 	count := int32(0)
 	for _, e := range s.violated {
-		if root := g.root(e); g.number[root] == none {
+		root := g.root(e)
+		if g.number[root] == none {
 			g.number[root] = count
 			count++
 		}
 	}
 
-	g.starts, g.terms = zeroed(g.starts, int(count)+1), 0
-	for i, working := range s.working {
-		if working && g.number[g.root(int32(i))] != none {
-			g.starts[g.number[g.root(int32(i))]]++
-			g.terms += len(s.system.Variables(i))
+	g.starts = zeroed(g.starts, int(count)+1)
+	g.terms = 0
+	for i := range int32(len(s.working)) {
+		c := s.componentOf(i)
+		if c != none {
+			g.starts[c]++
+			g.terms += len(s.system.Variables(int(i)))
 		}
 	}
 	for c := range count {
@@ -123,12 +127,18 @@ func (s *Solver) gather() {
 	}
 	g.equations = reuse.Resized(g.equations, int(g.starts[count]))
 	for i := int32(len(s.working)) - 1; i >= 0; i-- {
-		if !s.working[i] {
-			continue
-		}
-		if c := g.number[g.root(i)]; c != none {
+		c := s.componentOf(i)
+		if c != none {
 			g.starts[c]--
 			g.equations[g.starts[c]] = i
 		}
 	}
+}
+
+// componentOf returns the number of an equation's component, or none if that is not to be solved.
+func (s *Solver) componentOf(equation int32) int32 {
+	if !s.working[equation] {
+		return none
+	}
+	return s.groups.number[s.groups.root(equation)]
 }

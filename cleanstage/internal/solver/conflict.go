@@ -59,7 +59,8 @@ func (d *dual) fallsShort() bool {
 func (d *dual) findSlope(rise float64) {
 	for i := range d.rows {
 		least, most := d.limits(&d.rows[i])
-		d.step[i] = max(least/d.price, min((d.theta[i]-d.earlier[i])/rise, most/d.price))
+		slope := (d.theta[i] - d.earlier[i]) / rise
+		d.step[i] = max(least/d.price, min(slope, most/d.price))
 	}
 	d.spread(d.step, d.shift)
 }

@@ -32,10 +32,10 @@ type row struct {
 }
 
 type dual struct {
-	rows      []row
-	variables []int32 // each one's number in the system
-	rises     bool    // whether there is any inclusion
-	price     float64
+	rows         []row
+	variables    []int32 // each one's number in the system
+	hasInclusion bool
+	price        float64
 
 	theta, gradient []float64 // by row
 	u, p            []float64 // by variable
@@ -50,7 +50,7 @@ type dual struct {
 	// Memory behind the rows.
 	locals       []int32
 	coefficients []float64
-	twins        map[uint64]int
+	byHash       map[uint64]int
 }
 
 // limits returns the least and the most that a row's θ may be.
@@ -66,7 +66,7 @@ func (d *dual) limits(r *row) (least, most float64) {
 
 func (d *dual) solve(ctx context.Context) error {
 	d.price = firstPrice
-	if !d.rises && d.sweepExclusions(ctx) {
+	if !d.hasInclusion && d.sweepExclusions(ctx) {
 		return nil
 	}
 	for v, q := range d.p {
@@ -92,8 +92,9 @@ func (d *dual) minimise(ctx context.Context) error {
 				errNotConverged, len(d.rows), len(d.variables), residual)
 		}
 		d.proposeSweeps(ctx)
-		d.search()
-		if residual = d.measure(); residual > Tolerance {
+		d.lineSearch()
+		residual = d.measure()
+		if residual > Tolerance {
 			d.newtonStep(ctx, residual)
 			residual = d.measure()
 		}
@@ -144,9 +145,9 @@ func (d *dual) spread(amounts, x []float64) {
 	}
 }
 
-// search takes the longest of the step, its half, its quarter... that lowers the
+// lineSearch takes the longest of the step, its half, its quarter... that lowers the
 // objective enough (Armijo's rule), and returns that fraction, or 0.
-func (d *dual) search() float64 {
+func (d *dual) lineSearch() float64 {
 	const (
 		enough   = 1e-4 // of the fall that the slope promises
 		shortest = 1e-9
@@ -160,7 +161,7 @@ func (d *dual) search() float64 {
 	}
 	d.spread(d.step, d.shift)
 	for t := 1.0; t > shortest; t /= 2 {
-		if d.curve(t) <= -(1-enough)*t*slope {
+		if d.aboveTangent(t) <= -(1-enough)*t*slope {
 			d.advance(t)
 			return t
 		}
@@ -168,21 +169,26 @@ func (d *dual) search() float64 {
 	return 0
 }
 
-// curve returns how far the objective lies above its tangent after a fraction t
+// aboveTangent returns how far the objective lies above its tangent after a fraction t
 // of the step. Near the solution, a difference of two objectives would be all rounding.
-func (d *dual) curve(t float64) float64 {
+func (d *dual) aboveTangent(t float64) float64 {
 	const tiny = 1e-4 // below it, eˢ − 1 − s is s²/2 to four places
 	sum := 0.0
 	for v, u := range d.u {
-		s, p := t*d.shift[v], d.p[v]
-		from, to := min(u, 0), min(u+s, 0)
-		switch below := to - from; {
-		case s == 0 || from == 0 && to == 0:
-		case math.Abs(below) < tiny:
-			sum += p * (below*below/2 + below*max(u+s, 0))
+		p := d.p[v]
+		shift := t * d.shift[v]
+		// φ is curved only below 0, and straight beyond.
+		from := min(u, 0)
+		to := min(u+shift, 0)
+		curved := to - from
+		beyond := max(u+shift, 0)
+		switch {
+		case shift == 0 || from == 0 && to == 0:
+		case math.Abs(curved) < tiny:
+			sum += p * (curved*curved/2 + curved*beyond)
 		default:
 			next := probability(to)
-			sum += next - p - p*below + (next-p)*max(u+s, 0)
+			sum += next - p - p*curved + (next-p)*beyond
 		}
 	}
 	return sum
@@ -198,7 +204,8 @@ func (d *dual) advance(t float64) {
 	for i, step := range d.step {
 		least, most := d.limits(&d.rows[i])
 		near := snap * (1 + math.Abs(d.theta[i]))
-		switch d.theta[i] += t * step; {
+		d.theta[i] += t * step
+		switch {
 		case d.theta[i] < least+near:
 			d.theta[i] = least
 		case d.theta[i] > most-near:

@@ -12,33 +12,55 @@ import (
 // load sets up the component that consists of some equations, with p at the priors.
 func (d *dual) load(s *Solver, equations []int32) {
 	count := 0
-	d.rises = false
+	d.hasInclusion = false
 	for _, i := range equations {
 		count += len(s.system.Variables(int(i)))
-		d.rises = d.rises || s.system.equations[i].sense == AtLeast
+		d.hasInclusion = d.hasInclusion || s.system.equations[i].sense == AtLeast
 	}
-	d.rows, d.variables, d.p = d.rows[:0], d.variables[:0], d.p[:0]
-	d.locals, d.coefficients = slices.Grow(d.locals[:0], count), slices.Grow(d.coefficients[:0], count)
+	d.rows = d.rows[:0]
+	d.variables = d.variables[:0]
+	d.p = d.p[:0]
+	// The rows point into these, so they must not move as they fill.
+	d.locals = slices.Grow(d.locals[:0], count)
+	d.coefficients = slices.Grow(d.coefficients[:0], count)
 	for _, i := range equations {
-		e := &s.system.equations[i]
-		t := s.system.terms(e)
-		r := row{d.renumber(s, t), e.bound, max(math.Abs(e.bound), t.largest()), i, none}
-		if e.sense == AtLeast {
-			r.exclusion, r.inclusion = none, i
-		}
-		d.rows = append(d.rows, r)
+		d.addRow(s, i)
 	}
-	if d.rises {
-		d.mergeTwins()
+	if d.hasInclusion {
+		d.mergeEqualities()
 	}
-	m, n := len(d.rows), len(d.variables)
-	d.theta, d.gradient, d.step = zeroed(d.theta, m), reuse.Resized(d.gradient, m), reuse.Resized(d.step, m)
-	d.u, d.shift = reuse.Resized(d.u, n), reuse.Resized(d.shift, n)
+	d.theta = zeroed(d.theta, len(d.rows))
+	d.gradient = reuse.Resized(d.gradient, len(d.rows))
+	d.step = reuse.Resized(d.step, len(d.rows))
+	d.u = reuse.Resized(d.u, len(d.variables))
+	d.shift = reuse.Resized(d.shift, len(d.variables))
+	d.mayFactorise = !s.DiagonalOnly
+	d.factors = nil
+}
+
+func (d *dual) addRow(s *Solver, equation int32) {
+	e := &s.system.equations[equation]
+	t := s.system.terms(e)
+	r := row{
+		terms:     d.renumber(s, t),
+		bound:     e.bound,
+		size:      max(math.Abs(e.bound), t.largest()),
+		exclusion: none,
+		inclusion: none,
+	}
+	if e.sense == AtLeast {
+		r.inclusion = equation
+	} else {
+		r.exclusion = equation
+	}
+	d.rows = append(d.rows, r)
 }
 
 // renumber returns terms in the component's numbering, without banned variables.
 func (d *dual) renumber(s *Solver, t terms) terms {
-	first, firstCoefficient, local := len(d.locals), len(d.coefficients), s.groups.local
+	first := len(d.locals)
+	firstCoefficient := len(d.coefficients)
+	local := s.groups.local
 	for k, v := range t.variables {
 		if s.states[v] == banned {
 			continue
@@ -59,45 +81,34 @@ func (d *dual) renumber(s *Solver, t terms) terms {
 	return terms{d.locals[first:], d.coefficients[firstCoefficient:]}
 }
 
-// mergeTwins makes one row of "at most k" and "at least k" over the same
-// variables. Apart, their scales could drift against each other for ever.
-func (d *dual) mergeTwins() {
-	if d.twins == nil || len(d.twins) > 4*len(d.rows) { // clearing costs as much as the map is large
-		d.twins = map[uint64]int{}
+// mergeEqualities makes one row of "at most k" and "at least k" over the same
+// terms. Apart, their scales could drift against each other for ever.
+func (d *dual) mergeEqualities() {
+	if d.byHash == nil || len(d.byHash) > 4*len(d.rows) { // clearing costs as much as the map is large
+		d.byHash = map[uint64]int{}
 	}
-	clear(d.twins)
+	clear(d.byHash)
 	kept := d.rows[:0]
 	for _, r := range d.rows {
 		if r.coefficients == nil {
-			slices.Sort(r.variables)
-			key := r.hash()
-			if i, ok := d.twins[key]; ok && kept[i].absorb(r) {
-				continue
-			}
-			d.twins[key] = len(kept)
+			slices.Sort(r.variables) // those with coefficients come in the system's order
 		}
+		hash := r.hash(r.bound)
+		if i, ok := d.byHash[hash]; ok && kept[i].isOtherHalfOf(r) {
+			kept[i].exclusion = max(kept[i].exclusion, r.exclusion)
+			kept[i].inclusion = max(kept[i].inclusion, r.inclusion)
+			continue
+		}
+		d.byHash[hash] = len(kept)
 		kept = append(kept, r)
 	}
 	d.rows = kept
 }
 
-func (r *row) hash() uint64 {
-	const prime = 1099511628211 // FNV's
-	h := math.Float64bits(r.bound)
-	for _, v := range r.variables {
-		h = (h + uint64(v) + 1) * prime
-	}
-	return h
-}
-
-// absorb takes in a row that is the other half of an equality, if it is.
-func (r *row) absorb(other row) bool {
-	opposite := r.inclusion == none && other.exclusion == none || r.exclusion == none && other.inclusion == none
-	if !opposite || r.bound != other.bound || !slices.Equal(r.variables, other.variables) {
-		return false
-	}
-	r.exclusion, r.inclusion = max(r.exclusion, other.exclusion), max(r.inclusion, other.inclusion)
-	return true
+// isOtherHalfOf reports whether two rows together make an equality.
+func (r *row) isOtherHalfOf(other row) bool {
+	areOpposite := r.inclusion == none && other.exclusion == none || r.exclusion == none && other.inclusion == none
+	return areOpposite && r.bound == other.bound && r.equal(other.terms)
 }
 
 // store writes the component's part of the solution.

@@ -17,14 +17,17 @@ var seeds = flag.Uint64("seeds", 1000, "how many random systems of each kind to 
 // checkConditions checks the Karush-Kuhn-Tucker conditions, and returns the total shortfall.
 func checkConditions(s *System, solution *Solution) (float64, error) {
 	const loose = 1e-6
-	logs, shortfall := make([]float64, len(s.Priors)), 0.0
+	logs := make([]float64, len(s.Priors))
+	shortfall := 0.0
 	reported := map[int]float64{}
 	for _, short := range solution.Shortfalls {
 		reported[short.Equation] = short.By
 	}
 	for i, e := range s.equations {
-		t, theta := s.terms(&e), math.Log(solution.Scales[i])
-		miss, near := float64(e.sense)*(e.bound-t.sum(solution.P)), 2*loose*max(1, e.bound)
+		t := s.terms(&e)
+		theta := math.Log(solution.Scales[i])
+		miss := float64(e.sense) * (e.bound - t.sum(solution.P))
+		near := 2 * loose * max(1, e.bound)
 		switch {
 		case e.sense == AtMost && miss > 2*Tolerance*max(1, e.bound):
 			return 0, fmt.Errorf("exclusion %d is exceeded by %g", i, miss)
@@ -52,16 +55,23 @@ func checkConditions(s *System, solution *Solution) (float64, error) {
 // p that meet the exclusions.
 func simplex(s *System, costs []float64, price float64) (float64, error) {
 	// The columns are p, its distance from 1, and each equation's surplus and deficit.
-	n, m := len(s.Priors), len(s.equations)
-	a, b, c := mat.NewDense(n+m, 2*(n+m), nil), make([]float64, n+m), make([]float64, 2*(n+m))
+	n := len(s.Priors)
+	rows := n + len(s.equations)
+	a := mat.NewDense(rows, 2*rows, nil)
+	b := make([]float64, rows)
+	c := make([]float64, 2*rows)
 	var basis []int
 	for v, q := range s.Priors {
 		a.Set(v, v, 1)
 		a.Set(v, n+v, 1)
-		b[v], c[v], basis = math.Ceil(q), costs[v], append(basis, n+v)
+		b[v] = math.Ceil(q)
+		c[v] = costs[v]
+		basis = append(basis, n+v)
 	}
 	for i, e := range s.equations {
-		t, surplus, deficit := s.terms(&e), 2*(n+i), 2*(n+i)+1
+		t := s.terms(&e)
+		surplus := 2 * (n + i)
+		deficit := surplus + 1
 		for k, v := range t.variables {
 			a.Set(n+i, int(v), t.coefficient(k))
 		}
@@ -71,7 +81,8 @@ func simplex(s *System, costs []float64, price float64) (float64, error) {
 			a.Set(n+i, surplus, -1)
 			c[deficit] = price
 		}
-		if b[n+i] = e.bound; e.bound < 0 {
+		b[n+i] = e.bound
+		if e.bound < 0 {
 			basis = append(basis, surplus)
 		} else {
 			basis = append(basis, deficit)
@@ -100,7 +111,8 @@ func checkAgainstSimplex(s *System, p []float64, shortfall float64) error {
 	}
 	const price = 1e6
 	lowest, err := simplex(s, gradient, price)
-	if fall := floats.Dot(gradient, p) + price*least - lowest; err != nil || fall > 1e-3 {
+	fall := floats.Dot(gradient, p) + price*least - lowest
+	if err != nil || fall > 1e-3 {
 		return fmt.Errorf("the objective could still fall at a rate of %g (error: %w)", fall, err)
 	}
 	return nil
@@ -127,26 +139,32 @@ func TestRandomSystemsAreOptimal(t *testing.T) {
 	}
 }
 
+func TestRandomSumsAreOptimal(t *testing.T) {
+	var solver Solver
+	for _, size := range []int{5, 12, 80} {
+		for _, spread := range []float64{10, 1000} {
+			for seed := range *seeds * 2 / uint64(size) {
+				if _, err := solveAndCheck(t, &solver, loads(seed, size, spread)); err != nil {
+					t.Errorf("loads(%d, %d, %g): %v", seed, size, spread, err)
+				}
+			}
+		}
+	}
+}
+
 func solveAndCheck(t *testing.T, solver *Solver, s *System) (shortfall float64, err error) {
 	solution, err := solver.Solve(t.Context(), s)
 	if err != nil {
 		return 0, err
 	}
-	if shortfall, err = checkConditions(s, solution); err != nil || len(s.Priors)+len(s.equations) > 24 {
+	shortfall, err = checkConditions(s, solution)
+	if err != nil || len(s.Priors)+len(s.equations) > 24 {
 		return shortfall, err
 	}
 	return shortfall, checkAgainstSimplex(s, solution.P, shortfall)
 }
 
 func TestLargeSystemsAreOptimal(t *testing.T) {
-	// Each inclusion of the chain leans on the next, and the last has no support.
-	chain := &System{Priors: []float64{1}}
-	for v := range int32(300) {
-		chain.Priors = append(chain.Priors, 1)
-		chain.AddWeighted(AtLeast, 0, []int32{v, v + 1}, []float64{-1, 1})
-	}
-	chain.Add(AtMost, 0.25, []int32{300})
-
 	for name, test := range map[string]struct {
 		system    *System
 		shortfall float64
@@ -154,7 +172,11 @@ func TestLargeSystemsAreOptimal(t *testing.T) {
 		"figure 6, heavy":   {exclusions(1, 100, 20, 40), 0},
 		"figure 6, light":   {exclusions(1, 100, 20, 2000), 0},
 		"usual period":      {usualPeriod(5000), 0},
-		"chain":             {chain, 0},
+		"chain":             {leaning(3000), 0},
+		"a row of spots":    {parking(1, 3000, 2, false), 0},
+		"five readers":      {parking(1, 3000, 5, false), 0},
+		"a full row":        {parking(1, 1000, 2, true), 0},
+		"a square lot":      {parking(70, 70, 2, false), 0},
 		"a little room":     {library(1, 2000, 40, 1.01), 0},
 		"no room to spare":  {library(1, 2000, 40, 1), 0},
 		"a little too full": {library(1, 2000, 40, 0.999), 2},
@@ -172,15 +194,18 @@ func TestLargeSystemsAreOptimal(t *testing.T) {
 func TestExtremeSystemsConverge(t *testing.T) {
 	var solver Solver
 	for seed := range *seeds / 2 {
-		s, r := tangle(seed, 15, true), random(seed)
+		s := tangle(seed, 15, true)
+		r := random(seed)
 		for i := range s.equations {
 			e := &s.equations[i]
-			if e.bound += float64(e.sense) * math.Pow(10, -4-7*r.Float64()); e.sense == AtMost {
+			e.bound += float64(e.sense) * math.Pow(10, -4-7*r.Float64())
+			if e.sense == AtMost {
 				e.bound = max(e.bound, 0)
 			}
 		}
 		s.Priors[r.IntN(len(s.Priors))] = math.Pow(10, -60*r.Float64())
-		if i := slices.IndexFunc(s.coefficients, func(a float64) bool { return a < 0 }); i >= 0 {
+		i := slices.IndexFunc(s.coefficients, func(a float64) bool { return a < 0 })
+		if i >= 0 {
 			s.coefficients[i] = -math.Pow(10, 2-9*r.Float64())
 		}
 		solution, err := solver.Solve(t.Context(), s)

@@ -7,7 +7,8 @@ import "math"
 // have settled the system: exclusions only lower probabilities, so they cannot
 // violate one another.
 func (s *Solver) settleSingles() (settled bool) {
-	p, variables := s.solution.P, s.system.variables
+	p := s.solution.P
+	variables := s.system.variables
 	settled = true
 	for i := range s.system.equations {
 		e := &s.system.equations[i]
@@ -20,7 +21,7 @@ func (s *Solver) settleSingles() (settled bool) {
 		if float64(len(own)) <= e.bound {
 			continue
 		}
-		sum := total(p, own)
+		sum := sumAt(p, own)
 		if sum <= e.bound*(1+Tolerance) {
 			continue
 		}
@@ -32,7 +33,7 @@ func (s *Solver) settleSingles() (settled bool) {
 		for _, v := range own {
 			p[v] *= scale
 		}
-		s.working[i], s.solution.Scales[i] = true, scale
+		s.settle(i, scale)
 	}
 	return settled
 }
@@ -40,18 +41,19 @@ func (s *Solver) settleSingles() (settled bool) {
 // settleInclusion solves a violated inclusion if it has a closed form: when it
 // needs all that its variables can give, or its coefficients are all 1.
 func (s *Solver) settleInclusion(i int, e *equation) {
-	p, t := s.solution.P, s.system.terms(e)
+	p := s.solution.P
+	t := s.system.terms(e)
 	if e.sense != AtLeast || s.system.excess(e, p) <= Tolerance {
 		return
 	}
-	_, most := s.reach(e)
+	_, most := s.extremes(e)
 	switch {
 	case t.coefficients == nil && e.bound <= most && s.claim(t.variables):
-		scale := level(p, t.variables, e.bound)
+		scale := waterFill(p, t.variables, e.bound)
 		for _, v := range t.variables {
 			p[v] = min(1, p[v]*scale)
 		}
-		s.working[i], s.solution.Scales[i] = true, scale
+		s.settle(i, scale)
 	case e.bound >= most && s.claim(t.variables):
 		for k, v := range t.variables {
 			p[v] = 0
@@ -59,8 +61,14 @@ func (s *Solver) settleInclusion(i int, e *equation) {
 				p[v] = 1
 			}
 		}
-		s.working[i], s.solution.Scales[i] = true, math.Inf(1)
+		s.settle(i, math.Inf(1))
 	}
+}
+
+// settle records the scale that a closed form has applied.
+func (s *Solver) settle(equation int, scale float64) {
+	s.working[equation] = true
+	s.solution.Scales[equation] = scale
 }
 
 // claim takes variables for one closed form, unless another has any of them.
@@ -76,13 +84,15 @@ func (s *Solver) claim(variables []int32) bool {
 	return true
 }
 
-// level returns the least scale at which Σ min(1, scale·x) reaches bound. The
+// waterFill returns the least scale at which Σ min(1, scale·x) reaches bound. The
 // sum is concave in the scale, so each estimate falls short until no further
 // variable fills up, and is then exact.
-func level(x []float64, variables []int32, bound float64) float64 {
-	scale, before := 0.0, -1
+func waterFill(x []float64, variables []int32, bound float64) float64 {
+	scale := 0.0
+	fullBefore := -1
 	for {
-		full, rest := 0, 0.0
+		full := 0
+		rest := 0.0
 		for _, v := range variables {
 			if x[v]*scale >= 1 {
 				full++
@@ -90,9 +100,10 @@ func level(x []float64, variables []int32, bound float64) float64 {
 				rest += x[v]
 			}
 		}
-		if full == before || rest == 0 {
+		if full == fullBefore || rest == 0 {
 			return scale
 		}
-		scale, before = max(scale, (bound-float64(full))/rest), full
+		scale = max(scale, (bound-float64(full))/rest)
+		fullBefore = full
 	}
 }

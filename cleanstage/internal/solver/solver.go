@@ -65,6 +65,10 @@ type Shortfall struct {
 // A Solver solves one System after another, reusing its memory. The zero
 // Solver is ready to use, by one goroutine at a time.
 type Solver struct {
+	// DiagonalOnly keeps Newton steps from factorising their matrix, so that a long
+	// chain takes quadratic time. It is for reproducing results to the last bit.
+	DiagonalOnly bool
+
 	system   *System
 	solution Solution
 
@@ -90,15 +94,17 @@ func (s *Solver) Solve(ctx context.Context, system *System) (*Solution, error) {
 	if err := errors.Join(ctx.Err(), s.start(system)); err != nil {
 		return nil, err
 	}
-	if settled := s.settleSingles(); !settled {
-		for round := 0; s.findViolated(); round++ {
-			s.widen(round >= cautiousRounds)
-			if err := s.solveComponents(ctx); err != nil {
-				return nil, err
-			}
-		}
-		s.findShortfalls()
+	isSettled := s.settleSingles()
+	if isSettled {
+		return &s.solution, nil
 	}
+	for round := 0; s.findViolated(); round++ {
+		s.widen(round >= cautiousRounds)
+		if err := s.solveComponents(ctx); err != nil {
+			return nil, err
+		}
+	}
+	s.findShortfalls()
 	return &s.solution, nil
 }
 
@@ -146,14 +152,17 @@ func (s *Solver) banAll(equation int) {
 	}
 }
 
-func (s *Solver) ban(v int32) { s.solution.P[v], s.states[v] = 0, banned }
+func (s *Solver) ban(v int32) {
+	s.solution.P[v] = 0
+	s.states[v] = banned
+}
 
 // findViolated moves the violated equations into the working set, and reports
 // whether there were any.
 func (s *Solver) findViolated() bool {
 	s.violated = s.violated[:0]
 	for i, working := range s.working {
-		if e := &s.system.equations[i]; !working && s.system.excess(e, s.solution.P) > Tolerance {
+		if !working && s.system.excess(&s.system.equations[i], s.solution.P) > Tolerance {
 			s.working[i] = true
 			s.violated = append(s.violated, int32(i))
 		}
@@ -174,18 +183,19 @@ func (s *Solver) widen(all bool) {
 
 // canBind reports whether any probabilities at all violate an equation.
 func (s *Solver) canBind(e *equation) bool {
-	least, most := s.reach(e)
+	least, most := s.extremes(e)
 	if e.sense == AtMost {
 		return most > e.bound
 	}
 	return least < e.bound
 }
 
-// reach returns the least and the most that an equation's sum can be.
-func (s *Solver) reach(e *equation) (least, most float64) {
-	r := s.system.terms(e)
-	for k, v := range r.variables {
-		switch a := r.coefficient(k); {
+// extremes returns the least and the most that an equation's sum can be.
+func (s *Solver) extremes(e *equation) (least, most float64) {
+	t := s.system.terms(e)
+	for k, v := range t.variables {
+		a := t.coefficient(k)
+		switch {
 		case s.states[v] == banned:
 		case a < 0:
 			least += a
@@ -198,10 +208,13 @@ func (s *Solver) reach(e *equation) (least, most float64) {
 
 func (s *Solver) findShortfalls() {
 	for i, working := range s.working {
-		if e := &s.system.equations[i]; working && e.sense == AtLeast {
-			if by := e.bound - s.system.terms(e).sum(s.solution.P); by > leastShortfall*max(1, e.bound) {
-				s.solution.Shortfalls = append(s.solution.Shortfalls, Shortfall{i, by})
-			}
+		e := &s.system.equations[i]
+		if !working || e.sense != AtLeast {
+			continue
+		}
+		by := e.bound - s.system.terms(e).sum(s.solution.P)
+		if by > leastShortfall*max(1, e.bound) {
+			s.solution.Shortfalls = append(s.solution.Shortfalls, Shortfall{i, by})
 		}
 	}
 }

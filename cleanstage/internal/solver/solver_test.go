@@ -128,7 +128,8 @@ type impatient struct {
 }
 
 func (c *impatient) Err() error {
-	if c.asks--; c.asks < 0 {
+	c.asks--
+	if c.asks < 0 {
 		return context.Canceled
 	}
 	return nil
@@ -166,8 +167,10 @@ func TestSameBitsOnAnyNumberOfProcessors(t *testing.T) {
 }
 
 func TestUsualPeriodAllocatesNothing(t *testing.T) {
-	s, solver := usualPeriod(2000), new(Solver)
-	if n := testing.AllocsPerRun(3, func() { _, _ = solver.Solve(t.Context(), s) }); n > 0 {
+	s := usualPeriod(2000)
+	solver := new(Solver)
+	n := testing.AllocsPerRun(3, func() { _, _ = solver.Solve(t.Context(), s) })
+	if n > 0 {
 		t.Errorf("%v allocations", n)
 	}
 }

@@ -54,8 +54,9 @@ func (d *dual) sweepExclusions(ctx context.Context) bool {
 func (d *dual) lowerAll() (worst float64) {
 	x := d.x
 	for i := range d.rows {
-		r, scale := &d.rows[i], d.scale[i]
-		sum := total(x, r.variables)
+		r := &d.rows[i]
+		scale := d.scale[i]
+		sum := sumAt(x, r.variables)
 		residual := math.Abs(sum - r.bound)
 		if residual <= Tolerance*r.size || scale == 1 && sum < r.bound {
 			continue
@@ -64,8 +65,10 @@ func (d *dual) lowerAll() (worst float64) {
 			worst = residual / r.size
 		}
 		factor := r.bound / sum
-		if d.scale[i] *= factor; d.scale[i] > 1 {
-			factor, d.scale[i] = 1/scale, 1
+		d.scale[i] *= factor
+		if d.scale[i] > 1 {
+			factor = 1 / scale
+			d.scale[i] = 1
 		}
 		for _, v := range r.variables {
 			x[v] *= factor
@@ -79,7 +82,8 @@ func repeat(ctx context.Context, sweep func() float64) bool {
 	for before := math.Inf(1); ctx.Err() == nil; {
 		var residual float64
 		for range patience {
-			if residual = sweep(); residual == 0 {
+			residual = sweep()
+			if residual == 0 {
 				return true
 			}
 		}
@@ -93,17 +97,20 @@ func repeat(ctx context.Context, sweep func() float64) bool {
 
 // proposeSweeps sets the step to where some sweeps lead.
 func (d *dual) proposeSweeps(ctx context.Context) {
-	m := len(d.rows)
 	d.x = reuse.Resized(d.x, len(d.u))
-	d.scale, d.lowest, d.highest = reuse.Resized(d.scale, m), reuse.Resized(d.lowest, m), reuse.Resized(d.highest, m)
+	d.scale = reuse.Filled(d.scale, len(d.rows), 1)
+	d.lowest = reuse.Resized(d.lowest, len(d.rows))
+	d.highest = reuse.Resized(d.highest, len(d.rows))
 	for v, u := range d.u {
-		if d.x[v] = d.p[v]; u > 0 || u < -farOut {
+		d.x[v] = d.p[v]
+		if u > 0 || u < -farOut {
 			d.x[v] = math.Exp(max(-farOut, min(u, farOut)))
 		}
 	}
 	for i := range d.rows {
 		down, up := d.room(i)
-		d.scale[i], d.lowest[i], d.highest[i] = 1, math.Exp(max(down, -stride)), math.Exp(min(up, stride))
+		d.lowest[i] = math.Exp(max(down, -stride))
+		d.highest[i] = math.Exp(min(up, stride))
 	}
 	repeat(ctx, d.sweep)
 	for i, scale := range d.scale {
@@ -121,10 +128,11 @@ func (d *dual) room(i int) (down, up float64) {
 func (d *dual) sweep() (worst float64) {
 	const margin = 0.5 // aim inside Tolerance, since u will differ from x by rounding
 	for i := range d.rows {
-		r, scale := &d.rows[i], d.scale[i]
+		r := &d.rows[i]
+		scale := d.scale[i]
 		residual := (r.cappedSum(d.x) - r.bound) / r.size
-		if math.Abs(residual) <= margin*Tolerance ||
-			residual > 0 && scale == d.lowest[i] || residual < 0 && scale == d.highest[i] {
+		isAtLimit := residual > 0 && scale == d.lowest[i] || residual < 0 && scale == d.highest[i]
+		if math.Abs(residual) <= margin*Tolerance || isAtLimit {
 			continue
 		}
 		worst = max(worst, math.Abs(residual))
@@ -139,27 +147,23 @@ func (d *dual) bestFactor(i int) float64 {
 	r := &d.rows[i]
 	switch {
 	case r.coefficients != nil:
-		return math.Exp(r.root(d.x, math.Log(d.lowest[i]/d.scale[i]), math.Log(d.highest[i]/d.scale[i])))
+		down := math.Log(d.lowest[i] / d.scale[i])
+		up := math.Log(d.highest[i] / d.scale[i])
+		return math.Exp(r.root(d.x, down, up))
 	case r.bound > float64(len(r.variables)):
 		return math.Inf(1)
 	}
-	return level(d.x, r.variables, r.bound)
+	return waterFill(d.x, r.variables, r.bound)
 }
 
 // root returns the change in θ, from down to up, that comes nearest to meeting
 // the bound: Newton's method, falling back on bisection.
 func (r *row) root(x []float64, down, up float64) float64 {
 	const tries = 60
-	at, first := 0.0, true
+	at := 0.0
+	hasTriedLimit := false
 	for range tries {
-		residual, slope := -r.bound, 0.0
-		for k, v := range r.variables {
-			a := r.coefficients[k]
-			p := min(1, x[v]*math.Exp(a*at))
-			if residual += a * p; p < 1 {
-				slope += a * a * p
-			}
-		}
+		residual, slope := r.residualAt(x, at)
 		if residual > 0 {
 			up = at
 		} else {
@@ -168,13 +172,29 @@ func (r *row) root(x []float64, down, up float64) float64 {
 		if math.Abs(residual) <= Tolerance/4*r.size || down >= up {
 			break
 		}
-		if at -= residual / slope; first && (at < down || at > up) {
-			at, first = max(down, min(at, up)), false // the limit itself may be the answer
+		at -= residual / slope
+		if !hasTriedLimit && (at < down || at > up) {
+			at = max(down, min(at, up)) // the limit itself may be the answer
+			hasTriedLimit = true
 		} else if !(at > down && at < up) {
 			at = (down + up) / 2
 		}
 	}
 	return at
+}
+
+// residualAt returns the row's sum less its bound after a change in θ, and the slope of that.
+func (r *row) residualAt(x []float64, change float64) (residual, slope float64) {
+	residual = -r.bound
+	for k, v := range r.variables {
+		a := r.coefficients[k]
+		p := min(1, x[v]*math.Exp(a*change))
+		residual += a * p
+		if p < 1 {
+			slope += a * a * p
+		}
+	}
+	return residual, slope
 }
 
 // cappedSum returns Σ coefficient·min(1, x).
@@ -195,7 +215,8 @@ func (t terms) multiply(x []float64, factor float64) {
 	const least, most = 1e-140, 1e140 // just beyond e^±farOut
 	for k, v := range t.variables {
 		next := x[v] * factor
-		if a := t.coefficient(k); a != 1 {
+		a := t.coefficient(k)
+		if a != 1 {
 			next = x[v] * math.Pow(factor, a)
 		}
 		if next < least || next > most {

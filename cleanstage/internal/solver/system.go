@@ -73,7 +73,8 @@ func (s *System) AddWeighted(sense Sense, bound float64, variables []int32, coef
 	}
 	slices.SortStableFunc(s.sorting, func(a, b term) int { return cmp.Compare(a.variable, b.variable) })
 
-	first, own := len(s.variables), len(s.coefficients)
+	first := len(s.variables)
+	own := len(s.coefficients)
 	sum := 0.0
 	for i, t := range s.sorting {
 		sum += t.coefficient
@@ -105,7 +106,8 @@ func (s *System) Bound(equation int) float64 { return s.equations[equation].boun
 // RemoveLast takes back the equation that was added last.
 func (s *System) RemoveLast() {
 	e := s.equations[len(s.equations)-1]
-	s.equations, s.variables = s.equations[:len(s.equations)-1], s.variables[:e.first]
+	s.equations = s.equations[:len(s.equations)-1]
+	s.variables = s.variables[:e.first]
 	if e.coefficients != allOnes {
 		s.coefficients = s.coefficients[:e.coefficients]
 	}
@@ -113,23 +115,15 @@ func (s *System) RemoveLast() {
 
 // Equal reports whether two equations are the same, term by term.
 func (s *System) Equal(i, j int) bool {
-	a, b := &s.equations[i], &s.equations[j]
-	x, y := s.terms(a), s.terms(b)
-	return a.sense == b.sense && a.bound == b.bound && slices.Equal(x.variables, y.variables) && slices.Equal(x.coefficients, y.coefficients)
+	a := &s.equations[i]
+	b := &s.equations[j]
+	return a.sense == b.sense && a.bound == b.bound && s.terms(a).equal(s.terms(b))
 }
 
 // Hash returns a number that is the same for equations that are [System.Equal].
 func (s *System) Hash(equation int) uint64 {
-	const prime = 1099511628211 // of the FNV hash
 	e := &s.equations[equation]
-	t, hash := s.terms(e), math.Float64bits(e.bound)
-	for _, v := range t.variables {
-		hash = (hash ^ uint64(v)) * prime
-	}
-	for _, c := range t.coefficients {
-		hash = (hash ^ math.Float64bits(c)) * prime
-	}
-	return hash
+	return s.terms(e).hash(e.bound)
 }
 
 // valid reports whether an equation's numbers are finite and, in an exclusion, not negative.
@@ -165,6 +159,23 @@ func (t terms) coefficient(k int) float64 {
 	return t.coefficients[k]
 }
 
+func (t terms) equal(other terms) bool {
+	return slices.Equal(t.variables, other.variables) && slices.Equal(t.coefficients, other.coefficients)
+}
+
+// hash returns a number that is the same for equal terms under equal bounds.
+func (t terms) hash(bound float64) uint64 {
+	const prime = 1099511628211 // of the FNV hash
+	hash := math.Float64bits(bound)
+	for _, v := range t.variables {
+		hash = (hash ^ uint64(v)) * prime
+	}
+	for _, c := range t.coefficients {
+		hash = (hash ^ math.Float64bits(c)) * prime
+	}
+	return hash
+}
+
 // largest returns the size of the largest coefficient.
 func (t terms) largest() float64 {
 	if t.coefficients == nil {
@@ -176,7 +187,7 @@ func (t terms) largest() float64 {
 // sum returns Σ coefficient·x.
 func (t terms) sum(x []float64) float64 {
 	if t.coefficients == nil {
-		return total(x, t.variables)
+		return sumAt(x, t.variables)
 	}
 	sum := 0.0
 	for k, v := range t.variables {
@@ -198,7 +209,7 @@ func (t terms) spread(amount float64, x []float64) {
 	}
 }
 
-func total(x []float64, variables []int32) float64 {
+func sumAt(x []float64, variables []int32) float64 {
 	sum := 0.0
 	for _, v := range variables {
 		sum += x[v]
