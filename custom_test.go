@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/surmise-spe/surmise/internal/app/feed"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/internal/lab/worlds"
 	"github.com/surmise-spe/surmise/runtime"
@@ -39,16 +38,17 @@ func compileOnce(call string) (*Diagram, error) {
 		NewOperator2("Once", Spec{Window: 3, Every: 1, Ratio: ManyToOne}, once))
 }
 
-func runOnce(t *testing.T) (g *runtime.Graph, periods []*runtime.Period) {
+func runOnce(t *testing.T) (*runtime.Graph, []*runtime.Period) {
 	diagram, err := compileOnce(`Once(seen, staff, ignore: ["cy"])`)
 	must(t, err)
-	run := diagram.Start(feed.WithObserver(t.Context(), func(_ *runtime.Graph, p *runtime.Period) { periods = append(periods, p) }))
+	run := diagram.Start(t.Context())
+	recorded := run.inside().Record()
 	must(t, SetTable(run, "staff", []struct {
 		Hired int
 		Who   string
 	}{{0, "ada"}, {0, "bo"}, {0, "cy"}}))
 	must(t, Push(run, "seen", []seen{{1, "ada", 0.5}, {2, "ada", 0.25}, {2, "cy", 1}, {3, "bo", 0.5}}...), run.Close())
-	return diagram.compiled.Graph, periods
+	return diagram.compiled.Graph, *recorded
 }
 
 func describe(g *runtime.Graph, p *runtime.Period) (rows []string) {

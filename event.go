@@ -20,6 +20,13 @@ type Event struct {
 	margin float64
 	solver *probops.Solver // that of the operator's firing, whose budget it shares
 	origin *origin         // nil unless lineage is being traced
+	name   tupleName       // set if it is that of a tuple which was received
+}
+
+type tupleName struct {
+	relation string
+	period   int64
+	row      int
 }
 
 // An origin is an input tuple, or else a combination of others.
@@ -77,6 +84,7 @@ func Or(events ...Event) Event {
 
 // Not returns the event that e does not hold.
 func Not(e Event) Event {
+	e.name = tupleName{}
 	e.event = probops.Not(e.formula())
 	e.isSet = true
 	if e.origin != nil {

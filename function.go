@@ -52,11 +52,11 @@ func newFunction(name string, f reflect.Value) Extension {
 		}
 		return binding.Encode(out[0], function.Result, dict)
 	}
-	return Extension{func(all *diagrams.Extensions) error {
+	return newExtension(func(all *diagrams.Extensions) error {
 		if f.IsNil() {
 			return fmt.Errorf("the function %s is nil", name)
 		}
 		all.Functions = append(all.Functions, function)
 		return nil
-	}}
+	})
 }

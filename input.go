@@ -22,8 +22,19 @@ func Push[T any](run *Run, stream string, readings ...T) error {
 	if err != nil {
 		return err
 	}
-	_, err = run.push(in, reflect.ValueOf(readings))
-	return err
+	batch, err := run.readings(in, reflect.ValueOf(readings))
+	if err != nil {
+		return err
+	}
+	driver := run.inside().Driver
+	clock := run.graph().Clock
+	for row, t := range batch.Cols[0] {
+		if driver.Closed(clock.Period(t)) {
+			return fmt.Errorf("%s, the reading at %s: %w", in.Name, batch.Text(row, 0, clock.Zone), ErrLate)
+		}
+	}
+	driver.Add(in.Relation, batch)
+	return nil
 }
 
 // SetTable gives a table its rows, for every period that has not yet run. Each
@@ -37,7 +48,7 @@ func SetTable[T any](run *Run, table string, rows []T) error {
 	if err != nil {
 		return err
 	}
-	return run.feeder.SetTable(in.Relation, batch)
+	return run.inside().Driver.SetTable(in.Relation, batch)
 }
 
 // An input is a stream or table, bound to a Go type.
@@ -52,14 +63,14 @@ func (run *Run) input(name string, table bool, rowType reflect.Type) (input, err
 	if i := slices.IndexFunc(run.bound, func(in input) bool { return in.rowType == rowType && matches(in.Input) }); i >= 0 {
 		return run.bound[i], nil
 	}
-	i := slices.IndexFunc(run.diagram.Inputs, matches)
+	i := slices.IndexFunc(run.inside().Diagram.Inputs, matches)
 	switch {
 	case i < 0 && table:
 		return input{}, fmt.Errorf("the diagram has no table named %s", name)
 	case i < 0:
 		return input{}, fmt.Errorf("the diagram has no stream named %s", name)
 	}
-	declared := run.diagram.Inputs[i]
+	declared := run.inside().Diagram.Inputs[i]
 	fields, err := binding.ForWriting(rowType, declared.Source.Schema())
 	if err != nil {
 		return input{}, fmt.Errorf("%s: %w", declared.Name, err)
@@ -68,29 +79,23 @@ func (run *Run) input(name string, table bool, rowType reflect.Type) (input, err
 	return run.bound[len(run.bound)-1], nil
 }
 
-// push adds a slice of readings, and returns their times.
-func (run *Run) push(in input, readings reflect.Value) ([]tuple.Value, error) {
-	batch, err := run.batch(in, readings)
+// readings returns a slice of a stream's rows as a batch.
+func (run *Run) readings(in input, rows reflect.Value) (*tuple.Batch, error) {
+	batch, err := run.batch(in, rows)
 	if err != nil {
 		return nil, err
 	}
-	for row, t := range batch.Cols[0] {
-		if t == tuple.Null {
-			return nil, fmt.Errorf("%s, row %d: there is no time", in.Name, row)
-		}
-		if run.feeder.Closed(t) {
-			return nil, fmt.Errorf("%s, the reading at %s: %w", in.Name, batch.Text(row, 0, run.diagram.Graph.Clock.Zone), ErrLate)
-		}
+	if row := slices.Index(batch.Cols[0], tuple.Null); row >= 0 {
+		return nil, fmt.Errorf("%s, row %d: there is no time", in.Name, row)
 	}
-	run.feeder.Add(in.Relation, batch)
-	return batch.Cols[0], nil
+	return batch, nil
 }
 
 func (run *Run) batch(in input, rows reflect.Value) (*tuple.Batch, error) {
 	if err := run.usable(); err != nil {
 		return nil, err
 	}
-	batch := tuple.NewBatch(run.diagram.Graph.Relations[in.Relation].Schema, run.feeder.Dictionary())
+	batch := tuple.NewBatch(run.graph().Relations[in.Relation].Schema, run.inside().Driver.Dictionary())
 	last := len(batch.Cols) - 1
 	for row := range rows.Len() {
 		if err := in.fields.Append(batch, rows.Index(row)); err != nil {

@@ -99,7 +99,7 @@ func newOperator[Args, Out any](
 		schema, err := plan.bind(inputs, rowTypes, reflect.TypeFor[Out]())
 		return plan, schema, err
 	}
-	return Extension{func(all *diagrams.Extensions) error {
+	return newExtension(func(all *diagrams.Extensions) error {
 		if all.Operators[name] != nil {
 			return fmt.Errorf("there are two operators named %s", name)
 		}
@@ -108,7 +108,7 @@ func newOperator[Args, Out any](
 		}
 		all.Operators[name] = check
 		return nil
-	}}
+	})
 }
 
 func (s Spec) check() error {

@@ -7,9 +7,8 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/surmise-spe/surmise/diagrams"
 	"github.com/surmise-spe/surmise/internal/app/binding"
-	"github.com/surmise-spe/surmise/internal/app/feed"
+	"github.com/surmise-spe/surmise/internal/app/embedded"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
@@ -18,9 +17,8 @@ import (
 // [Run.Close] closes their periods, and does all its work within those calls. It
 // serves one goroutine at a time.
 type Run struct {
+	runHandle
 	ctx       context.Context
-	diagram   *diagrams.Diagram
-	feeder    *feed.Feeder
 	bound     []input
 	receivers []func(*runtime.Period) error
 	listeners []func(Note)
@@ -28,13 +26,20 @@ type Run struct {
 	err       error // what ended the run
 }
 
-// ErrClosed is the error of using a run after [Run.Close].
+type runHandle = embedded.Handle[embedded.Run]
+
+func (run *Run) inside() *embedded.Run { return embedded.Inside(run.runHandle) }
+
+func (run *Run) graph() *runtime.Graph { return run.inside().Diagram.Graph }
+
+// ErrClosed is the error of using a run after [Run.Close] or [Run.Pause].
 var ErrClosed = errors.New("the run is closed")
 
 // Start begins a run, which fails if ctx ends.
 func (d *Diagram) Start(ctx context.Context) *Run {
-	run := &Run{ctx: ctx, diagram: d.compiled}
-	run.feeder = feed.New(d.compiled.Graph, run.deliver)
+	inside := embedded.NewRun(d.compiled)
+	run := &Run{runHandle: embedded.Hide(inside), ctx: ctx}
+	inside.Observers = append(inside.Observers, run.deliver)
 	return run
 }
 
@@ -42,7 +47,7 @@ func (d *Diagram) Start(ctx context.Context) *Run {
 // holds t, and runs the periods before it. After an error in one of them, every
 // call on the run returns that error.
 func Advance[T time.Time | int | int64 | float64](run *Run, t T) error {
-	clock := run.diagram.Graph.Clock
+	clock := run.graph().Clock
 	if _, isTimestamp := any(t).(time.Time); isTimestamp != (clock.Type == tuple.Timestamp) {
 		return fmt.Errorf("cannot advance to %v: the diagram's times look like %s", t, clock.Text(1))
 	}
@@ -50,24 +55,34 @@ func Advance[T time.Time | int | int64 | float64](run *Run, t T) error {
 	if err != nil {
 		return fmt.Errorf("cannot advance: %w", err)
 	}
-	return run.advance(v)
-}
-
-func (run *Run) advance(t tuple.Value) error {
-	return run.step(func() error { return run.feeder.Advance(run.ctx, run.diagram.Graph.Clock.Period(t)) })
+	return run.step(func() error { return run.inside().Driver.Advance(run.ctx, clock.Period(v)) })
 }
 
 // Close ends the input. It runs the remaining periods, and closes every window
 // that holds a tuple. Closing again does nothing.
 func (run *Run) Close() error {
+	return run.finish(func() error { return run.inside().Driver.End(run.ctx) })
+}
+
+// Pause ends a run that has a store, and leaves its windows open for the next run.
+// Readings whose periods have not closed are not kept: push them again then.
+func (run *Run) Pause() error { return run.finish(func() error { return nil }) }
+
+// finish runs the last periods, and lets go of the store.
+func (run *Run) finish(periods func() error) error {
 	if errors.Is(run.err, ErrClosed) {
 		return nil
 	}
-	if err := run.step(func() error { return run.feeder.End(run.ctx) }); err != nil {
-		return err
+	err := run.step(func() error {
+		if err := periods(); err != nil {
+			return err
+		}
+		return errors.Join(run.inside().Driver.Sync(), run.release())
+	})
+	if err == nil {
+		run.err = ErrClosed
 	}
-	run.err = ErrClosed
-	return nil
+	return err
 }
 
 func (run *Run) step(periods func() error) error {
@@ -76,8 +91,26 @@ func (run *Run) step(periods func() error) error {
 	}
 	run.stepping = true
 	defer func() { run.stepping = false }()
-	run.err = periods()
+	run.err = callOnce(&run.inside().CatchUp)
+	if run.err == nil {
+		run.err = periods()
+	}
+	if run.err != nil {
+		_ = run.release() // the first fault is the one to report
+	}
 	return run.err
+}
+
+func (run *Run) release() error { return callOnce(&run.inside().Release) }
+
+// callOnce calls a function, if there is one, and forgets it.
+func callOnce(work *func() error) error {
+	pending := *work
+	*work = nil
+	if pending == nil {
+		return nil
+	}
+	return pending()
 }
 
 func (run *Run) usable() error {
@@ -96,10 +129,20 @@ type Tuple[T any] struct {
 // P returns the probability that the row exists.
 func (t Tuple[T]) P() float64 { return t.Event.P() }
 
+// ID returns the _id by which a store knows a tuple that came from [Receive], as
+// in result:5:0. It is empty for any other tuple.
+func (t Tuple[T]) ID() string {
+	name := t.Event.name
+	if name.relation == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s:%d:%d", name.relation, name.period, name.row)
+}
+
 // Receive calls receive with each tuple of a node or stream, period by period.
 // T needs fields only for the columns that are of interest.
 func Receive[T any](run *Run, node string, receive func(Tuple[T])) error {
-	g := run.diagram.Graph
+	g := run.graph()
 	relation, found := g.Find(node)
 	if !found || relation.Kind == runtime.Table {
 		return fmt.Errorf("the diagram has no node or stream named %s", node)
@@ -117,6 +160,7 @@ func Receive[T any](run *Run, node string, receive func(Tuple[T])) error {
 				return fmt.Errorf("%s, in the period at %s: %w", relation.Name, g.Clock.Text(p.Number), err)
 			}
 			t.Event = eventOf(batch, row)
+			t.Event.name = tupleName{relation.Name, p.Number, row}
 			receive(t)
 		}
 		return nil
@@ -127,7 +171,7 @@ func Receive[T any](run *Run, node string, receive func(Tuple[T])) error {
 // A Note is a count or a warning that comes beside a run's results.
 type Note struct {
 	// Kind is "violations", "fix-ups", "conflicts", "unmatched", "estimates",
-	// "late" or "warning".
+	// "late", "rejected" or "warning".
 	Kind string
 	// Subject names the constraint, node or stream.
 	Subject string

@@ -102,17 +102,17 @@ func TestARefusedPushAddsNothing(t *testing.T) {
 // and readings that are still to run hold some.
 func TestStringsOutliveTheirDictionary(t *testing.T) {
 	run := start(t.Context(), t)
-	first, matches := run.feeder.Dictionary(), 0
+	first, matches := run.inside().Driver.Dictionary(), 0
 	must(t, Receive(run, "known", func(p Tuple[person]) { matches += strings.Count(p.Row.Who, "ada") }))
 	for period := range 4 {
 		readings := []seen{{period + 1, "ada", 1}}
-		for i := range 25_000 {
+		for i := range period * 150_000 {
 			readings = append(readings, seen{period, fmt.Sprint(period, i), 1})
 		}
 		must(t, Push(run, "seen", readings...), Advance(run, period+1))
 	}
-	if must(t, run.Close()); matches != 4 || run.feeder.Dictionary() == first {
-		t.Errorf("got %d matches, and %d strings", matches, run.feeder.Dictionary().Len())
+	if must(t, run.Close()); matches != 4 || run.inside().Driver.Dictionary() == first {
+		t.Errorf("got %d matches, and %d strings", matches, run.inside().Driver.Dictionary().Len())
 	}
 }
 
@@ -151,6 +151,30 @@ func TestFlow(t *testing.T) {
 				t.Errorf("got %s, want %s", got, c.want)
 			}
 		})
+	}
+}
+
+func TestAFlowWaitsForItsSlowestStream(t *testing.T) {
+	type (
+		left  struct{ T, K int }
+		right struct{ T, K int }
+	)
+	diagram, err := Compile("two.qd", "period 1 stream a(t time, k int) stream b(t time, k int) both = Join(a, b, on: [k]) output both")
+	must(t, err)
+	flow, err := NewFlow(diagram.Start(t.Context()), Into[left]("a"), Into[right]("b"), OutOf[left]("both"))
+	must(t, err)
+	go func() {
+		for _, element := range []any{left{1, 1}, left{1, 2}, right{1, 1}, left{2, 1}, right{1, 2}} {
+			flow.In() <- element
+		}
+		close(flow.In())
+	}()
+	var got []string
+	for result := range flow.Out() {
+		got = append(got, result.(Tuple[left]).ID())
+	}
+	if want := []string{"both:1:0", "both:1:1"}; !slices.Equal(got, want) || flow.Err() != nil {
+		t.Errorf("got %v and %v, want %v", got, flow.Err(), want)
 	}
 }
 

@@ -3,7 +3,8 @@
 // [Compile] a diagram and [Diagram.Start] a run. Give it rows with [SetTable]
 // and [Push], and take its results with [Receive]; or make it a stage of a
 // go-streams pipeline with [NewFlow]. The diagram's own "from" and "to" are not
-// used: this package opens no file and no connection.
+// used: this package opens no file and no connection. To keep a run in a store,
+// and ask why of its results, start it with package provenance.
 //
 // # Rows
 //
@@ -25,9 +26,8 @@
 package surmise
 
 import (
-	"errors"
-
 	"github.com/surmise-spe/surmise/diagrams"
+	"github.com/surmise-spe/surmise/internal/app/embedded"
 )
 
 // A Diagram is a compiled query diagram. Any number of runs may share one.
@@ -37,20 +37,19 @@ type Diagram struct {
 
 // An Extension is a function or an operator that a diagram may use.
 type Extension struct {
-	register func(*diagrams.Extensions) error
+	extensionHandle
 }
+
+type extensionHandle = embedded.Handle[embedded.Extension]
+
+func newExtension(register embedded.Extension) Extension { return Extension{embedded.Hide(&register)} }
 
 // Compile checks a diagram. The filename is only for messages. The error lists
 // every fault that was found, each with its line and column.
 func Compile(filename, text string, extensions ...Extension) (*Diagram, error) {
-	all := diagrams.Extensions{Operators: make(map[string]diagrams.Operator)}
-	for _, e := range extensions {
-		if e.register == nil {
-			return nil, errors.New("an Extension must come from NewFunction or NewOperator")
-		}
-		if err := e.register(&all); err != nil {
-			return nil, err
-		}
+	all, err := embedded.Register(extensions)
+	if err != nil {
+		return nil, err
 	}
 	compiled, err := diagrams.Compile(filename, []byte(text), all)
 	if err != nil {

@@ -1,6 +1,6 @@
 package beam
 
-// A letter waits in a bag until the watermark has passed its due time. Its timer
+// A message waits in a bag until the watermark has passed its due time. Its timer
 // holds the output watermark at that time, so whatever the stage then sends on is
 // in time for the next stage's timer. Only bag and value state are used, as the
 // kinds that the most runners have.
@@ -23,30 +23,30 @@ import (
 
 // The stages that keep state.
 const (
-	calendarStage  = "Calendar"
-	partitionStage = "Partition"
-	combinerStage  = "Combiner"
+	coordinatorStage = "Coordinator"
+	partitionStage   = "Partition"
+	combinerStage    = "Combiner"
 )
 
-// onlyKey is the key of the calendar and of the combiner.
+// onlyKey is the key of the coordinator and of the combiner.
 const onlyKey = ""
 
 type (
-	emitLetter = func(beam.EventTime, string, stages.Letter)
-	emitResult = func(beam.EventTime, Result)
-	emitNote   = func(beam.EventTime, Note)
+	emitMessage = func(beam.EventTime, string, stages.Message)
+	emitResult  = func(beam.EventTime, Result)
+	emitNote    = func(beam.EventTime, Note)
 )
 
 func init() {
 	beam.RegisterDoFn(&splitFn{})
 	beam.RegisterDoFn(&stageFn{})
-	beam.RegisterType(reflect.TypeFor[stages.Letter]())
-	register.Emitter3[beam.EventTime, string, stages.Letter]()
+	beam.RegisterType(reflect.TypeFor[stages.Message]())
+	register.Emitter3[beam.EventTime, string, stages.Message]()
 	register.Emitter2[beam.EventTime, Result]()
 	register.Emitter2[beam.EventTime, Note]()
 }
 
-// A splitFn sends readings to their partitions, and word of them to the calendar.
+// A splitFn sends readings to their partitions, and word of them to the coordinator.
 type splitFn struct {
 	Config  stages.Config
 	program *stages.Program
@@ -57,10 +57,10 @@ func (f *splitFn) Setup(ctx context.Context) (err error) {
 	return err
 }
 
-func (f *splitFn) ProcessElement(ctx context.Context, at beam.EventTime, chunk Chunk, readings, arrivals emitLetter, notes emitNote) error {
+func (f *splitFn) ProcessElement(ctx context.Context, at beam.EventTime, chunk Chunk, readings, arrivals emitMessage, notes emitNote) error {
 	return f.program.Split(ctx, chunk, stages.Outbox{
 		Note: func(n Note) { notes(at, n) },
-		Letter: func(l stages.Letter) {
+		Send: func(l stages.Message) {
 			l.Due = min(max(l.Due, at.Milliseconds()), stages.End) // time may not run backwards
 			readings(beam.EventTime(l.Due), l.Partition, l)
 			l.Data = nil
@@ -74,7 +74,7 @@ type stageFn struct {
 	Name   string
 	Config stages.Config
 
-	Waiting state.Bag[stages.Letter]
+	Waiting state.Bag[stages.Message]
 	Saved   state.Value[[]byte]
 	Alarm   timers.EventTime
 
@@ -84,31 +84,31 @@ type stageFn struct {
 func newStageFn(name string, config stages.Config) *stageFn {
 	return &stageFn{
 		Name: name, Config: config,
-		Waiting: state.MakeBagState[stages.Letter]("waiting"), Saved: state.MakeValueState[[]byte]("saved"), Alarm: timers.InEventTime("due"),
+		Waiting: state.MakeBagState[stages.Message]("waiting"), Saved: state.MakeValueState[[]byte]("saved"), Alarm: timers.InEventTime("due"),
 	}
 }
 
 func (f *stageFn) Setup(ctx context.Context) error {
 	program, err := stages.NewProgram(ctx, f.Config)
-	f.stage = map[string]stages.Stage{calendarStage: program.Calendar, partitionStage: program.Partition, combinerStage: program.Combiner}[f.Name]
+	f.stage = map[string]stages.Stage{coordinatorStage: program.Coordinator, partitionStage: program.Partition, combinerStage: program.Combiner}[f.Name]
 	return err
 }
 
-func (f *stageFn) ProcessElement(sp state.Provider, tp timers.Provider, _ string, letter stages.Letter, _ emitLetter, _ emitResult, _ emitNote) error {
-	for _, due := range slices.Compact([]int64{letter.Due, stages.End}) {
+func (f *stageFn) ProcessElement(sp state.Provider, tp timers.Provider, _ string, message stages.Message, _ emitMessage, _ emitResult, _ emitNote) error {
+	for _, due := range slices.Compact([]int64{message.Due, stages.End}) {
 		f.Alarm.Set(tp, time.UnixMilli(due+1), timers.WithTag(strconv.FormatInt(due, 10)), timers.WithOutputTimestamp(time.UnixMilli(due)))
 	}
-	return f.Waiting.Add(sp, letter)
+	return f.Waiting.Add(sp, message)
 }
 
-func (f *stageFn) OnTimer(ctx context.Context, sp state.Provider, _ timers.Provider, key string, timer timers.Context, letters emitLetter, results emitResult, notes emitNote) error {
+func (f *stageFn) OnTimer(ctx context.Context, sp state.Provider, _ timers.Provider, key string, timer timers.Context, messages emitMessage, results emitResult, notes emitNote) error {
 	now, err := strconv.ParseInt(timer.Tag, 10, 64)
 	if err != nil {
 		return err
 	}
 	at := beam.EventTime(now)
 	visit := &stages.Visit{Key: key, Now: now, Outbox: stages.Outbox{
-		Letter: func(l stages.Letter) { letters(at, f.addressee(l), l) },
+		Send:   func(l stages.Message) { messages(at, f.addressee(l), l) },
 		Result: func(r Result) { results(at, r) },
 		Note:   func(n Note) { notes(at, n) },
 	}}
@@ -119,43 +119,43 @@ func (f *stageFn) OnTimer(ctx context.Context, sp state.Provider, _ timers.Provi
 	if err := f.stage(ctx, visit); err != nil {
 		return err
 	}
-	return f.store(sp, visit.State, append(later, visit.Letters...))
+	return f.store(sp, visit.State, append(later, visit.Messages...))
 }
 
-// addressee returns the key that a letter has in the next stage.
-func (f *stageFn) addressee(l stages.Letter) string {
-	if f.Name == calendarStage {
+// addressee returns the key that a message has in the next stage.
+func (f *stageFn) addressee(l stages.Message) string {
+	if f.Name == coordinatorStage {
 		return l.Partition
 	}
 	return onlyKey
 }
 
-// load gives a visit its state and the letters that are due, and returns the others.
-func (f *stageFn) load(sp state.Provider, v *stages.Visit) (later []stages.Letter, err error) {
+// load gives a visit its state and the messages that are due, and returns the others.
+func (f *stageFn) load(sp state.Provider, v *stages.Visit) (later []stages.Message, err error) {
 	waiting, _, err := f.Waiting.Read(sp)
 	if err != nil {
 		return nil, err
 	}
-	for _, letter := range waiting {
-		if letter.Due <= v.Now {
-			v.Letters = append(v.Letters, letter)
+	for _, message := range waiting {
+		if message.Due <= v.Now {
+			v.Messages = append(v.Messages, message)
 		} else {
-			later = append(later, letter)
+			later = append(later, message)
 		}
 	}
-	slices.SortFunc(v.Letters, func(a, b stages.Letter) int {
+	slices.SortFunc(v.Messages, func(a, b stages.Message) int {
 		return cmp.Or(cmp.Compare(a.Period, b.Period), cmp.Compare(a.Partition, b.Partition))
 	})
 	v.State, _, err = f.Saved.Read(sp)
 	return later, err
 }
 
-func (f *stageFn) store(sp state.Provider, saved []byte, waiting []stages.Letter) error {
+func (f *stageFn) store(sp state.Provider, saved []byte, waiting []stages.Message) error {
 	if err := f.Waiting.Clear(sp); err != nil {
 		return err
 	}
-	for _, letter := range waiting {
-		if err := f.Waiting.Add(sp, letter); err != nil {
+	for _, message := range waiting {
+		if err := f.Waiting.Add(sp, message); err != nil {
 			return err
 		}
 	}

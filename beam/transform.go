@@ -67,7 +67,7 @@ func Run(s beam.Scope, job Job, chunks beam.PCollection) (results, notes beam.PC
 	s = s.Scope("surmise.Run")
 
 	readings, arrivals, warnings := beam.ParDo3(s.Scope("Split"), &splitFn{Config: config}, chunks)
-	turns, _, gaps := beam.ParDo3(s.Scope(calendarStage), newStageFn(calendarStage, config), arrivals)
+	turns, _, gaps := beam.ParDo3(s.Scope(coordinatorStage), newStageFn(coordinatorStage, config), arrivals)
 	shipped, apart, notesApart := beam.ParDo3(s.Scope(partitionStage), newStageFn(partitionStage, config), beam.Flatten(s, readings, turns))
 	_, combined, notesCombined := beam.ParDo3(s.Scope(combinerStage), newStageFn(combinerStage, config), shipped)
 	return beam.Flatten(s, apart, combined), beam.Flatten(s, warnings, gaps, notesApart, notesCombined), nil

@@ -7,7 +7,6 @@ import (
 	"github.com/surmise-spe/surmise/cleanstage/internal/match"
 	"github.com/surmise-spe/surmise/cleanstage/internal/prior"
 	"github.com/surmise-spe/surmise/cleanstage/internal/solver"
-	"github.com/surmise-spe/surmise/internal/core/snapshot"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
@@ -197,30 +196,4 @@ func (st *stage) solve() (solver.Solution, error) {
 func (st *stage) locate(variable int32) (*stream, int32) {
 	i := slices.IndexFunc(st.streams, func(s *stream) bool { return variable < s.Base+int32(s.Len) })
 	return st.streams[i], variable - st.streams[i].Base
-}
-
-// Snapshot implements [runtime.Operator].
-func (st *stage) Snapshot(e *snapshot.Encoder) {
-	for _, s := range st.streams {
-		if s.model != nil {
-			s.model.Snapshot(e)
-		}
-		s.snapshotDomains(e)
-	}
-	for _, r := range st.rules {
-		r.matcher.Snapshot(e)
-	}
-}
-
-// Restore implements [runtime.Operator].
-func (st *stage) Restore(d *snapshot.Decoder) {
-	for _, s := range st.streams {
-		if s.model != nil {
-			s.model.Restore(d)
-		}
-		s.restoreDomains(d)
-	}
-	for _, r := range st.rules {
-		r.matcher.Restore(d)
-	}
 }

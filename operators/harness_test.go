@@ -13,6 +13,7 @@ import (
 
 	"github.com/surmise-spe/surmise/diagrams"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/internal/testkit/runs"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -74,43 +75,29 @@ func parseValue(t tuple.Type, dict *tuple.Dictionary, text string) tuple.Value {
 func (s setup) periods(t testing.TB) (*runtime.Graph, []*runtime.Period) {
 	t.Helper()
 	d := compile(t, s.diagram)
-	dict := tuple.NewDictionary()
 	g := d.Graph
-	whole := make(map[runtime.ID]*tuple.Batch)
-	rows := make(map[int64]map[runtime.ID][]int32)
-	for _, in := range d.Inputs {
-		b := parse(g.Relations[in.Relation].Schema, dict, s.input[in.Name])
-		whole[in.Relation] = b
-		for row := 0; row < b.Len && g.Relations[in.Relation].Kind != runtime.Table; row++ {
-			n := g.Clock.Period(b.Cols[0][row])
-			if rows[n] == nil {
-				rows[n] = make(map[runtime.ID][]int32)
-			}
-			rows[n][in.Relation] = append(rows[n][in.Relation], int32(row))
-		}
+	periods, err := runs.Try(t, g, s.inputs(d))
+	if err != nil {
+		t.Fatalf("%v\n%s", err, s)
 	}
-	var periods []*runtime.Period
-	sequencer := runtime.NewSequencer(g, runtime.Progress{})
-	for _, n := range slices.Sorted(maps.Keys(rows)) {
-		for p := sequencer.Idle(n, dict); p != nil; p = sequencer.Idle(n, dict) {
-			periods = append(periods, p)
-		}
-		p := sequencer.Take(n, dict)
-		for id, rows := range rows[n] {
-			p.Batches[id] = new(runtime.Arranger).Arrange(whole[id].Gather(rows), g.Relations[id].Key)
-		}
-		periods = append(periods, p)
-	}
-	for p := sequencer.End(dict); p != nil; p = sequencer.End(dict) {
-		periods = append(periods, p)
-	}
-	for _, p := range periods {
-		p.Trace = new(runtime.Trace)
+	dict := tuple.NewDictionary()
+	for i, p := range periods {
+		periods[i] = runs.Again(g, p, dict)
+		periods[i].Trace = new(runtime.Trace)
 		for _, table := range g.OfKind(runtime.Table) {
-			p.Batches[table.ID] = whole[table.ID]
+			periods[i].Batches[table.ID] = periods[0].Batches[table.ID]
 		}
 	}
 	return g, periods
+}
+
+func (s setup) inputs(d *diagrams.Diagram) map[runtime.ID]*tuple.Batch {
+	dict := tuple.NewDictionary()
+	inputs := make(map[runtime.ID]*tuple.Batch)
+	for _, in := range d.Inputs {
+		inputs[in.Relation] = parse(d.Graph.Relations[in.Relation].Schema, dict, s.input[in.Name])
+	}
+	return inputs
 }
 
 // run steps every period, traced, through one engine.
@@ -129,15 +116,12 @@ func (s setup) run(t testing.TB) (*runtime.Graph, []*runtime.Period) {
 // failure returns the error that ends a run, which is not traced.
 func (s setup) failure(ctx context.Context, t testing.TB) error {
 	t.Helper()
-	g, periods := s.periods(t)
-	engine := runtime.NewEngine(g, runtime.State{})
-	for _, p := range periods {
-		p.Trace = nil
-		if err := engine.Step(ctx, p); err != nil {
-			return err
-		}
+	d := compile(t, s.diagram)
+	driver := runtime.NewDriver(runtime.DriverConfig{Graph: d.Graph, Sink: new(runs.Recorder)})
+	if err := runs.Feed(driver, s.inputs(d)); err != nil {
+		t.Fatal(err)
 	}
-	return nil
+	return driver.End(ctx)
 }
 
 // render returns a batch's tuples as CSV, with floats to the given digits and

@@ -25,10 +25,10 @@ func TestResults(t *testing.T) {
 			"1,a,R1,1 4,a,R1,1 9,a,R2,1",
 			"1,a,arrived,,R1 7,a,departed,R1, 9,a,arrived,,R2",
 		},
-		"a departure that fell in a gap is reported after it": {
+		"a departure in a long silence comes on time": {
 			places + "out = Changes(s, by: [who], of: room, absence: 2000)",
 			"1,a,R1,1 5000,a,R1,1",
-			"1,a,arrived,,R1 5000,a,departed,R1, 5000,a,arrived,,R1",
+			"1,a,arrived,,R1 2001,a,departed,R1, 5000,a,arrived,,R1",
 		},
 		"the end of the input is no departure": {
 			places + "out = Changes(s, by: [who], of: room)\nw = Distinct(s, window: 5)",

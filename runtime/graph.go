@@ -27,6 +27,9 @@ const (
 	Cleaned
 	// Derived is the output of an operator.
 	Derived
+	// Incoming is, under hindsight, a stream's readings as they come into sight,
+	// some periods before their own. It has the schema of [Readings].
+	Incoming
 )
 
 // A Relation is anything that has tuples: a table, a stream or a node's output.
@@ -39,13 +42,17 @@ type Relation struct {
 	Key []int
 	// MayEstimate means that its batches can have margins.
 	MayEstimate bool
+	// Incoming is set for Readings under hindsight.
+	Incoming ID
 	// Chain is nil unless its periods are linked, and some operator needs the links.
 	Chain *Chain
 }
 
 // A Node is one operator and its place in a [Graph].
 type Node struct {
-	Name            string
+	Name string
+	// Definition is a hash of the node as written, and of all that it reads.
+	Definition      string
 	Plan            Plan
 	Inputs, Outputs []ID
 }
@@ -89,6 +96,32 @@ func (g *Graph) OfKind(kind Kind) []Relation {
 	return found
 }
 
+// InputOf returns the relation in which a step is given a stream's readings.
+func (g *Graph) InputOf(readings ID) ID {
+	if g.Hindsight > 0 {
+		return g.Relations[readings].Incoming
+	}
+	return readings
+}
+
+// IsInput reports whether a step is given a relation, and does not make it.
+func (g *Graph) IsInput(id ID) bool {
+	kind := g.Relations[id].Kind
+	return kind == Table || kind == Incoming || kind == Readings && g.Hindsight == 0
+}
+
+// Cleans reports whether a node is the clean block.
+func (g *Graph) Cleans(node Node) bool { return g.Relations[node.Outputs[0]].Kind == Cleaned }
+
+// AddIncoming completes a graph that has hindsight.
+func (g *Graph) AddIncoming() {
+	for _, r := range g.OfKind(Readings) {
+		name := "Incoming" + strings.TrimPrefix(r.Name, "Readings")
+		incoming := g.Add(Relation{Name: name, Kind: Incoming, Schema: r.Schema})
+		g.Relations[r.ID].Incoming = incoming
+	}
+}
+
 // Add appends a relation to a graph that is being built, and returns its ID.
 func (g *Graph) Add(r Relation) ID {
 	r.ID = ID(len(g.Relations))
@@ -108,12 +141,14 @@ func (g *Graph) relations(ids []ID) []Relation {
 type Period struct {
 	Number int64
 	Phase  Phase
+	// Horizon is the last period whose readings are known.
+	Horizon int64
 	// Dict holds the strings of all the batches. When it differs from the last
 	// period's, the engine moves its state over, and the old one can be freed.
 	Dict *tuple.Dictionary
-	// Batches has a batch for each relation, by ID. The caller fills in every
-	// table and any readings, put in order by an [Arranger]; the step fills in the
-	// rest, so that none is nil.
+	// Batches has a batch for each relation, by ID. The caller fills in the
+	// graph's inputs, with readings put in order by an [Arranger]; the step fills in
+	// the rest, so that none is nil.
 	Batches []*tuple.Batch
 	// Notes are appended by the step.
 	Notes []Note
@@ -123,5 +158,5 @@ type Period struct {
 
 // NewPeriod returns a period with no batches yet.
 func (g *Graph) NewPeriod(number int64, phase Phase, dict *tuple.Dictionary) *Period {
-	return &Period{Number: number, Phase: phase, Dict: dict, Batches: make([]*tuple.Batch, len(g.Relations))}
+	return &Period{Number: number, Phase: phase, Horizon: number, Dict: dict, Batches: make([]*tuple.Batch, len(g.Relations))}
 }

@@ -111,7 +111,7 @@ type Step struct {
 // the tuples, rows and probabilities that they will have then, but other events.
 type Preview struct {
 	Period int64
-	// Batches has a batch for each input of the node.
+	// Batches has a batch for each input of the node. Those of tables are not to be used.
 	Batches []*tuple.Batch
 }
 

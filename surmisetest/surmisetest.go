@@ -13,9 +13,8 @@ import (
 	"strings"
 
 	"github.com/surmise-spe/surmise"
-	"github.com/surmise-spe/surmise/internal/app/feed"
+	"github.com/surmise-spe/surmise/internal/app/embedded"
 	"github.com/surmise-spe/surmise/internal/lab/worlds"
-	"github.com/surmise-spe/surmise/runtime"
 )
 
 // ErrTooLarge is what [CheckWorlds] wraps if there are too many worlds to enumerate.
@@ -27,21 +26,19 @@ var ErrTooLarge = worlds.ErrTooLarge
 // A custom operator that reads probabilities has no meaning in a single world.
 // Name its nodes in given, and their results are taken as they are.
 func CheckWorlds(ctx context.Context, diagram *surmise.Diagram, input func(*surmise.Run) error, given ...string) error {
-	var graph *runtime.Graph
-	var periods []*runtime.Period
-	run := diagram.Start(feed.WithObserver(ctx, func(g *runtime.Graph, p *runtime.Period) {
-		graph, periods = g, append(periods, p)
-	}))
+	run := diagram.Start(ctx)
+	inside := embedded.Inside(run)
+	periods := inside.Record()
 	if err := input(run); err != nil {
 		return err
 	}
 	if err := run.Close(); err != nil {
 		return err
 	}
-	if len(periods) == 0 {
+	if len(*periods) == 0 {
 		return errors.New("no readings were pushed, so there is nothing to check")
 	}
-	report, err := worlds.Check(ctx, graph, periods, worlds.Options{Given: given})
+	report, err := worlds.Check(ctx, inside.Diagram.Graph, *periods, worlds.Options{Given: given})
 	if err == nil && len(report.Mismatches) > 0 {
 		return fmt.Errorf("the results differ from possible worlds:\n%s", strings.Join(report.Mismatches, "\n"))
 	}

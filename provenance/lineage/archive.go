@@ -39,7 +39,7 @@ func Open(dir string) (*Archive, error) {
 	a := &Archive{maxTuples: 4_000_000} // about a gigabyte
 	var err error
 	a.Reader, err = store.Open(dir, func(stored store.Diagram) (*runtime.Graph, error) {
-		diagram, err := diagrams.Compile(stored.Filename, []byte(stored.Text), diagrams.Extensions{})
+		diagram, err := diagrams.Recompile(stored.Filename, []byte(stored.Text), diagrams.Extensions{}, stored.Arithmetic)
 		if err != nil {
 			return nil, fmt.Errorf("its diagram does not compile:\n%w", err)
 		}

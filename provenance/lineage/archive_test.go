@@ -151,7 +151,7 @@ t,x
 		p.Batches[names.ID] = tuple.NewBatch(names.Schema, p.Dict)
 		p.Batches[names.ID].AppendRow(7, p.Dict.Intern("new"))
 	}
-	a := open(t, s.record(t, t.TempDir(), asRun(3)))
+	a := open(t, s.record(t, t.TempDir(), atRandom(1)))
 	for id, want := range map[string]string{"result:2:0": "names:1:0  x=7 name=old", "result:4:0": "names:3:0  x=7 name=new"} {
 		if !slices.ContainsFunc(ask(t, a, id, 0).Tuples, func(t *Tuple) bool { return Describe(a.Graph, t) == want }) {
 			t.Errorf("%s does not rest on %s", id, want)

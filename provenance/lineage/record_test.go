@@ -1,9 +1,7 @@
 package lineage
 
 import (
-	"maps"
 	"math/rand/v2"
-	"slices"
 	"testing"
 	"testing/fstest"
 
@@ -13,13 +11,15 @@ import (
 	"github.com/surmise-spe/surmise/diagrams"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/internal/testkit"
+	"github.com/surmise-spe/surmise/internal/testkit/runs"
 	"github.com/surmise-spe/surmise/provenance/store"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
-// A sample is a diagram with its input, cut into periods that have not been run.
+// A sample is a diagram with its input, and the periods that it ran.
 type sample struct {
 	*diagrams.Diagram
+	inputs  map[runtime.ID]*tuple.Batch
 	periods []*runtime.Period
 }
 
@@ -31,55 +31,23 @@ func loadSample(t testing.TB, path string) sample {
 
 // newSample takes the first file of an archive as the diagram.
 func newSample(t testing.TB, archive *txtar.Archive) sample {
-	diagram, err := diagrams.Compile(archive.Files[0].Name, archive.Files[0].Data, diagrams.Extensions{})
+	return sampleUnder(t, archive, runtime.PresentArithmetic())
+}
+
+func sampleUnder(t testing.TB, archive *txtar.Archive, arithmetic runtime.Arithmetic) sample {
+	diagram, err := diagrams.Recompile(archive.Files[0].Name, archive.Files[0].Data, diagrams.Extensions{}, arithmetic)
 	testkit.Must(t, err)
 	files := fstest.MapFS{}
 	for _, file := range archive.Files {
 		files[file.Name] = &fstest.MapFile{Data: file.Data}
 	}
-	g, dict := diagram.Graph, tuple.NewDictionary()
-	inputs := make([]*tuple.Batch, len(g.Relations))
-	rows := make(map[int64]map[runtime.ID][]int32)
+	s := sample{Diagram: diagram, inputs: make(map[runtime.ID]*tuple.Batch)}
 	for _, input := range diagram.Inputs {
-		batch, err := connectors.ReadAll(t.Context(), input.Source, connectors.ReadOptions{FS: files})
+		s.inputs[input.Relation], err = connectors.ReadAll(t.Context(), input.Source, connectors.ReadOptions{FS: files})
 		testkit.Must(t, err)
-		inputs[input.Relation] = batch.In(dict)
-		if input.Source.Table {
-			continue
-		}
-		for row, at := range batch.Cols[0] {
-			n := g.Clock.Period(at)
-			if rows[n] == nil {
-				rows[n] = make(map[runtime.ID][]int32)
-			}
-			rows[n][input.Relation] = append(rows[n][input.Relation], int32(row))
-		}
 	}
-	s := sample{Diagram: diagram, periods: sequence(g, slices.Sorted(maps.Keys(rows)), dict)}
-	var arranger runtime.Arranger
-	for _, p := range s.periods {
-		for _, table := range g.OfKind(runtime.Table) {
-			p.Batches[table.ID] = inputs[table.ID]
-		}
-		for id, chosen := range rows[p.Number] {
-			p.Batches[id] = arranger.Arrange(inputs[id].Gather(chosen), g.Relations[id].Key)
-		}
-	}
+	s.periods = runs.Periods(t, diagram.Graph, s.inputs)
 	return s
-}
-
-func sequence(g *runtime.Graph, withReadings []int64, dict *tuple.Dictionary) (periods []*runtime.Period) {
-	sequencer := runtime.NewSequencer(g, runtime.Progress{})
-	for _, n := range withReadings {
-		for p := sequencer.Idle(n, dict); p != nil; p = sequencer.Idle(n, dict) {
-			periods = append(periods, p)
-		}
-		periods = append(periods, sequencer.Take(n, dict))
-	}
-	for p := sequencer.End(dict); p != nil; p = sequencer.End(dict) {
-		periods = append(periods, p)
-	}
-	return periods
 }
 
 // run steps a new engine through copies of the periods. It shows each to before,
@@ -87,8 +55,8 @@ func sequence(g *runtime.Graph, withReadings []int64, dict *tuple.Dictionary) (p
 func (s sample) run(t testing.TB, before func(*runtime.Period), after func(*runtime.Period, *runtime.Engine)) map[int64]*runtime.Period {
 	engine, periods := runtime.NewEngine(s.Graph, runtime.State{}), make(map[int64]*runtime.Period)
 	for _, input := range s.periods {
-		p := s.Graph.NewPeriod(input.Number, input.Phase, input.Dict)
-		if copy(p.Batches, input.Batches); before != nil {
+		p := runs.Again(s.Graph, input, input.Dict)
+		if before != nil {
 			before(p)
 		}
 		testkit.Must(t, engine.Step(t.Context(), p))
@@ -106,20 +74,29 @@ type recording struct {
 	// A replay then changes dictionary there, as it does in a long run.
 	reopenEvery int64
 	// cut says whether a parcel ends with a period, and whether with a snapshot.
-	cut func(*store.Writer, *runtime.Parcel) (ends, snapshot bool)
+	cut func(*store.Writer, *runtime.Bundle) (ends, snapshot bool)
+	// Without cut, a driver runs the sample, this many periods at a time.
+	every int64
 }
 
 // atRandom cuts parcels of about two periods, half of them with snapshots.
 func atRandom(seed uint64) recording {
 	r := rand.New(rand.NewPCG(seed, 1))
-	return recording{reopenEvery: 4, cut: func(*store.Writer, *runtime.Parcel) (bool, bool) { return r.IntN(2) == 0, r.IntN(2) == 0 }}
+	return recording{reopenEvery: 4, cut: func(*store.Writer, *runtime.Bundle) (bool, bool) { return r.IntN(2) == 0, r.IntN(2) == 0 }}
 }
 
-// asRun cuts parcels of the given length, with the snapshots that the store asks for.
-func asRun(periods int) recording {
-	return recording{cut: func(w *store.Writer, p *runtime.Parcel) (bool, bool) {
-		return len(p.Periods) == periods, len(p.Periods) == periods && w.SnapshotDue(p)
-	}}
+// asRun cuts bundles of the given length, with the snapshots that a driver takes.
+func asRun(periods int64) recording { return recording{every: periods} }
+
+func (s sample) drive(t testing.TB, w *store.Writer, every int64) {
+	driver := runtime.NewDriver(runtime.DriverConfig{Graph: s.Graph, Store: w, Sink: new(runs.Recorder)})
+	testkit.Must(t, runs.Feed(driver, s.inputs))
+	last, _ := driver.LastHeld(runtime.Never)
+	for limit := driver.NextReadings() + every; limit <= last; limit += every {
+		testkit.Must(t, driver.Advance(t.Context(), limit))
+	}
+	testkit.Must(t, driver.End(t.Context()))
+	testkit.Must(t, driver.Sync())
 }
 
 // record runs a sample, with no tracing, into a store in dir.
@@ -130,16 +107,21 @@ func (s sample) record(t testing.TB, dir string, how recording) string {
 	}
 	w, err := store.Create(dir, config)
 	testkit.Must(t, err)
-	parcel := &runtime.Parcel{}
+	if how.cut == nil {
+		s.drive(t, w, how.every)
+		testkit.Must(t, w.Close())
+		return dir
+	}
+	parcel := &runtime.Bundle{}
 	s.run(t, nil, func(p *runtime.Period, engine *runtime.Engine) {
-		parcel.Periods, parcel.Progress = append(parcel.Periods, p), runtime.Progress{Started: true, Next: p.Number + 1}
+		parcel.Periods, parcel.Progress = append(parcel.Periods, p), runtime.Progress{Started: true, Next: p.Number + 1, Closed: p.Horizon + 1}
 		ends, snapshot := how.cut(w, parcel)
 		if snapshot && ends {
 			parcel.State = new(engine.Snapshot())
 		}
 		if ends || p.Number == s.periods[len(s.periods)-1].Number {
-			testkit.Must(t, w.Commit(parcel, store.Checkpoint{Unwritten: p.Number + 1}))
-			parcel = &runtime.Parcel{}
+			testkit.Must(t, w.Commit(parcel, runtime.Checkpoint{Unwritten: p.Number + 1}))
+			parcel = &runtime.Bundle{}
 		}
 		if ends && how.reopenEvery > 0 && p.Number%how.reopenEvery == 0 {
 			testkit.Must(t, w.Close())

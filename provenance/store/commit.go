@@ -14,18 +14,17 @@ import (
 // Commit stores a parcel whose periods have been stepped, together with a
 // checkpoint, and drops the arrivals that it has used up. When it returns, all of
 // that is durable, or none. A parcel may have no periods.
-func (w *Writer) Commit(p *runtime.Parcel, checkpoint Checkpoint) error {
+func (w *Writer) Commit(p *runtime.Bundle, checkpoint runtime.Checkpoint) error {
 	return w.write(func(t *transaction) {
 		if len(p.Periods) > 0 {
 			w.savePeriods(t, p.Periods)
 		}
 		if p.State != nil && w.status.First < w.status.Next {
 			frame := encodeState(*p.State)
-			w.pace.measured(len(frame))
 			t.exec(`INSERT OR REPLACE INTO snapshots VALUES(?, ?)`, w.status.Next, seal(frame, w.status.Next))
 		}
 		if p.Progress.Started {
-			t.exec(`DELETE FROM inbox WHERE last < ?`, p.Progress.Next)
+			t.exec(`DELETE FROM inbox WHERE last < ?`, p.Progress.Closed)
 		}
 		w.status.Progress, w.status.Checkpoint = p.Progress, checkpoint
 		maps.Copy(w.status.Positions, p.Positions)

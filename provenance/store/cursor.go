@@ -167,7 +167,7 @@ func (c *Cursor) restore(target int64) error {
 func (c *Cursor) step(ctx context.Context, i int, trace *runtime.Trace) (*runtime.Period, error) {
 	var inputs []runtime.ID
 	for _, r := range c.r.Graph.Relations {
-		if r.Kind == runtime.Table || r.Kind == runtime.Readings {
+		if c.r.Graph.IsInput(r.ID) {
 			inputs = append(inputs, r.ID)
 		}
 	}

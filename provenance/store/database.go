@@ -25,7 +25,7 @@ import (
 )
 
 // Version is the version of the format that this package writes.
-const Version = 1
+const Version = 2
 
 const (
 	databaseName = "surmise.db"
@@ -69,8 +69,9 @@ func Owns(dir, path string) bool {
 
 // A database is the SQLite file of a store.
 type database struct {
-	dir string
-	db  *sql.DB
+	dir     string
+	db      *sql.DB
+	version int
 }
 
 // openDatabase opens a store's file, with the driver's parameters.
@@ -90,9 +91,9 @@ func openDatabase(dir, parameters string) (database, error) {
 
 // isBlank reports whether the file has no tables yet, and refuses one that this
 // package cannot read.
-func (d database) isBlank() (bool, error) {
-	var application, version, tables int
-	err := d.db.QueryRow(`SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version`).Scan(&application, &version, &tables)
+func (d *database) isBlank() (bool, error) {
+	var application, tables int
+	err := d.db.QueryRow(`SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version`).Scan(&application, &d.version, &tables)
 	switch {
 	case err != nil:
 		return false, err
@@ -100,8 +101,8 @@ func (d database) isBlank() (bool, error) {
 		return true, nil
 	case application != applicationID:
 		return false, fmt.Errorf("%s is another program's database", databaseName)
-	case version > Version:
-		return false, fmt.Errorf("%w: its format is version %d, and this program reads up to version %d", ErrNewer, version, Version)
+	case d.version > Version:
+		return false, fmt.Errorf("%w: its format is version %d, and this program reads up to version %d", ErrNewer, d.version, Version)
 	}
 	return false, nil
 }

@@ -17,6 +17,7 @@ import (
 // passwords are hidden.
 type Diagram struct {
 	Filename, Text string
+	Arithmetic     runtime.Arithmetic
 }
 
 // A ChangedError means that a store belongs to another diagram.
@@ -102,6 +103,10 @@ func (d database) loadGraph(compile func(Diagram) (*runtime.Graph, error)) (*run
 	}
 	if err := verify("diagram", diagram.Text, sum); err != nil {
 		return nil, err
+	}
+	diagram.Arithmetic = runtime.PresentArithmetic()
+	if d.version == 1 {
+		diagram.Arithmetic = runtime.FirstArithmetic()
 	}
 	g, err := compile(diagram)
 	if err != nil {

@@ -73,7 +73,7 @@ func TestFullDisk(t *testing.T) {
 
 func TestStoresThatCannotBeRead(t *testing.T) {
 	for change, want := range map[string]string{
-		`PRAGMA user_version = 2`:                   "a newer version of Surmise wrote it: its format is version 2",
+		`PRAGMA user_version = 3`:                   "a newer version of Surmise wrote it: its format is version 3",
 		`PRAGMA application_id = 7`:                 "another program's database",
 		`UPDATE diagram SET layout = 'other'`:       "compiles to other relations",
 		`UPDATE run SET status = '{'`:               "it is damaged",

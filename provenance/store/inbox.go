@@ -8,22 +8,9 @@ import (
 	"github.com/surmise-spe/surmise/runtime"
 )
 
-// An Arrival is live input whose periods are still open.
-type Arrival struct {
-	// Stream is a Readings relation.
-	Stream   runtime.ID
-	Readings *tuple.Batch
-	// Last is the greatest period of any of the readings. The arrival is dropped
-	// when that period is committed.
-	Last int64
-	// Position, unless nil, is how far the source has been consumed. It comes
-	// back in [Status.Received].
-	Position []byte
-}
-
 // Receive makes arrivals durable, all or none, so that their source may be
 // acknowledged.
-func (w *Writer) Receive(arrivals ...Arrival) error {
+func (w *Writer) Receive(arrivals ...runtime.Arrival) error {
 	return w.write(func(t *transaction) {
 		for _, a := range arrivals {
 			if a.Readings != nil && a.Readings.Len > 0 {
@@ -38,10 +25,10 @@ func (w *Writer) Receive(arrivals ...Arrival) error {
 
 // Pending returns the arrivals that no commit has used up, oldest first and
 // without their positions. They may also hold readings of committed periods.
-func (w *Writer) Pending(dict *tuple.Dictionary) ([]Arrival, error) {
-	var pending []Arrival
+func (w *Writer) Pending(dict *tuple.Dictionary) ([]runtime.Arrival, error) {
+	var pending []runtime.Arrival
 	err := w.each(func(rows *sql.Rows) error {
-		var a Arrival
+		var a runtime.Arrival
 		var frame []byte
 		err := rows.Scan(&a.Stream, &a.Last, &frame)
 		if err != nil {

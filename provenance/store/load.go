@@ -47,6 +47,7 @@ func (c *Cursor) hold(p *parcel) {
 func (c *Cursor) period(i int, relations []runtime.ID) (_ *runtime.Period, err error) {
 	summary := c.parcel.periods[i]
 	p := c.r.Graph.NewPeriod(summary.Number, summary.Phase, c.decoder.Dict)
+	p.Horizon = summary.Horizon
 	for _, id := range relations {
 		if p.Batches[id], err = c.stored(i, id); err != nil {
 			return nil, err

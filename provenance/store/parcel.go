@@ -15,8 +15,9 @@ import (
 
 // A Summary is what a store knows of a period without reading its tuples.
 type Summary struct {
-	Number int64
-	Phase  runtime.Phase
+	Number  int64
+	Phase   runtime.Phase
+	Horizon int64
 	// Stored is the transaction time of the period's tuples.
 	Stored time.Time
 	// Rows counts the tuples of every relation, stored or not, by ID.
@@ -69,8 +70,10 @@ func (p *parcel) encodePeriods(periods []*runtime.Period) []byte {
 	previous := p.first
 	for _, period := range periods {
 		e.Int(period.Number - previous)
-		e.Uint(uint64(period.Phase))
 		previous = period.Number
+	}
+	for _, period := range periods {
+		e.Uint(uint64(period.Phase))
 	}
 	for id := range periods[0].Batches {
 		encodeCounts(e, periods, id)
@@ -84,10 +87,13 @@ func (p *parcel) encodePeriods(periods []*runtime.Period) []byte {
 			e.Bytes([]byte(note.Detail))
 		}
 	}
+	for _, period := range periods {
+		e.Int(period.Horizon - period.Number)
+	}
 	return seal(block.Compress(e.Data()), p.first, p.lexicon)
 }
 
-func (p *parcel) decodePeriods(d *snapshot.Decoder, relations int, stored time.Time) {
+func (p *parcel) decodePeriods(d *snapshot.Decoder, version, relations int, stored time.Time) {
 	for range d.Len() {
 		p.kept = append(p.kept, runtime.ID(d.Uint()))
 	}
@@ -101,7 +107,13 @@ func (p *parcel) decodePeriods(d *snapshot.Decoder, relations int, stored time.T
 	number := p.first
 	for i := range p.periods {
 		number += d.Int()
-		p.periods[i] = Summary{Number: number, Phase: runtime.Phase(d.Uint()), Stored: stored, Rows: make([]int, relations)}
+		p.periods[i] = Summary{Number: number, Stored: stored, Rows: make([]int, relations)}
+		if version == 1 {
+			p.periods[i].Phase = runtime.Phase(d.Uint())
+		}
+	}
+	for i := 0; version > 1 && i < len(p.periods); i++ {
+		p.periods[i].Phase = runtime.Phase(d.Uint())
 	}
 	for id := range relations {
 		p.decodeCounts(d, id)
@@ -110,6 +122,12 @@ func (p *parcel) decodePeriods(d *snapshot.Decoder, relations int, stored time.T
 		for range d.Len() {
 			note := runtime.Note{Kind: runtime.NoteKind(d.Bytes()), Subject: string(d.Bytes()), Count: int(d.Int()), Detail: string(d.Bytes())}
 			p.periods[i].Notes = append(p.periods[i].Notes, note)
+		}
+	}
+	for i := range p.periods {
+		p.periods[i].Horizon = p.periods[i].Number
+		if version > 1 {
+			p.periods[i].Horizon += d.Int()
 		}
 	}
 }
@@ -165,7 +183,7 @@ func (r *Reader) parcelAt(number int64) (*parcel, error) {
 	err := r.db.QueryRow(`SELECT first, lexicon, stored_at, periods FROM parcels WHERE first <= ? ORDER BY first DESC LIMIT 1`, number).Scan(&p.first, &p.lexicon, &storedAt, &frame)
 	if err == nil {
 		err = block.Read(unseal(frame, p.first, p.lexicon), nil, func(d *snapshot.Decoder) {
-			p.decodePeriods(d, len(r.Graph.Relations), time.UnixMicro(storedAt))
+			p.decodePeriods(d, r.version, len(r.Graph.Relations), time.UnixMicro(storedAt))
 		})
 	}
 	if err != nil {

@@ -33,12 +33,12 @@ func Open(dir string, compile func(Diagram) (*runtime.Graph, error)) (*Reader, e
 		return nil, explain(dir, err)
 	}
 	r := &Reader{database: d}
-	blank, err := d.isBlank()
+	blank, err := r.isBlank()
 	if blank {
 		err = errNoStore
 	}
 	if err == nil {
-		r.Graph, err = d.loadGraph(compile)
+		r.Graph, err = r.loadGraph(compile)
 	}
 	if err != nil {
 		return nil, explain(dir, errors.Join(err, d.db.Close()))

@@ -56,7 +56,7 @@ func testConfig() Config {
 	g.Add(runtime.Relation{Name: "totals", Kind: runtime.Derived, Schema: stream})
 	g.Clean = []runtime.Node{{Name: "s", Plan: runtime.Merge{}, Inputs: []runtime.ID{readings}, Outputs: []runtime.ID{raw}}}
 	g.Query = []runtime.Node{{Name: "totals", Plan: &total{}, Inputs: []runtime.ID{raw, weights}, Outputs: []runtime.ID{totals}}}
-	return Config{Diagram: Diagram{"test.qd", "period 1\ntotals = Total(s, \"# x\")\n"}, Graph: g, Outputs: []runtime.ID{totals}}
+	return Config{Diagram: Diagram{Filename: "test.qd", Text: "period 1\ntotals = Total(s, \"# x\")\n"}, Graph: g, Outputs: []runtime.ID{totals}}
 }
 
 // input returns period n of an endless run, in which the table changes every
@@ -74,13 +74,13 @@ func input(g *runtime.Graph, n int64, dict *tuple.Dictionary) *runtime.Period {
 // extend resumes a store and runs it up to period end, skipping the twenties. The
 // seed picks the parcels, the snapshots and the changes of dictionary.
 func extend(t testing.TB, w *Writer, end int64, seed uint64) error {
-	status, state, err := w.Resume(t.Context())
+	resume, err := w.Resume(t.Context())
 	if err != nil {
 		return err
 	}
-	r, engine, dict := rand.New(rand.NewPCG(seed, 0)), runtime.NewEngine(w.Graph, state), tuple.NewDictionary()
-	for n := status.Progress.Next; n < end; {
-		var parcel runtime.Parcel
+	r, engine, dict := rand.New(rand.NewPCG(seed, 0)), runtime.NewEngine(w.Graph, resume.State), tuple.NewDictionary()
+	for n := resume.Progress.Next; n < end; {
+		var parcel runtime.Bundle
 		for last := min(end, n+1+r.Int64N(4)); n < last; n++ {
 			if r.IntN(5) == 0 {
 				dict = tuple.NewDictionary()
@@ -95,8 +95,8 @@ func extend(t testing.TB, w *Writer, end int64, seed uint64) error {
 		if state := engine.Snapshot(); r.IntN(3) == 0 {
 			parcel.State = &state
 		}
-		parcel.Progress, parcel.Positions = runtime.Progress{Started: true, Next: n}, map[string][]byte{"s": fmt.Append(nil, n)}
-		if err := w.Commit(&parcel, Checkpoint{Unwritten: n, Data: fmt.Append(nil, "after ", n)}); err != nil {
+		parcel.Progress, parcel.Positions = runtime.Progress{Started: true, Next: n, Closed: n}, map[string][]byte{"s": fmt.Append(nil, n)}
+		if err := w.Commit(&parcel, runtime.Checkpoint{Unwritten: n, Data: fmt.Append(nil, "after ", n)}); err != nil {
 			return err
 		}
 	}

@@ -7,15 +7,6 @@ import (
 	"github.com/surmise-spe/surmise/runtime"
 )
 
-// A Checkpoint is what a pipeline needs, beside the engine, to carry on.
-type Checkpoint struct {
-	// Unwritten is the first period that the sinks may still lack. Retention
-	// spares it and all that follow.
-	Unwritten int64 `json:"unwritten"`
-	// Data means something only to the pipeline.
-	Data []byte `json:"data,omitempty"`
-}
-
 // A Status says where a stored run stands.
 type Status struct {
 	Progress runtime.Progress `json:"progress"`
@@ -28,7 +19,7 @@ type Status struct {
 	// and Received as of its last [Arrival].
 	Positions  map[string][]byte     `json:"positions"`
 	Received   map[runtime.ID][]byte `json:"received"`
-	Checkpoint Checkpoint            `json:"checkpoint"`
+	Checkpoint runtime.Checkpoint    `json:"checkpoint"`
 }
 
 func (s *Status) save(t *transaction) {

@@ -113,7 +113,7 @@ func TestInboxKeepsArrivalsUntilTheirPeriodsCommit(t *testing.T) {
 	dir, dict := t.TempDir(), tuple.NewDictionary()
 	w := create(t, dir, testConfig())
 	for _, n := range []int64{3, 1, 4} {
-		testkit.Must(t, w.Receive(Arrival{Stream: readings, Readings: input(w.Graph, n, dict).Batches[readings], Last: n, Position: fmt.Append(nil, n)}))
+		testkit.Must(t, w.Receive(runtime.Arrival{Stream: readings, Readings: input(w.Graph, n, dict).Batches[readings], Last: n, Position: fmt.Append(nil, n)}))
 	}
 	for _, step := range []struct {
 		end  int64
@@ -124,7 +124,7 @@ func TestInboxKeepsArrivalsUntilTheirPeriodsCommit(t *testing.T) {
 		w = create(t, dir, testConfig())
 		pending, err := w.Pending(dict)
 		testkit.Must(t, err)
-		same := func(a Arrival, n int64) bool {
+		same := func(a runtime.Arrival, n int64) bool {
 			return a.Last == n && slices.EqualFunc(a.Readings.Cols, input(w.Graph, n, dict).Batches[readings].Cols, slices.Equal)
 		}
 		if !slices.EqualFunc(pending, step.want, same) {
@@ -170,7 +170,7 @@ func TestRetentionByAgeSparesUnwrittenPeriods(t *testing.T) {
 	checkContents(t, w.Reader, 0, 80)
 	_, err := w.db.Exec(`UPDATE parcels SET stored_at = ?`, time.Now().Add(-2*time.Hour).UnixMicro())
 	testkit.Must(t, err)
-	testkit.Must(t, w.Commit(&runtime.Parcel{Progress: w.status.Progress}, Checkpoint{Unwritten: 50}))
+	testkit.Must(t, w.Commit(&runtime.Bundle{Progress: w.status.Progress}, runtime.Checkpoint{Unwritten: 50}))
 	if first := w.status.First; first == 0 || first > 50 {
 		t.Errorf("the store starts at %d, want after 0 and no later than 50", first)
 	}
@@ -187,31 +187,15 @@ func TestRetentionSpans(t *testing.T) {
 	}
 }
 
-func TestSnapshotsArePacedByTheirSize(t *testing.T) {
-	for size, want := range map[int]int{40: 100, 10_000: 10, 1_000_000: 1} {
-		var p pace
-		snapshots := 0
-		for range 100 {
-			if p.due(1000) {
-				snapshots++
-				p.measured(size)
-			}
-		}
-		if snapshots != want {
-			t.Errorf("a state of %d bytes was saved %d times in 100,000 readings, want %d", size, snapshots, want)
-		}
-	}
-}
-
 func TestEmptyPeriodsCostNextToNothing(t *testing.T) {
 	w := create(t, t.TempDir(), testConfig())
 	quiet := input(w.Graph, 0, tuple.NewDictionary())
 	testkit.Must(t, runtime.NewEngine(w.Graph, runtime.State{}).Step(t.Context(), quiet))
-	var parcel runtime.Parcel
+	var parcel runtime.Bundle
 	for n := range int64(10_000) {
-		parcel.Periods = append(parcel.Periods, &runtime.Period{Number: n, Batches: quiet.Batches})
+		parcel.Periods = append(parcel.Periods, &runtime.Period{Number: n, Horizon: n, Batches: quiet.Batches})
 	}
-	testkit.Must(t, w.Commit(&parcel, Checkpoint{}))
+	testkit.Must(t, w.Commit(&parcel, runtime.Checkpoint{}))
 	if usage, err := w.Usage(); err != nil || usage.Periods+usage.Tuples > 200 {
 		t.Errorf("10,000 empty periods take %+v bytes (%v)", usage, err)
 	}

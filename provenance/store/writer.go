@@ -32,7 +32,6 @@ type Writer struct {
 	lock      *flock.Flock
 	kept      []runtime.ID
 	retention retention
-	pace      pace
 
 	mu     sync.Mutex
 	status Status
@@ -64,7 +63,7 @@ func Create(dir string, config Config) (*Writer, error) {
 		return nil, err
 	}
 	for _, r := range config.Graph.Relations {
-		if r.Kind == runtime.Readings || r.Kind != runtime.Table && slices.Contains(config.Outputs, r.ID) {
+		if r.Kind != runtime.Table && (config.Graph.IsInput(r.ID) || slices.Contains(config.Outputs, r.ID)) {
 			w.kept = append(w.kept, r.ID)
 		}
 	}
@@ -107,6 +106,7 @@ func (w *Writer) open(dir string, diagram Diagram) error {
 	if _, err := w.db.Exec(`PRAGMA page_size = 1024; PRAGMA journal_mode = WAL`); err != nil || !blank {
 		return err
 	}
+	w.version = Version
 	w.status = Status{Positions: map[string][]byte{}, Received: map[runtime.ID][]byte{}}
 	return w.transact(func(t *transaction) {
 		t.exec(fmt.Sprintf(`PRAGMA application_id = %d; PRAGMA user_version = %d; %s`, applicationID, Version, schema))
@@ -136,18 +136,23 @@ func (w *Writer) reopen(diagram Diagram) error {
 	return nil
 }
 
-// Resume returns where the run stands, and the engine's state after its last
-// period. For a new store the progress and the state are zero.
-func (w *Writer) Resume(ctx context.Context) (Status, runtime.State, error) {
+// Resume returns where the run stands.
+func (w *Writer) Resume(ctx context.Context) (*runtime.Resumption, error) {
 	status, err := w.Status()
+	if err != nil {
+		return nil, err
+	}
+	resume := &runtime.Resumption{Progress: status.Progress, Positions: status.Positions, Received: status.Received, Checkpoint: status.Checkpoint}
+	resume.Pending, err = w.Pending(tuple.NewDictionary())
 	if err != nil || status.First == status.Next {
-		return status, runtime.State{}, err
+		return resume, err
 	}
 	cursor := w.NewCursor()
 	if err := cursor.Seek(ctx, status.Next); err != nil {
-		return status, runtime.State{}, err
+		return nil, err
 	}
-	return status, cursor.engine.Snapshot(), nil
+	resume.State = cursor.engine.Snapshot()
+	return resume, nil
 }
 
 // Close releases the store.

@@ -1,8 +1,10 @@
 package stages
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/surmise-spe/surmise/internal/core/partition"
 	"github.com/surmise-spe/surmise/internal/core/snapshot"
@@ -12,62 +14,114 @@ import (
 )
 
 // Combiner is the stage, on one key, that runs the operators which need every
-// partition. It steps a period once all of them have reported on it.
+// partition. It runs a round once all of them have reported on it.
 func (p *Program) Combiner(ctx context.Context, v *Visit) error {
-	s, d := p.restore(v, &p.combined, p.outputs.combined)
-	blocks := newRegister()
+	placed := p.Diagram.Placement
+	source := &shipments{blocks: newRegister(), memory: eventMemory(placed.Apart)}
+	g := p.combined
+	if len(placed.Shipped) > 0 {
+		g.Query = slices.Insert(slices.Clone(g.Query), 0, runtime.Node{Name: "the partitions", Plan: source, Outputs: placed.Shipped})
+	}
+	r, d := p.restore(v, &g, p.outputs.combined)
 	if len(v.State) > 0 {
-		blocks.restore(d)
+		source.blocks.restore(d)
 	}
 	if d.Err() != nil {
 		return d.Err()
 	}
-	memory := eventMemory(p.Diagram.Placement.Apart)
-	for len(v.Letters) > 0 {
-		letters := v.next()
-		turn := letters[0]
-		if turn.Turn != s.turn+1 || int64(len(letters)) < turn.Partitions {
+	for len(v.Messages) > 0 {
+		round := v.Messages[0]
+		if round.Round != r.round+1 || int64(v.count()) < round.Partitions {
 			break
 		}
-		v.Letters = v.Letters[len(letters):]
-		period := s.newPeriod(turn)
-		if err := p.unpack(period, letters, blocks, memory); err != nil {
+		if err := source.receive(v.take()); err != nil {
 			return err
 		}
-		if err := s.step(ctx, turn, period); err != nil {
+		if err := r.run(ctx, round); err != nil {
 			return err
 		}
 	}
-	if v.Now == End && len(v.Letters) > 0 {
-		return fmt.Errorf("not every partition reported on the periods up to %s", p.combined.Clock.Text(v.Letters[0].Period))
+	if v.Now == End && len(v.Messages) > 0 {
+		return fmt.Errorf("not every partition reported on round %d", r.round+1)
 	}
-	e := s.snapshot()
-	blocks.snapshot(e)
+	e, err := r.snapshot()
+	source.blocks.snapshot(e)
 	v.State = e.Data()
+	return err
+}
+
+// shipments is the operator through which the partitions' tuples enter the
+// combiner's graph. It is due whenever one of them has any.
+type shipments struct {
+	runtime.Stateless
+	env    runtime.Env
+	blocks *register
+	memory int64
+	// queue is in order of period, and then of partition.
+	queue []shipment
+}
+
+// A shipment is one partition's tuples of one period.
+type shipment struct {
+	partition string
+	period    int64
+	tuples    []byte
+}
+
+func (s *shipments) receive(reports []Message) error {
+	for _, report := range reports {
+		d := snapshot.NewDecoder(report.Data, nil)
+		for d.More() {
+			s.queue = append(s.queue, shipment{partition: report.Partition, period: d.Int(), tuples: d.Bytes()})
+		}
+		if d.Err() != nil {
+			return d.Err()
+		}
+	}
+	slices.SortStableFunc(s.queue, func(a, b shipment) int { return cmp.Compare(a.period, b.period) })
 	return nil
 }
 
-// unpack fills a period with the tuples that the partitions shipped.
-func (p *Program) unpack(period *runtime.Period, letters []Letter, blocks *register, memory int64) error {
-	shipped := p.Diagram.Placement.Shipped
-	parts, events := make([][]*tuple.Batch, len(shipped)), make([]probops.Builder, len(shipped))
-	for _, letter := range letters {
-		d := snapshot.NewDecoder(letter.Data, period.Dict)
-		d.RenameEvents(blocks.renamer(letter.Partition, period.Number, memory))
-		for i, id := range shipped {
-			part := d.Batch(p.combined.Relations[id].Schema)
+func (*shipments) Spec() runtime.Spec {
+	return runtime.Spec{Operator: "Shipments", Trigger: runtime.OnePeriod(), Ratio: runtime.ManyToMany}
+}
+
+func (s *shipments) Start(env runtime.Env) runtime.Operator {
+	s.env = env
+	return s
+}
+
+func (s *shipments) Due(int64, runtime.Phase) int64 {
+	if len(s.queue) == 0 {
+		return runtime.Never
+	}
+	return s.queue[0].period
+}
+
+func (s *shipments) Step(step *runtime.Step, _ []*tuple.Batch) ([]*tuple.Batch, error) {
+	parts := make([][]*tuple.Batch, len(s.env.Outputs))
+	events := make([]probops.Builder, len(s.env.Outputs))
+	for i, relation := range s.env.Outputs {
+		parts[i] = append(parts[i], tuple.NewBatch(relation.Schema, s.env.Dict))
+	}
+	for ; len(s.queue) > 0 && s.queue[0].period <= step.Period; s.queue = s.queue[1:] {
+		d := snapshot.NewDecoder(s.queue[0].tuples, s.env.Dict)
+		d.RenameEvents(s.blocks.renamer(s.queue[0].partition, step.Period, s.memory))
+		for i, relation := range s.env.Outputs {
+			part := d.Batch(relation.Schema)
 			for row := range part.Len {
 				events[i].Append(part.Events.At(row))
 			}
 			parts[i] = append(parts[i], part)
 		}
 		if d.Err() != nil {
-			return d.Err()
+			return nil, d.Err()
 		}
 	}
-	for i, id := range shipped {
-		period.Batches[id] = partition.Concat(parts[i])
-		period.Batches[id].Events = events[i].Events()
+	out := make([]*tuple.Batch, len(parts))
+	for i := range out {
+		out[i] = partition.Concat(parts[i])
+		out[i].Events = events[i].Events()
 	}
-	return nil
+	return out, nil
 }

@@ -3,64 +3,100 @@ package stages
 import (
 	"context"
 	"fmt"
+	"slices"
 
-	"github.com/surmise-spe/surmise/internal/core/partition"
 	"github.com/surmise-spe/surmise/internal/core/snapshot"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
-// Partition is the stage that steps one partition. It takes the partition's
-// readings and the calendar's turns, and writes to the combiner.
+// Partition is the stage that runs one partition. It takes the partition's
+// readings and the coordinator's rounds, and reports on each to the combiner.
 func (p *Program) Partition(ctx context.Context, v *Visit) error {
-	s, d := p.restore(v, &p.apart, p.outputs.apart)
+	r, d := p.restore(v, &p.apart, p.outputs.apart)
 	if d.Err() != nil {
 		return d.Err()
 	}
-	var waiting []Letter
-	var arranger runtime.Arranger
-	for len(v.Letters) > 0 {
-		letters := v.next()
-		v.Letters = v.Letters[len(letters):]
-		turn, ok := turnIn(letters)
-		if !ok || !turn.First && (s.turn == 0 || turn.Turn != s.turn+1) {
-			waiting = append(waiting, letters...)
+	var waiting []Message
+	for len(v.Messages) > 0 {
+		messages := v.take()
+		i := slices.IndexFunc(messages, func(m Message) bool { return m.Round != 0 })
+		if i < 0 || !r.isNext(messages[i]) {
+			waiting = append(waiting, messages...)
 			continue
 		}
-		readings, err := p.openReadings(letters, s.dict)
-		if err != nil {
+		if err := r.runPartition(ctx, messages[i], messages); err != nil {
 			return err
 		}
-		period := s.newPeriod(turn)
-		for id, parts := range readings {
-			period.Batches[id] = arranger.Arrange(partition.Concat(parts), p.apart.Relations[id].Key)
-		}
-		if err := s.step(ctx, turn, period); err != nil {
-			return err
-		}
-		p.ship(v, turn, period)
 	}
-	v.State = s.snapshot().Data()
-	return s.keep(waiting)
+	e, err := r.snapshot()
+	if err != nil {
+		return err
+	}
+	v.State = e.Data()
+	return r.keep(waiting)
 }
 
-// keep holds back the letters that may yet have their turn, and reports the
-// readings whose turn has gone by.
-func (s *stepper) keep(waiting []Letter) error {
-	v := s.visit
-	for _, letter := range waiting {
-		if v.Now < End && (s.turn == 0 || letter.Period > s.period) {
-			v.Letters = append(v.Letters, letter)
+func (r *runner) isNext(round Message) bool {
+	return round.First || r.round > 0 && round.Round == r.round+1
+}
+
+func (r *runner) runPartition(ctx context.Context, round Message, messages []Message) error {
+	readings, err := r.openReadings(messages, r.driver.Dictionary())
+	if err != nil {
+		return err
+	}
+	for id, parts := range readings {
+		for _, part := range parts {
+			r.driver.Add(id, part)
+		}
+	}
+	if len(r.Diagram.Placement.Combined) == 0 {
+		return r.run(ctx, round)
+	}
+	report := snapshot.NewEncoder(nil)
+	r.observe = func(period *runtime.Period) { r.ship(report, period) }
+	if err := r.run(ctx, round); err != nil {
+		return err
+	}
+	round.Due = r.visit.Now
+	round.Data = report.Data()
+	r.visit.Send(round)
+	return nil
+}
+
+// ship adds a period's tuples, if it has any, to a report for the combiner. One
+// encoder writes them all, so that events which they share are written once.
+func (p *Program) ship(report *snapshot.Encoder, period *runtime.Period) {
+	shipped := p.Diagram.Placement.Shipped
+	if !slices.ContainsFunc(shipped, func(id runtime.ID) bool { return period.Batches[id].Len > 0 }) {
+		return
+	}
+	tuples := snapshot.NewEncoder(period.Dict)
+	for _, id := range shipped {
+		tuples.Batch(period.Batches[id])
+	}
+	report.Int(period.Number)
+	report.Bytes(tuples.Data())
+}
+
+// keep holds back the messages that may yet have their round, and reports the
+// readings whose round has gone by.
+func (r *runner) keep(waiting []Message) error {
+	v := r.visit
+	for _, message := range waiting {
+		if v.Now < End && (r.round == 0 || message.Period > r.period) {
+			v.Messages = append(v.Messages, message)
 			continue
 		}
-		if letter.Turn != 0 {
-			return fmt.Errorf("%s: a period before the one at %s never arrived", v.Key, s.graph.Clock.Text(letter.Period))
+		if message.Round != 0 {
+			return fmt.Errorf("%s: a round before number %d never arrived", v.Key, message.Round)
 		}
-		readings, err := s.openReadings([]Letter{letter}, s.dict)
+		readings, err := r.openReadings([]Message{message}, r.driver.Dictionary())
 		if err != nil {
 			return err
 		}
 		for id, parts := range readings {
-			v.notes(v.Key, letter.Period, runtime.Note{Kind: runtime.Late, Subject: s.streamName(id), Count: parts[0].Len})
+			v.notes(v.Key, message.Period, runtime.Note{Kind: runtime.Late, Subject: r.streamName(id), Count: parts[0].Len})
 		}
 	}
 	return nil
@@ -73,18 +109,4 @@ func (p *Program) streamName(readings runtime.ID) (name string) {
 		}
 	}
 	return name
-}
-
-// ship sends the combiner a period's tuples. One encoder writes them all, so
-// that events which they share are written once.
-func (p *Program) ship(v *Visit, turn Letter, period *runtime.Period) {
-	if len(p.Diagram.Placement.Combined) == 0 {
-		return
-	}
-	e := snapshot.NewEncoder(period.Dict)
-	for _, id := range p.Diagram.Placement.Shipped {
-		e.Batch(period.Batches[id])
-	}
-	turn.Due, turn.Data = v.Now, e.Data()
-	v.Letter(turn)
 }

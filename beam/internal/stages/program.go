@@ -1,11 +1,11 @@
-// Package stages is a partitioned diagram cut into stages that exchange letters.
-// It knows nothing of Beam, which only delivers the letters and keeps the state.
+// Package stages is a partitioned diagram cut into stages that exchange messages.
+// It knows nothing of Beam, which only delivers the messages and keeps the state.
 //
-// [Program.Split] parses input into one letter for each partition and period.
-// The [Program.Calendar] hears of each, and decides which periods the run has
-// and which partitions exist in them, as the local engine would. Each
-// [Program.Partition] then steps through those periods, and the [Program.Combiner]
-// runs what is left of the diagram on the tuples that they send it.
+// [Program.Split] parses input into one message for each partition and period.
+// The [Program.Coordinator] hears of each, and tells all partitions how far the input
+// has got. Each [Program.Partition] then runs up to there, on the same driver as a
+// local run, and the [Program.Combiner] runs what is left of the diagram on the
+// tuples that they send it.
 package stages
 
 import (

@@ -3,7 +3,7 @@ package stages
 // Every partition numbers its blocks of source events from 0, so the combiner
 // has to give them numbers of its own. A block keeps its number for as long as
 // it can come again, as it may in the next window of a Distinct. A partition's
-// numbers only rise, so those that one letter brings for the first time form a
+// numbers only rise, so those that one message brings for the first time form a
 // range, and one offset serves for all of it.
 
 import (
@@ -26,12 +26,12 @@ type register struct {
 
 type span struct {
 	end, offset uint64
-	period      int64 // of its letter
+	period      int64 // of its message
 }
 
 func newRegister() *register { return &register{spans: make(map[string][]span)} }
 
-// renamer returns the renaming for one letter, which must be read before the
+// renamer returns the renaming for one message, which must be read before the
 // next is. No block comes again after more than memory periods.
 func (r *register) renamer(partition string, period, memory int64) func(uint64) uint64 {
 	spans := r.spans[partition]

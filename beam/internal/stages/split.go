@@ -9,7 +9,7 @@ import (
 	"github.com/surmise-spe/surmise/runtime"
 )
 
-// Split parses a chunk of a stream into a letter for each partition and period.
+// Split parses a chunk of a stream into a message for each partition and period.
 func (p *Program) Split(ctx context.Context, chunk Chunk, out Outbox) error {
 	id, readings, warnings, err := p.read(ctx, chunk, runtime.Readings)
 	if err != nil {
@@ -28,20 +28,20 @@ func (p *Program) Split(ctx context.Context, chunk Chunk, out Outbox) error {
 			e := snapshot.NewEncoder(share.Dict)
 			e.Uint(uint64(id))
 			e.Batch(share.Gather(splitter.Of(int32(group))))
-			out.Letter(Letter{Due: p.due(int64(period)), Partition: name, Period: int64(period), Data: e.Data()})
+			out.Send(Message{Due: p.due(int64(period)), Partition: name, Period: int64(period), Data: e.Data()})
 		}
 	}
 	return nil
 }
 
-// openReadings returns the readings in one period's letters, by relation.
-func (p *Program) openReadings(letters []Letter, dict *tuple.Dictionary) (map[runtime.ID][]*tuple.Batch, error) {
+// openReadings returns the readings in one period's messages, by relation.
+func (p *Program) openReadings(messages []Message, dict *tuple.Dictionary) (map[runtime.ID][]*tuple.Batch, error) {
 	relations, parts := p.Diagram.Graph.Relations, make(map[runtime.ID][]*tuple.Batch)
-	for _, letter := range letters {
-		if letter.Turn != 0 {
+	for _, message := range messages {
+		if message.Round != 0 {
 			continue
 		}
-		d := snapshot.NewDecoder(letter.Data, dict)
+		d := snapshot.NewDecoder(message.Data, dict)
 		id := d.Uint()
 		if id >= uint64(len(relations)) {
 			return nil, snapshot.ErrDamaged

@@ -102,6 +102,9 @@ func Check(file *source.File, tree *syntax.Tree, extensions Extensions, arithmet
 	if file.Failed() {
 		return nil, file.Err()
 	}
+	if graph.Hindsight > 0 {
+		graph.AddIncoming()
+	}
 	c.warnOfUnused()
 	c.reviewLocations()
 	c.diagram.Warnings = file.Warnings()

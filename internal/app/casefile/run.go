@@ -15,7 +15,7 @@ import (
 
 	"github.com/surmise-spe/surmise/connectors"
 	"github.com/surmise-spe/surmise/diagrams"
-	"github.com/surmise-spe/surmise/internal/app/feed"
+	"github.com/surmise-spe/surmise/internal/app/embedded"
 	"github.com/surmise-spe/surmise/internal/app/summary"
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
@@ -25,7 +25,7 @@ import (
 // An outcome is all that a run made. A test writes to none of its diagram's sinks.
 type outcome struct {
 	diagram *diagrams.Diagram
-	feeder  *feed.Feeder
+	driver  *runtime.Driver
 	periods []*runtime.Period
 	// messages is what "surmise run" would print on standard error.
 	messages strings.Builder
@@ -52,7 +52,9 @@ func (c *Case) run(ctx context.Context) (*outcome, error) {
 			fmt.Fprintf(&o.messages, "warning: %s: %s\n", n.Subject, n.Detail)
 		}
 	}
-	o.feeder = feed.New(diagram.Graph, func(p *runtime.Period) error {
+	run := embedded.NewRun(diagram)
+	o.driver = run.Driver
+	run.Observers = append(run.Observers, func(p *runtime.Period) error {
 		o.periods = append(o.periods, p)
 		counts.AddPeriod(p)
 		for _, n := range p.Notes {
@@ -61,23 +63,24 @@ func (c *Case) run(ctx context.Context) (*outcome, error) {
 		return nil
 	})
 	for _, input := range diagram.Inputs {
-		options := connectors.ReadOptions{Zone: diagram.Graph.Clock.Zone, Dictionary: o.feeder.Dictionary, Warn: func(message string) {
+		options := connectors.ReadOptions{Zone: diagram.Graph.Clock.Zone, Dictionary: o.driver.Dictionary, Warn: func(message string) {
 			note(runtime.Note{Kind: runtime.Warning, Subject: input.Name, Count: 1, Detail: message})
 		}}
 		rows, err := c.read(ctx, input.Source, options)
 		if err == nil && input.Source.Table {
-			err = o.feeder.SetTable(input.Relation, rows)
+			err = o.driver.SetTable(input.Relation, rows)
 		}
 		if err != nil {
 			return nil, err
 		}
 		if !input.Source.Table {
-			o.feeder.Add(input.Relation, rows)
+			o.driver.Add(input.Relation, rows)
 		}
 	}
-	if err := o.feeder.End(ctx); err != nil {
+	if err := o.driver.End(ctx); err != nil {
 		return nil, err
 	}
+	counts.SetProgress(o.driver.Progress())
 	var outputs []runtime.ID
 	for _, output := range diagram.Outputs {
 		outputs = append(outputs, output.Relation)
@@ -172,7 +175,7 @@ func (o *outcome) table(name string) (table, error) {
 		t.columns = append(t.columns, column{tuple.Column{Name: "margin", Type: tuple.Float}, true})
 	}
 	if relation.Kind == runtime.Table {
-		t.add(o.feeder.Table(relation.ID), g.Clock)
+		t.add(o.driver.Table(relation.ID), g.Clock)
 		return t, nil
 	}
 	for _, p := range o.periods {

@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"math/bits"
 
+	"github.com/surmise-spe/surmise/internal/core/reuse"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
@@ -22,28 +23,39 @@ type digest struct {
 func (d *digest) bytes() []byte { return binary.LittleEndian.AppendUint64(nil, d.sum) }
 
 func (d *digest) add(b *tuple.Batch) {
-	d.hashTexts(b.Dict)
-	d.rows = append(d.rows[:0], make([]uint64, b.Len)...)
-	rows, texts := d.rows, d.texts
-	for c, column := range b.Cols {
-		isText := b.Schema[c].Type == tuple.String
-		for row, v := range column[:len(rows)] {
-			word := uint64(v)
-			if isText && v != tuple.Null {
-				word = uint64(texts[v])
-			}
-			high, low := bits.Mul64(rows[row]^word+1, 0x9e3779b97f4a7c15)
-			rows[row] = high ^ low
-		}
-	}
-	for _, hash := range rows {
+	for _, hash := range d.ofRows(b, 0) {
 		d.sum += hash
 	}
 }
 
+// ofRows returns a hash of each row's columns from the first on. It is valid until the next call.
+func (d *digest) ofRows(b *tuple.Batch, first int) []uint64 {
+	d.hashTexts(b.Dict)
+	d.rows = reuse.Filled(d.rows, b.Len, 0)
+	rows := d.rows
+	texts := d.texts
+	for c := first; c < len(b.Cols); c++ {
+		isText := b.Schema[c].Type == tuple.String
+		for row, v := range b.Cols[c][:len(rows)] {
+			word := uint64(v)
+			if isText && v != tuple.Null {
+				word = uint64(texts[v])
+			}
+			rows[row] = mix(rows[row], word)
+		}
+	}
+	return rows
+}
+
+func mix(hash, word uint64) uint64 {
+	high, low := bits.Mul64(hash^word+1, 0x9e3779b97f4a7c15)
+	return high ^ low
+}
+
 func (d *digest) hashTexts(dict *tuple.Dictionary) {
 	if d.dict != dict {
-		d.dict, d.texts = dict, nil
+		d.dict = dict
+		d.texts = nil
 	}
 	var text []byte
 	for v := len(d.texts); v < dict.Len(); v++ {

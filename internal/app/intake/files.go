@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/surmise-spe/surmise/connectors"
@@ -23,14 +22,28 @@ const memoryBudget = 96 << 20
 // nothing comes out.
 const slowInput = 5 * time.Second
 
-// A fileStream is a stream that has been read to its end.
-type fileStream struct {
-	input    diagrams.Input
-	readings runtime.Relation
-	backlog  *backlog.Backlog
-	scratch  *tuple.Batch
+// A file is a stream that has been read to its end. It is a [runtime.Supply].
+type file struct {
+	*backlog.Backlog
 	// digest covers the readings taken so far. It is nil if the run is not stored.
 	digest *digest
+}
+
+func (f *file) Take(period int64, into *tuple.Batch) error {
+	if err := f.Backlog.Take(period, into); err != nil {
+		return err
+	}
+	if f.digest != nil {
+		f.digest.add(into)
+	}
+	return nil
+}
+
+func (f *file) Position() []byte {
+	if f.digest == nil {
+		return nil
+	}
+	return f.digest.bytes()
 }
 
 func (in *Intake) readOptions(input diagrams.Input) connectors.ReadOptions {
@@ -42,17 +55,16 @@ func (in *Intake) readOptions(input diagrams.Input) connectors.ReadOptions {
 	}
 	if in.KeepGoing {
 		options.Reject = func(row endpoint.Rejection) error {
-			return in.refuse(input.Name, runtime.Rejected, []endpoint.Rejection{row})
+			return in.Listener.Refused(input.Name, runtime.Rejected, []endpoint.Rejection{row})
 		}
 	}
 	return options
 }
 
 func (in *Intake) openFile(ctx context.Context, input diagrams.Input, budget int) error {
-	readings, dict := in.graph.Relations[input.Relation], in.strings.current()
-	s := &fileStream{input: input, readings: readings, scratch: tuple.NewBatch(readings.Schema, dict)}
-	s.backlog = backlog.New(in.graph.Clock, readings.Schema, dict, budget)
-	in.files, in.supplies = append(in.files, s), append(in.supplies, s)
+	schema := in.graph.Relations[input.Relation].Schema
+	f := &file{Backlog: backlog.New(in.graph.Clock, schema, in.driver.Dictionary(), budget)}
+	in.files = append(in.files, f)
 
 	if input.Source.Location == endpoint.Standard {
 		hint := time.AfterFunc(slowInput, func() {
@@ -61,66 +73,44 @@ func (in *Intake) openFile(ctx context.Context, input diagrams.Input, budget int
 		defer hint.Stop()
 	}
 	options := in.readOptions(input)
-	options.Dictionary, options.Borrow = s.backlog.Dictionary, true
-	if err := connectors.Read(ctx, input.Source, options, s.backlog.Add); err != nil || in.Store == nil {
+	options.Dictionary = f.Dictionary
+	options.Borrow = true
+	if err := connectors.Read(ctx, input.Source, options, f.Add); err != nil {
 		return err
 	}
-	s.digest = new(digest)
-	return in.skipStored(s)
-}
-
-// skipStored drops the readings of the periods that the store already has, and
-// checks that they are the ones it was given.
-func (in *Intake) skipStored(s *fileStream) error {
-	if !in.Resumed.Progress.Started {
-		return nil
+	if in.Resumed != nil {
+		f.digest = new(digest)
 	}
-	dict := in.strings.current()
-	for n, ok := s.next(); ok && in.sequencer.Passed(n); n, ok = s.next() {
-		if dict.Len() > 2*trimSlack {
-			dict = tuple.NewDictionary()
-		}
-		if _, err := s.take(n, dict); err != nil {
+	if in.isResuming() {
+		if err := in.skipStored(input, f); err != nil {
 			return err
 		}
 	}
-	if bytes.Equal(s.digest.bytes(), in.Resumed.Positions[s.input.Name]) {
+	in.driver.Plug(input.Name, input.Relation, f)
+	return nil
+}
+
+// skipStored drops the readings of the periods that the store already has. They
+// must be the ones that it was given, or else there must be none, as in the next day's file.
+func (in *Intake) skipStored(input diagrams.Input, f *file) error {
+	const largestDictionary = 1 << 20
+	scratch := tuple.NewBatch(in.graph.Relations[input.Relation].Schema, in.driver.Dictionary())
+	skipped := 0
+	for period, ok := f.Next(); ok && in.driver.Closed(period); period, ok = f.Next() {
+		dict := scratch.Dict
+		if dict.Len() > largestDictionary {
+			dict = tuple.NewDictionary()
+		}
+		scratch.Reset(dict)
+		if err := f.Take(period, scratch); err != nil {
+			return err
+		}
+		skipped += scratch.Len
+	}
+	if skipped == 0 || bytes.Equal(f.Position(), in.Resumed.Positions[input.Name]) {
 		return nil
 	}
 	return fmt.Errorf("%s: the readings before %s are not those that the store was made from "+
-		"(the end of the input closed its last periods and windows); give another directory to start a new run, or put the input back to resume this one",
-		s.input.Name, in.graph.Clock.Text(in.Resumed.Progress.Next))
-}
-
-func (s *fileStream) relation() runtime.Relation { return s.readings }
-
-func (s *fileStream) next() (int64, bool) { return s.backlog.Next() }
-
-func (s *fileStream) take(period int64, dict *tuple.Dictionary) (*tuple.Batch, error) {
-	s.scratch.Reset(dict)
-	if err := s.backlog.Take(period, s.scratch); err != nil {
-		return nil, err
-	}
-	if s.digest != nil {
-		s.digest.add(s.scratch)
-	}
-	return s.scratch, nil
-}
-
-// readAsLive delivers a file's rows as if they were arriving now. Its position is
-// the number of rows delivered.
-func (in *Intake) readAsLive(ctx context.Context, source endpoint.Source, receiver endpoint.Receiver) error {
-	skip, _ := strconv.Atoi(string(receiver.Position)) // no position is 0
-	options, rows := in.readOptions(diagrams.Input{Name: source.Name}), 0
-	receiver.Connected(true)
-	return connectors.Read(ctx, source, options, func(chunk *tuple.Batch) error {
-		var fresh []int32
-		for row := max(0, skip-rows); row < chunk.Len; row++ {
-			fresh = append(fresh, int32(row))
-		}
-		if rows += chunk.Len; fresh == nil {
-			return nil
-		}
-		return receiver.Deliver(endpoint.Delivery{Readings: chunk.Gather(fresh), Position: []byte(strconv.Itoa(rows))})
-	})
+		"(the end of the input closed its last periods and windows); put the input back, or give only later readings, to resume this run",
+		input.Name, in.graph.Clock.Text(in.Resumed.Progress.Closed))
 }

@@ -4,16 +4,40 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"sync"
 	"time"
 
+	"github.com/surmise-spe/surmise/diagrams"
+	"github.com/surmise-spe/surmise/internal/app/watermark"
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
-	"github.com/surmise-spe/surmise/provenance/store"
+	"github.com/surmise-spe/surmise/runtime"
 )
 
-// tick is how often the watermarks are read while nothing arrives.
-const tick = 20 * time.Millisecond
+// A liveStream is a source that is listened to.
+type liveStream struct {
+	*watermark.Stream
+	input  diagrams.Input
+	listen func(context.Context, endpoint.Source, endpoint.Receiver) error
+}
+
+func (in *Intake) addLive(input diagrams.Input) {
+	options := watermark.OptionsOf(input.Source, in.Diagram.Lateness)
+	options.Shared = isRemote(input)
+	s := &liveStream{input: input, listen: in.listener.Listen}
+	s.Stream = in.gate.Add(input.Name, endpoint.Redact(input.Source.Location), input.Relation, options)
+	if !in.Follow && !isRemote(input) {
+		s.listen = in.readAsLive
+	}
+	in.live = append(in.live, s)
+}
+
+// restore takes back the open periods of a run that is resuming.
+func (in *Intake) restore() error {
+	if in.Resumed == nil {
+		return nil
+	}
+	return in.gate.Restore(in.Resumed.Pending, time.Now())
+}
 
 // An event is news from the goroutine of a live source: a delivery, a change in
 // its connection, or its end.
@@ -28,42 +52,37 @@ type event struct {
 }
 
 // A session is the live sources while they run. All their news is handled on one
-// goroutine, which therefore owns the open periods.
+// goroutine, which therefore owns the driver.
 type session struct {
 	*Intake
-	events  chan event
-	running int
+	events    chan event
+	refreshes chan refresh
+	running   int
 }
 
 func (in *Intake) runLive(ctx context.Context, stop <-chan Stop) error {
-	if err := in.restoreOpen(time.Now()); err != nil {
-		return err
-	}
 	listening, hangUp := context.WithCancel(ctx)
-	s := &session{Intake: in, events: make(chan event), running: len(in.live)}
-	refreshes := make(chan refresh)
+	s := &session{Intake: in, events: make(chan event), refreshes: make(chan refresh), running: len(in.live)}
 	var background sync.WaitGroup
 	for _, stream := range in.live {
 		background.Go(func() { s.listen(listening, stream) })
 	}
-	for _, t := range in.tables {
-		background.Go(func() { in.watch(listening, t, refreshes) })
+	for _, input := range in.Inputs {
+		background.Go(func() { in.watch(listening, input, s.refreshes) })
 	}
-	request, stopped, err := s.serve(ctx, stop, refreshes)
+	request, stopped, err := s.serve(ctx, stop)
 	hangUp()
-	// What the sources are already delivering is still taken in.
-	for s.running > 0 {
-		if e := <-s.events; err == nil {
-			err = s.handle(e)
-		} else {
-			s.turnAway(e, err)
-		}
-	}
+	err = s.takeRest(err)
 	background.Wait()
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
+	case !stopped || !in.Resumable:
+		return in.gate.End(ctx, time.Now())
+	case request == Drain:
+		return in.gate.Drain(ctx, time.Now())
 	}
-	return in.windDown(ctx, request, stopped)
+	return nil // what is still open stays in the store
 }
 
 func (s *session) listen(ctx context.Context, stream *liveStream) {
@@ -71,8 +90,7 @@ func (s *session) listen(ctx context.Context, stream *liveStream) {
 	s.Listener.Connected(name, false)
 	receiver := endpoint.Receiver{
 		Zone: s.graph.Clock.Zone, Stdin: s.Stdin, Session: s.Session,
-		Position:   s.Resumed.Received[stream.readings.ID],
-		Dictionary: s.strings.current,
+		Dictionary: s.driver.Dictionary,
 		Deliver: func(d endpoint.Delivery) error {
 			safe := make(chan error, 1)
 			select {
@@ -92,6 +110,9 @@ func (s *session) listen(ctx context.Context, stream *liveStream) {
 		Say:  func(message string) { s.Listener.Say(name, message) },
 		Warn: func(message string) { s.Listener.Warn(name, message) },
 	}
+	if s.Resumed != nil {
+		receiver.Position = s.Resumed.Received[stream.input.Relation]
+	}
 	err := stream.listen(ctx, stream.input.Source, receiver)
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		err = nil
@@ -102,8 +123,8 @@ func (s *session) listen(ctx context.Context, stream *liveStream) {
 }
 
 // serve runs until every source has ended, or a stop is requested.
-func (s *session) serve(ctx context.Context, stop <-chan Stop, refreshes <-chan refresh) (request Stop, stopped bool, err error) {
-	ticker := time.NewTicker(tick)
+func (s *session) serve(ctx context.Context, stop <-chan Stop) (request Stop, stopped bool, err error) {
+	ticker := time.NewTicker(watermark.Tick)
 	defer ticker.Stop()
 	for s.running > 0 && err == nil {
 		select {
@@ -111,34 +132,53 @@ func (s *session) serve(ctx context.Context, stop <-chan Stop, refreshes <-chan 
 			return 0, false, context.Cause(ctx)
 		case request = <-stop:
 			return request, true, nil
-		case r := <-refreshes:
-			r.apply()
+		case r := <-s.refreshes:
+			s.apply(r)
 		case e := <-s.events:
 			err = s.handle(e)
 		case <-ticker.C:
 		}
-		if err == nil {
-			err = s.closePeriods(ctx)
+		if err == nil && s.running > 0 {
+			err = s.gate.Advance(ctx, time.Now())
 		}
 	}
 	return 0, false, err
 }
 
+// takeRest waits for the sources to end. What they are already delivering is still
+// taken in, unless the run has failed.
+func (s *session) takeRest(fault error) error {
+	for s.running > 0 {
+		switch e := <-s.events; {
+		case fault == nil:
+			fault = s.handle(e)
+		case e.ended:
+			s.running--
+		case e.delivery != nil:
+			e.safe <- fault
+		}
+	}
+	return fault
+}
+
 // handle takes an event and any others that are waiting, so that their
 // deliveries share one write to the store.
 func (s *session) handle(e event) (err error) {
-	var arrivals []store.Arrival
+	var arrivals []runtime.Arrival
 	var waiting []chan error
 	for more := true; more; {
-		switch now := time.Now(); {
+		switch {
 		case e.delivery != nil:
-			arrival, fault := s.admit(e.stream, *e.delivery, now)
-			arrivals, waiting, err = append(arrivals, arrival), append(waiting, e.safe), errors.Join(err, fault)
+			arrival, fault := e.stream.Admit(*e.delivery, time.Now())
+			arrivals = append(arrivals, arrival)
+			waiting = append(waiting, e.safe)
+			err = errors.Join(err, fault)
 		case e.ended:
-			e.stream.ended, err = true, errors.Join(err, e.err)
+			e.stream.End()
 			s.running--
+			err = errors.Join(err, e.err)
 		default:
-			e.stream.mark.setConnected(e.connected, now)
+			e.stream.SetConnected(e.connected, time.Now())
 		}
 		select {
 		case e = <-s.events:
@@ -147,83 +187,10 @@ func (s *session) handle(e event) (err error) {
 		}
 	}
 	if err == nil && s.Resumable && arrivals != nil {
-		err = s.Store.Receive(arrivals...)
+		err = s.driver.Store().Receive(arrivals...)
 	}
 	for _, safe := range waiting {
 		safe <- err
 	}
 	return err
-}
-
-func (s *session) turnAway(e event, err error) {
-	if e.ended {
-		s.running--
-	} else if e.delivery != nil {
-		e.safe <- err
-	}
-}
-
-func (s *session) closePeriods(ctx context.Context) error {
-	start := time.Now()
-	s.packer.closed = start
-	limit := s.limit(start)
-	if limit == never {
-		return nil
-	}
-	if err := s.refuseStuck(); err != nil {
-		return err
-	}
-	if err := s.emitBefore(ctx, limit); err != nil || len(s.packer.periods) == 0 && time.Since(start) < tick {
-		return err
-	}
-	if len(s.packer.periods) > 0 {
-		s.flush()
-	}
-	// The time spent waiting for the engine was not the sources' silence.
-	busy := time.Since(start)
-	for _, stream := range s.live {
-		stream.mark.heard = stream.mark.heard.Add(busy)
-		stream.mark.committed = s.sequencer.Progress().Started
-	}
-	return nil
-}
-
-// limit returns the first period that must stay open. The slowest stream that is
-// talking decides; if all are quiet, the one that got furthest does.
-func (s *session) limit(now time.Time) int64 {
-	if s.Diagram.ByArrival {
-		return s.arrivalPeriod(now)
-	}
-	slowest, furthest := int64(math.MaxInt64), int64(never)
-	for _, stream := range s.live {
-		period, quiet := stream.mark.limit(now)
-		if furthest = max(furthest, period); !quiet && !stream.ended {
-			slowest = min(slowest, period)
-		}
-	}
-	return min(slowest, furthest)
-}
-
-// windDown ends a live run. If it can resume, what is still open stays in the store.
-func (in *Intake) windDown(ctx context.Context, request Stop, stopped bool) error {
-	suspended := stopped && in.Resumable
-	if suspended && request == Pause {
-		return nil
-	}
-	if err := errors.Join(in.refuseStuck(), in.refuseWild()); err != nil {
-		return err
-	}
-	if !suspended {
-		return in.finish(ctx, nil)
-	}
-	last, now := int64(never), time.Now()
-	for _, s := range in.live {
-		reached := s.mark.final(now)
-		for _, period := range s.numbers {
-			if period <= reached || in.Diagram.ByArrival {
-				last = max(last, period)
-			}
-		}
-	}
-	return in.emitBefore(ctx, last+1)
 }

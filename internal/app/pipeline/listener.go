@@ -12,7 +12,6 @@ import (
 	"github.com/surmise-spe/surmise/internal/app/summary"
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
 	"github.com/surmise-spe/surmise/internal/core/wording"
-	"github.com/surmise-spe/surmise/provenance/store"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -30,6 +29,8 @@ type listener struct {
 	tally        *summary.Tally
 	stderr       io.Writer
 	showProgress bool
+	// keep, if set, has the store remember a note.
+	keep func(runtime.Note)
 
 	mu      sync.Mutex
 	rejects *rejects
@@ -38,7 +39,7 @@ type listener struct {
 	cleared time.Time
 }
 
-func newListener(c Config, resumed store.Status) (*listener, error) {
+func newListener(c Config, resumed *runtime.Resumption) (*listener, error) {
 	l := &listener{tally: c.Tally, stderr: c.Stderr, showProgress: c.ShowProgress, warned: map[string]bool{}}
 	if c.Rejects == "" {
 		return l, nil
@@ -46,7 +47,7 @@ func newListener(c Config, resumed store.Status) (*listener, error) {
 	// Files are read again when a run resumes, and give their rejects again. Live
 	// sources do not, so their run adds to the file.
 	var err error
-	l.rejects, err = openRejects(c.Rejects, resumed.Checkpoint.Data != nil && c.IsLive())
+	l.rejects, err = openRejects(c.Rejects, resumed != nil && resumed.Checkpoint.Data != nil && c.IsLive())
 	return l, err
 }
 
@@ -89,7 +90,12 @@ func (l *listener) Connected(input string, connected bool) { l.tally.SetConnecte
 
 func (l *listener) Refused(input string, kind runtime.NoteKind, rows []endpoint.Rejection) error {
 	detail := rows[0].Error()
-	if l.tally.AddNote(runtime.Note{Kind: kind, Subject: input, Count: len(rows), Detail: detail}) && l.rejects == nil {
+	note := runtime.Note{Kind: kind, Subject: input, Count: len(rows), Detail: detail}
+	if l.keep != nil {
+		l.keep(note)
+	}
+	first := l.tally.AddNote(note)
+	if first && l.rejects == nil {
 		l.print(input, detail+" (such rows are counted and left out; --rejects FILE collects them)")
 	}
 	if l.rejects == nil {

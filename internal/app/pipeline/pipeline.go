@@ -1,17 +1,12 @@
 // Package pipeline runs a compiled diagram from its inputs to its outputs.
 //
-// The intake, the clean stage, the operators and the outlet are a go-streams
-// Source, two Flows and a Sink, each on its own goroutine, so a period is being
-// cleaned while the one before is queried and the one before that is stored.
+// It plugs the intake, the store and the sinks into a driver that overlaps its work.
 package pipeline
 
 import (
 	"context"
 	"errors"
 	"io"
-	"slices"
-
-	"github.com/reugn/go-streams/extension"
 
 	"github.com/surmise-spe/surmise/diagrams"
 	"github.com/surmise-spe/surmise/internal/app/intake"
@@ -50,134 +45,119 @@ type Config struct {
 	Opened func() error
 }
 
-// IsLive reports whether any stream comes from a source that need never end.
-func (c Config) IsLive() bool {
-	return c.Follow || slices.ContainsFunc(c.Inputs, func(input diagrams.Input) bool {
-		location, _ := endpoint.Expand(input.Source.Location) // opening it reports any fault
-		return !input.Source.Table && endpoint.Scheme(location) != ""
-	})
+func (c Config) sources() intake.Sources {
+	return intake.Sources{Diagram: c.Diagram, Inputs: c.Inputs, Follow: c.Follow, Stdin: c.Stdin}
 }
+
+// IsLive reports whether any stream's periods close as time passes.
+func (c Config) IsLive() bool { return c.sources().IsLive() }
 
 func (c Config) resumable() bool { return c.Store != "" && !c.Temporary }
 
 // A run is what is open while a diagram runs.
 type run struct {
-	Config
-	graph    *runtime.Graph
+	config   Config
 	store    *store.Writer
-	resumed  store.Status
-	state    runtime.State
 	listener *listener
+	outputs  *outputs
+	driver   *runtime.Driver
 	intake   *intake.Intake
-	outlet   *outlet
 }
 
 // Run runs a diagram until its input ends, it is stopped, or something fails.
 // With a store it carries on from where an earlier run left off.
 func Run(ctx context.Context, config Config) (err error) {
-	r := &run{Config: config, graph: config.Diagram.Graph}
+	r := &run{config: config}
 	defer func() { err = errors.Join(err, r.close()) }()
 	if err := r.open(ctx); err != nil {
 		return err
 	}
-	return r.flow(ctx)
+	err = r.intake.Run(ctx, config.Stop)
+	// The driver keeps the first fault of its own, which is usually that one again.
+	if fault := r.driver.Sync(); fault != nil && !errors.Is(err, fault) {
+		return errors.Join(err, fault)
+	}
+	return err
 }
 
 func (r *run) open(ctx context.Context) error {
-	if err := checkLocations(r.Config); err != nil {
+	config := r.config
+	if err := checkLocations(config); err != nil {
 		return err
 	}
-	if err := r.openStore(ctx); err != nil {
-		return err
-	}
-	saved, err := readCheckpoint(r.resumed.Checkpoint, r.resumable())
+	resumed, err := r.openStore(ctx)
 	if err != nil {
 		return err
 	}
-	if r.listener, err = newListener(r.Config, r.resumed); err != nil {
+	r.listener, err = newListener(config, resumed)
+	if err != nil {
+		return err
+	}
+	r.outputs, err = newOutputs(config, r.listener, resumed)
+	if err != nil {
+		return err
+	}
+	driving := runtime.DriverConfig{Graph: config.Diagram.Graph, Sink: r.outputs, Resume: resumed, Overlap: true}
+	if r.store != nil {
+		driving.Store = r.store
+	}
+	r.driver = runtime.NewDriver(driving)
+	config.Tally.Resume(r.driver.Progress())
+	if err := r.openIntake(ctx, resumed); err != nil {
 		return err
 	}
 	// Outputs are opened last, so that a run that cannot start overwrites nothing.
-	err = r.interruptibly(ctx, func(ctx context.Context) (err error) {
-		r.intake, err = intake.Open(ctx, intake.Config{
-			Diagram: r.Diagram, Inputs: r.Inputs, Follow: r.Follow, Stdin: r.Stdin,
-			Store: r.store, Resumable: r.resumable(), Resumed: r.resumed, Session: saved.Session, KeepGoing: r.Rejects != "", Listener: r.listener,
-		})
-		return err
-	})
-	if err != nil {
+	if err := r.outputs.open(ctx, r.store); err != nil {
 		return err
 	}
-	r.outlet = &outlet{run: r, saved: saved}
-	return r.outlet.open(ctx)
+	// The session's name must be safe before any broker hears it.
+	return r.driver.Sync()
 }
 
-// interruptibly calls work with a context that ends if the run is asked to stop.
-func (r *run) interruptibly(ctx context.Context, work func(context.Context) error) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	done := make(chan error, 1)
-	go func() { done <- work(ctx) }()
-	select {
-	case err := <-done:
-		return err
-	case <-r.Stop:
-		cancel()
-		<-done
-		return intake.ErrInterrupted
+// openStore returns where the store stands, or nil if the run has none.
+func (r *run) openStore(ctx context.Context) (resumed *runtime.Resumption, err error) {
+	if r.config.Store == "" {
+		return nil, nil
 	}
-}
-
-func (r *run) openStore(ctx context.Context) (err error) {
-	if r.Store == "" {
-		return nil
-	}
-	config := store.Config{Diagram: store.Diagram{Filename: r.Diagram.Filename, Text: r.Diagram.Text}, Graph: r.graph, Retain: r.Retain}
-	for _, output := range r.Diagram.Outputs {
+	diagram := r.config.Diagram
+	config := store.Config{Diagram: store.Diagram{Filename: diagram.Filename, Text: diagram.Text}, Graph: diagram.Graph, Retain: r.config.Retain}
+	for _, output := range diagram.Outputs {
 		config.Outputs = append(config.Outputs, output.Relation)
 	}
-	if r.store, err = store.Create(r.Store, config); err != nil {
-		return err
+	r.store, err = store.Create(r.config.Store, config)
+	if err != nil {
+		return nil, err
 	}
-	if r.resumed, r.state, err = r.store.Resume(ctx); err != nil || r.Opened == nil {
-		return err
+	resumed, err = r.store.Resume(ctx)
+	if err != nil || r.config.Opened == nil {
+		return resumed, err
 	}
-	return r.Opened()
+	return resumed, r.config.Opened()
 }
 
-// diskSlack is how many parcels may wait while the outlet waits for the disk.
-const diskSlack = 2
-
-func (r *run) flow(ctx context.Context) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	engine := runtime.NewEngine(r.graph, r.state)
-	in, out := make(chan any), make(chan any, diskSlack)
-	go func() {
-		defer close(in)
-		r.intake.Run(ctx, r.Stop, func(p *runtime.Parcel) { in <- p })
-	}()
-	go extension.NewChanSource(in).Via(engine.CleanFlow(ctx)).Via(engine.QueryFlow(ctx)).To(extension.NewChanSink(out))
-
-	// The sink reads to the end even after a fault, so that every stage can finish.
-	var fault error
-	for element := range out {
-		if fault != nil {
-			continue
-		}
-		if fault = r.outlet.take(element.(*runtime.Parcel)); fault != nil {
-			cancel(fault)
-		}
+func (r *run) openIntake(ctx context.Context, resumed *runtime.Resumption) error {
+	config := intake.Config{
+		Sources: r.config.sources(), Resumed: resumed, Resumable: r.config.resumable(), Session: r.outputs.saved.Session,
+		KeepGoing: r.config.Rejects != "", Listener: r.listener,
 	}
-	if fault != nil && !errors.Is(fault, intake.ErrInterrupted) {
-		return fault
+	// Files give their bad rows again when a run resumes, and the store has those.
+	if !r.driver.Progress().Started {
+		r.listener.keep = r.driver.Note
 	}
-	return errors.Join(fault, r.outlet.finish())
+	err := intake.Interruptibly(ctx, r.config.Stop, func(ctx context.Context) (err error) {
+		r.intake, err = intake.Open(ctx, r.driver, config)
+		return err
+	})
+	r.listener.keep = r.driver.Note
+	return err
 }
 
 func (r *run) close() (err error) {
-	if r.outlet != nil {
-		err = r.outlet.close()
+	if r.driver != nil {
+		r.driver.Close()
+	}
+	if r.outputs != nil {
+		err = r.outputs.close()
 	}
 	if r.intake != nil {
 		err = errors.Join(err, r.intake.Close())

@@ -37,11 +37,11 @@ type sink struct {
 
 func isStandard(s endpoint.Sink) bool { return s.Location == "" || s.Location == endpoint.Standard }
 
-func (o *outlet) openSink(ctx context.Context, output diagrams.Output) (*sink, error) {
+func (o *outputs) openSink(ctx context.Context, output diagrams.Output) (*sink, error) {
 	s := &sink{relation: o.graph.Relations[output.Relation], name: endpoint.Redact(output.Sink.Location)}
 	options := connectors.WriteOptions{
-		Format: cmp.Or(output.Sink.Format(), o.Format), Options: output.Sink.FileOptions(), Zone: o.graph.Clock.Zone,
-		IDs: o.resumable(),
+		Format: cmp.Or(output.Sink.Format(), o.config.Format), Options: output.Sink.FileOptions(), Zone: o.graph.Clock.Zone,
+		IDs: o.config.resumable(),
 	}
 	location, err := endpoint.Resolve(output.Sink.Base, output.Sink.Location)
 	if err != nil {
@@ -52,7 +52,7 @@ func (o *outlet) openSink(ctx context.Context, output diagrams.Output) (*sink, e
 	case isStandard(output.Sink):
 		// The same command on the same files prints the same, so only a live run resumes.
 		s.name, s.key = "standard output", s.relation.Name
-		s.resumed = o.intake.IsLive() && o.resumed.Progress.Started
+		s.resumed = o.live && o.resumed.Progress.Started
 		w, err = o.standardOutput(s, options.Format)
 	case endpoint.Scheme(location) != "":
 		s.key = s.relation.Name + " " + s.name
@@ -73,7 +73,7 @@ func (o *outlet) openSink(ctx context.Context, output diagrams.Output) (*sink, e
 
 // createFile opens a sink's file, and keeps what an earlier run wrote if it can.
 // Otherwise the file is written again from the store.
-func (o *outlet) createFile(s *sink, path string, options *connectors.WriteOptions) (io.Writer, error) {
+func (o *outputs) createFile(s *sink, path string, options *connectors.WriteOptions) (io.Writer, error) {
 	absolute, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err

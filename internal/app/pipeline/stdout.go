@@ -14,21 +14,21 @@ import (
 // standardOutput returns where a sink should write to reach standard output. If
 // several share it, the later ones wait in temporary files, so that each comes out
 // whole; in a live run, which cannot wait, they take turns.
-func (o *outlet) standardOutput(s *sink, format endpoint.Format) (io.Writer, error) {
-	sharers := slices.DeleteFunc(slices.Clone(o.Outputs), func(output diagrams.Output) bool { return !isStandard(output.Sink) })
+func (o *outputs) standardOutput(s *sink, format endpoint.Format) (io.Writer, error) {
+	sharers := slices.DeleteFunc(slices.Clone(o.config.Outputs), func(output diagrams.Output) bool { return !isStandard(output.Sink) })
 	if len(sharers) == 1 {
-		return o.Stdout, nil
+		return o.config.Stdout, nil
 	}
-	if o.turns == nil {
-		o.turns = &turns{w: o.Stdout}
+	if o.shared == nil {
+		o.shared = &sharedOutput{w: o.config.Stdout}
 	}
-	w := &turn{turns: o.turns, name: s.relation.Name, titled: format == endpoint.Table}
-	live := o.intake.IsLive()
-	if format.IsDocument() || live && format == endpoint.CSV {
+	w := &outputShare{sharedOutput: o.shared, name: s.relation.Name, titled: format == endpoint.Table}
+	if format.IsDocument() || o.live && format == endpoint.CSV {
 		return nil, fmt.Errorf("several outputs cannot share it as %s; send them to files with --out, or choose one with --show", format)
 	}
 	w.spaced = format != endpoint.JSON
-	if o.turns.sharers++; live || o.turns.sharers == 1 {
+	o.shared.sharers++
+	if o.live || o.shared.sharers == 1 {
 		return w, nil
 	}
 	spool, err := os.CreateTemp("", "surmise-output-")
@@ -45,21 +45,21 @@ func (o *outlet) standardOutput(s *sink, format endpoint.Format) (io.Writer, err
 	return spool, nil
 }
 
-// turns lets several outputs share one writer.
-type turns struct {
+// A sharedOutput lets several outputs share one writer.
+type sharedOutput struct {
 	w       io.Writer
 	sharers int
-	last    *turn
+	last    *outputShare
 }
 
-// A turn is one output's way to a shared writer. It marks where it takes over.
-type turn struct {
-	*turns
+// An outputShare is one output's way to a shared writer. It marks where it takes over.
+type outputShare struct {
+	*sharedOutput
 	name           string
 	titled, spaced bool
 }
 
-func (t *turn) Write(data []byte) (int, error) {
+func (t *outputShare) Write(data []byte) (int, error) {
 	var heading string
 	if t.last != t && t.last != nil && t.spaced {
 		heading = "\n"

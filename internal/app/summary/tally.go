@@ -31,7 +31,7 @@ type Total struct {
 // Counts is the state of a run at one moment.
 type Counts struct {
 	Began time.Time
-	// Periods counts those that ran, without history or draining, and Latest is the
+	// Periods counts those that ran or were passed over, without history or draining, and Latest is the
 	// number of the last of them.
 	Periods, Latest int64
 	// Tuples has a count for each relation, by ID. A table's is its current size.
@@ -61,8 +61,10 @@ type Tally struct {
 
 	mu     sync.Mutex
 	counts Counts
-	topics map[Topic]int
-	delay  func(time.Duration)
+	// earlier is how many periods the run had when it resumed.
+	earlier int64
+	topics  map[Topic]int
+	delay   func(time.Duration)
 }
 
 // New returns the tally of a run that begins now.
@@ -82,13 +84,27 @@ func (t *Tally) Counts() Counts {
 	return c
 }
 
+// Resume makes the tally leave out the periods of earlier runs.
+func (t *Tally) Resume(progress runtime.Progress) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.earlier = progress.Periods
+}
+
+// SetProgress records how far the run has got.
+func (t *Tally) SetProgress(progress runtime.Progress) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if progress.Periods-t.earlier > t.counts.Periods {
+		t.counts.Periods = progress.Periods - t.earlier
+		t.counts.Latest = progress.Next - 1
+	}
+}
+
 // AddPeriod counts the tuples of a period that has been stepped.
 func (t *Tally) AddPeriod(p *runtime.Period) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if p.Phase == runtime.Running {
-		t.counts.Periods, t.counts.Latest = t.counts.Periods+1, p.Number
-	}
 	for id, batch := range p.Batches {
 		r := &t.Graph.Relations[id]
 		if r.Kind == runtime.Table {

@@ -56,7 +56,7 @@ func kindName(r runtime.Relation) string {
 		return "antennas"
 	}
 	return [...]string{
-		runtime.Table: "table", runtime.Readings: "readings", runtime.Raw: "raw", runtime.Cleaned: "cleaned", runtime.Derived: "derived",
+		runtime.Table: "table", runtime.Readings: "readings", runtime.Incoming: "readings", runtime.Raw: "raw", runtime.Cleaned: "cleaned", runtime.Derived: "derived",
 	}[r.Kind]
 }
 

@@ -9,6 +9,8 @@ import (
 func runOptions() []option {
 	return []option{
 		{"idle", AsStream, Duration, atLeast(100 * time.Millisecond)},
+		{"lateness", AsStream, Duration, atLeast(0)},
+		{"ahead", AsStream, Duration, atLeast(0)},
 		{"refresh", AsTable, Duration, atLeast(100 * time.Millisecond)},
 	}
 }

@@ -53,7 +53,11 @@ func (s *sideBySide) passOnLinks(step *runtime.Step) {
 // in the whole. Tuples of earlier periods were renamed as they were remembered.
 func (s *sideBySide) renamer(m *member) func(runtime.Ref) runtime.Ref {
 	return func(ref runtime.Ref) runtime.Ref {
-		if ref.Period != m.step.Period || ref.Row < 0 {
+		if ref.Period < m.step.Period || ref.Row < 0 {
+			return ref
+		}
+		if ref.Period > m.step.Period {
+			ref.Row = s.ahead.shares[m.value].wholeRow(position(s.env.Inputs, ref.Relation), ref)
 			return ref
 		}
 		if output := position(s.env.Outputs, ref.Relation); output >= 0 {

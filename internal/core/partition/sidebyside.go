@@ -53,6 +53,7 @@ type sideBySide struct {
 	// members are in the order of their values.
 	members []*member
 	byValue map[tuple.Value]*member
+	ahead   previews
 
 	// The rest have an entry for each input.
 	cols      []int // where it has the column, or -1
@@ -87,9 +88,11 @@ func (s *sideBySide) Step(step *runtime.Step, in []*tuple.Batch) ([]*tuple.Batch
 			return nil, err
 		}
 	}
+	s.dealAhead(step.Ahead)
 	err := s.each(func(m *member) (err error) {
 		m.notes = m.notes[:0]
 		m.step = step.Fork(&m.notes)
+		m.step.Ahead = s.ahead.shares[m.value].after(step.Period)
 		for i, batch := range in {
 			if s.cols[i] < 0 {
 				m.in[i] = batch

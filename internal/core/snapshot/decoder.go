@@ -18,6 +18,9 @@ type Decoder struct {
 	// Version is that of the arithmetic of the part that wrote the state in hand,
 	// for a reader that takes over from an older one.
 	Version int
+	// Portable says that the encoder was. Positional says that parts follow each
+	// other with no names, as in a store of format 1.
+	Portable, Positional bool
 
 	data    []byte
 	dict    *tuple.Dictionary
@@ -33,6 +36,9 @@ func NewDecoder(data []byte, dict *tuple.Dictionary) *Decoder {
 
 // Err returns the first fault.
 func (d *Decoder) Err() error { return d.err }
+
+// More reports whether anything is left to read.
+func (d *Decoder) More() bool { return len(d.data) > 0 }
 
 // Fail records a fault in what was read.
 func (d *Decoder) Fail(err error) {

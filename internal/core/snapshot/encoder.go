@@ -15,6 +15,9 @@ import (
 
 // An Encoder collects state.
 type Encoder struct {
+	// Portable makes each [Part] stand alone, so that another diagram can take some of them.
+	Portable bool
+
 	data    []byte
 	dict    *tuple.Dictionary
 	strings *tuple.Keys

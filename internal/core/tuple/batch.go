@@ -72,6 +72,15 @@ func (b *Batch) AppendRow(values ...Value) {
 	b.Len++
 }
 
+// Append adds the values of another batch, with the same columns and dictionary, to
+// one that is still being built.
+func (b *Batch) Append(rows *Batch) {
+	for c, column := range rows.Cols {
+		b.Cols[c] = append(b.Cols[c], column[:rows.Len]...)
+	}
+	b.Len += rows.Len
+}
+
 // Reset empties a batch that was never handed on, to fill its memory again.
 func (b *Batch) Reset(dict *Dictionary) {
 	b.Dict, b.Len = dict, 0

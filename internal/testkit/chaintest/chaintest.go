@@ -12,7 +12,8 @@ import (
 
 	"github.com/surmise-spe/surmise/connectors"
 	"github.com/surmise-spe/surmise/diagrams"
-	"github.com/surmise-spe/surmise/internal/app/feed"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/internal/testkit/runs"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -84,26 +85,16 @@ func Files() map[string][]string {
 func Text(lines []string) []byte { return []byte(strings.Join(lines, "\n") + "\n") }
 
 // Run returns the periods of a local run.
-func Run(t *testing.T, d *diagrams.Diagram, files map[string][]string) (periods []*runtime.Period) {
+func Run(t *testing.T, d *diagrams.Diagram, files map[string][]string) []*runtime.Period {
 	t.Helper()
-	feeder := feed.New(d.Graph, func(p *runtime.Period) error {
-		periods = append(periods, p)
-		return nil
-	})
+	inputs := map[runtime.ID]*tuple.Batch{}
 	for _, in := range d.Inputs {
 		fs := fstest.MapFS{in.Source.Location: {Data: Text(files[in.Name])}}
 		rows, err := connectors.ReadAll(t.Context(), in.Source, connectors.ReadOptions{FS: fs})
-		if err == nil && in.Source.Table {
-			err = feeder.SetTable(in.Relation, rows)
-		} else if err == nil {
-			feeder.Add(in.Relation, rows)
-		}
 		if err != nil {
 			t.Fatal(err)
 		}
+		inputs[in.Relation] = rows
 	}
-	if err := feeder.End(t.Context()); err != nil {
-		t.Fatal(err)
-	}
-	return periods
+	return runs.Periods(t, d.Graph, inputs)
 }

@@ -1,4 +1,4 @@
-package intake
+package runtime
 
 import (
 	"sync"
@@ -30,7 +30,8 @@ func (d *dictionaries) trimmed() *tuple.Dictionary {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.limit > 0 && d.dict.Len() > d.limit {
-		d.dict, d.limit = tuple.NewDictionary(), 0
+		d.dict = tuple.NewDictionary()
+		d.limit = 0
 	}
 	return d.dict
 }

@@ -1,4 +1,4 @@
-package intake
+package watermark
 
 import (
 	"testing"
@@ -11,7 +11,7 @@ import (
 // A scene drives the watermark of a stream with periods of one second.
 type scene struct {
 	*testing.T
-	mark watermark
+	mark *watermark
 	now  time.Time
 }
 
@@ -24,7 +24,7 @@ var (
 
 func newScene(t *testing.T, lateness time.Duration) *scene {
 	clock := runtime.Clock{Type: tuple.Timestamp, Length: int64(time.Second), Zone: time.UTC}
-	s := &scene{T: t, mark: newWatermark(clock, lateness, defaultPatience), now: today}
+	s := &scene{T: t, mark: newWatermark(clock, Options{Lateness: lateness, Idle: defaultIdle}, func(string) {}), now: today}
 	s.mark.setConnected(true, s.now)
 	return s
 }
@@ -37,7 +37,8 @@ func (s *scene) wait(seconds int) { s.now = s.now.Add(time.Duration(seconds) * t
 
 func (s *scene) wantOpenFrom(base time.Time, seconds int64) {
 	s.Helper()
-	if got, _ := s.mark.limit(s.now); got != base.Unix()+seconds {
+	reached, _ := s.mark.time(0, s.now)
+	if got := s.mark.period(reached - int64(s.mark.Lateness)); got != base.Unix()+seconds {
 		s.Fatalf("periods are open from %v, want %v + %ds", time.Unix(got, 0).UTC(), base, seconds)
 	}
 	s.mark.committed = true
@@ -52,13 +53,13 @@ func TestAnOldLogClosesItsPeriodsAsItReplays(t *testing.T) {
 }
 
 func TestAQuietSourceLetsTimeRunOn(t *testing.T) {
-	for _, base := range []time.Time{today, stopped} {
+	// A stream on our clock need not be idle first.
+	for base, want := range map[time.Time]int64{today: 62, stopped: 60} {
 		s := newScene(t, 0)
 		s.read(base, 0)
-		s.wait(3)
 		s.wantOpenFrom(base, 0)
-		s.wait(60)
-		s.wantOpenFrom(base, 60)
+		s.wait(63)
+		s.wantOpenFrom(base, want)
 	}
 }
 
@@ -70,7 +71,7 @@ func TestADisconnectedSourceIsNotQuiet(t *testing.T) {
 	s.wantOpenFrom(today, 0)
 	s.mark.setConnected(true, s.now)
 	s.wait(2)
-	s.wantOpenFrom(today, 0)
+	s.wantOpenFrom(today, 1)
 }
 
 func TestOneFutureReadingMovesNothing(t *testing.T) {
@@ -93,7 +94,7 @@ func TestAWildFirstReadingIsForgiven(t *testing.T) {
 			s.read(oldLog, i)
 			s.wait(1)
 		}
-		s.wantOpenFrom(oldLog, 3+int64(tuple.BoolValue(first != stopped)))
+		s.wantOpenFrom(oldLog, 4)
 	}
 }
 
@@ -114,5 +115,5 @@ func TestALeapIsBelievedOnceTheStreamCarriesOnFromIt(t *testing.T) {
 	s.read(oldLog, 3601)
 	s.wantOpenFrom(oldLog, 0)
 	s.wait(3)
-	s.wantOpenFrom(oldLog, 3600)
+	s.wantOpenFrom(oldLog, 3601)
 }

@@ -13,17 +13,19 @@ import (
 // greatest that Beam allows, so that timers can still follow it.
 const End = math.MaxInt64/1000 - int64(7*24*time.Hour/time.Millisecond)
 
-// A Letter tells a stage about one period of one partition.
-type Letter struct {
-	// Due is the event time, in milliseconds, after which the letter is opened.
+// endOfInput is the Period of the last round.
+const endOfInput = math.MaxInt64
+
+// A Message tells a stage about one period of one partition.
+type Message struct {
+	// Due is the event time, in milliseconds, after which the message is opened.
 	Due       int64
 	Partition string
 	Period    int64
-	// Turn is the period's place in the run, from 1. It is 0 in a letter of
-	// readings, which the calendar has not yet ruled on.
-	Turn  int64
-	Phase int64
-	// First marks a partition's first period.
+	// Round counts the periods that have had readings, from 1. It is 0 in a message
+	// of readings, which the coordinator has not yet ruled on.
+	Round int64
+	// First marks a partition's first round.
 	First bool
 	// Partitions is how many exist in the period.
 	Partitions int64
@@ -53,7 +55,7 @@ type Note struct {
 
 // An Outbox takes what a stage gives out.
 type Outbox struct {
-	Letter func(Letter)
+	Send   func(Message)
 	Result func(Result)
 	Note   func(Note)
 }
@@ -67,26 +69,33 @@ func (o Outbox) notes(partition string, period int64, notes ...runtime.Note) {
 // A Visit is one key's share of a stage at one moment.
 type Visit struct {
 	Key string
-	// Now is the event time. At [End], no more letters will come.
+	// Now is the event time. At [End], no more messages will come.
 	Now int64
-	// Letters are those that are due, in order of period and then of partition.
+	// Messages are those that are due, in order of period and then of partition.
 	// The stage leaves there any that it cannot use yet.
-	Letters []Letter
+	Messages []Message
 	// State is empty at first. The stage replaces it.
 	State []byte
 	Outbox
 }
 
-// A Stage opens the letters of a visit.
+// A Stage opens the messages of a visit.
 type Stage func(context.Context, *Visit) error
 
-// next returns the visit's first letters, which are all that it has of one period.
-func (v *Visit) next() []Letter {
+// count returns the number of the visit's first messages, which are all that it has of one period.
+func (v *Visit) count() int {
 	n := 1
-	for n < len(v.Letters) && v.Letters[n].Period == v.Letters[0].Period {
+	for n < len(v.Messages) && v.Messages[n].Period == v.Messages[0].Period {
 		n++
 	}
-	return v.Letters[:n]
+	return n
+}
+
+// take removes the messages of the first period.
+func (v *Visit) take() []Message {
+	messages := v.Messages[:v.count()]
+	v.Messages = v.Messages[len(messages):]
+	return messages
 }
 
 // due returns the last millisecond of the stride that holds a period. Where

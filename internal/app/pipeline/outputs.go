@@ -1,0 +1,152 @@
+package pipeline
+
+// A run that resumes cuts its files back to the last commit's checkpoint, and
+// catches them up from the store. So a file gets each result exactly once, and a
+// broker at least once with the same _id.
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/surmise-spe/surmise/provenance/store"
+	"github.com/surmise-spe/surmise/runtime"
+)
+
+// A checkpoint is the pipeline's part of a store. Its JSON is part of the format.
+type checkpoint struct {
+	// Session is the run's name among brokers.
+	Session string `json:"session"`
+	// Sinks holds, by sink, its size in bytes (0 if that is not known) as of the
+	// store's first unwritten period.
+	Sinks map[string]int64 `json:"sinks"`
+}
+
+// outputs is all of a run's sinks, as its driver's one.
+type outputs struct {
+	config   Config
+	graph    *runtime.Graph
+	live     bool
+	listener *listener
+	// resumed is the zero value if the run has no store.
+	resumed runtime.Resumption
+	saved   checkpoint
+	sinks   []*sink
+	shared  *sharedOutput
+}
+
+func newOutputs(config Config, listener *listener, resumed *runtime.Resumption) (*outputs, error) {
+	o := &outputs{config: config, graph: config.Diagram.Graph, live: config.IsLive(), listener: listener}
+	if resumed != nil {
+		o.resumed = *resumed
+	}
+	if data := o.resumed.Checkpoint.Data; data != nil {
+		if err := json.Unmarshal(data, &o.saved); err != nil {
+			return nil, fmt.Errorf("the store's record of the outputs is damaged: %w", err)
+		}
+	} else if config.resumable() {
+		o.saved.Session = strings.ToLower(rand.Text()[:12])
+	}
+	return o, nil
+}
+
+// open opens the sinks, and gives each the results that it lacks of a store, which may be nil.
+func (o *outputs) open(ctx context.Context, stored *store.Writer) error {
+	for _, output := range o.config.Outputs {
+		s, err := o.openSink(ctx, output)
+		if s != nil {
+			o.sinks = append(o.sinks, s)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if !o.resumed.Progress.Started {
+		return nil
+	}
+	fmt.Fprintf(o.config.Stderr, "Resuming the stored run, which has the periods before %s.\n", o.graph.Clock.Text(o.resumed.Progress.Next))
+	for _, s := range o.sinks {
+		if err := o.catchUp(ctx, s, stored); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o *outputs) catchUp(ctx context.Context, s *sink, stored *store.Writer) error {
+	status, err := stored.Status()
+	if err != nil {
+		return err
+	}
+	from := status.First
+	if s.resumed {
+		from = max(from, o.resumed.Checkpoint.Unwritten)
+	} else if status.Expired {
+		o.listener.Warn(s.relation.Name, "the store no longer has the results before "+o.graph.Clock.Text(from))
+	}
+	for p, err := range stored.Periods(ctx, from, status.Next, s.relation.ID) {
+		if err != nil {
+			return err
+		}
+		if err := s.write(p); err != nil {
+			return err
+		}
+	}
+	return s.flush()
+}
+
+// Write implements [runtime.Sink].
+func (o *outputs) Write(bundle *runtime.Bundle) error {
+	tally := o.config.Tally
+	defer tally.SetProgress(bundle.Progress)
+	if len(bundle.Periods) == 0 {
+		return nil
+	}
+	for _, p := range bundle.Periods {
+		tally.AddPeriod(p)
+		for _, note := range p.Notes {
+			o.listener.note(note)
+		}
+		for _, s := range o.sinks {
+			if err := s.write(p); err != nil {
+				return err
+			}
+		}
+	}
+	// A stored run must know its files' sizes, and a live one must not sit on results.
+	if o.config.Store != "" || o.live {
+		for _, s := range o.sinks {
+			if err := s.flush(); err != nil {
+				return err
+			}
+		}
+	}
+	if o.live {
+		tally.AddDelay(time.Since(bundle.Closed))
+	}
+	return nil
+}
+
+// Checkpoint implements [runtime.Sink].
+func (o *outputs) Checkpoint() ([]byte, error) {
+	saved := checkpoint{Session: o.saved.Session, Sinks: map[string]int64{}}
+	for _, s := range o.sinks {
+		size, err := s.sync()
+		if err != nil {
+			return nil, err
+		}
+		saved.Sinks[s.key] = size
+	}
+	return json.Marshal(saved)
+}
+
+func (o *outputs) close() (err error) {
+	for _, s := range o.sinks {
+		err = errors.Join(err, s.close())
+	}
+	return err
+}
