@@ -75,3 +75,6 @@ type SniffedColumn = input.SniffedColumn
 func Sniff(source endpoint.Source, options ReadOptions) (Description, error) {
 	return input.Sniff(source, input.Options(options))
 }
+
+// IsNullWord reports whether devices write a text in place of a number that they lack.
+func IsNullWord(text string) bool { return input.IsNullWord(text) }

@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"fmt"
 	"math"
 	"strings"
 	"time"
@@ -40,7 +41,8 @@ func (t *civil) dateExists() bool {
 
 // clockExists allows a leap second, and 24:00 for the end of a day.
 func (t *civil) clockExists() bool {
-	return t.hour < 24 && t.minute < 60 && t.second <= 60 || t.hour == 24 && t.minute+t.second+t.nanos == 0
+	endsDay := t.hour == 24 && t.minute+t.second+t.nanos == 0
+	return t.hour < 24 && t.minute < 60 && t.second <= 60 || endsDay
 }
 
 // A calendar turns civil times into instants. Neighbouring rows mostly share a
@@ -49,6 +51,9 @@ type calendar struct {
 	zone  *time.Location
 	doubt func(doubt)
 
+	// localDoubt, unless it is "", holds for every time that has no offset.
+	localDoubt doubt
+
 	date     [3]int
 	midnight int64 // of date, in seconds from 1970 as if in UTC
 	// All wall-clock seconds in [from, to) have this offset, and no other.
@@ -56,16 +61,19 @@ type calendar struct {
 }
 
 func (c *calendar) instant(t *civil) (tuple.Value, error) {
-	if date := [3]int{t.year, t.month, t.day}; date != c.date || t.day == 0 {
+	date := [3]int{t.year, t.month, t.day}
+	if date != c.date || t.day == 0 {
 		if !t.dateExists() {
 			return tuple.Null, flaw("is not a date in the calendar")
 		}
-		c.date, c.midnight = date, time.Date(t.year, time.Month(t.month), t.day, 0, 0, 0, 0, time.UTC).Unix()
+		c.date = date
+		c.midnight = time.Date(t.year, time.Month(t.month), t.day, 0, 0, 0, 0, time.UTC).Unix()
 	}
 	if !t.clockExists() {
 		return tuple.Null, flaw("is not a time of day")
 	}
-	wall, offset := c.midnight+int64(t.hour*3600+t.minute*60+t.second), c.offset
+	wall := c.midnight + int64(t.hour*3600+t.minute*60+t.second)
+	offset := c.offset
 	switch {
 	case wall < firstSecond || wall >= endSecond:
 		return tuple.Null, errYear
@@ -73,7 +81,8 @@ func (c *calendar) instant(t *civil) (tuple.Value, error) {
 		offset = int64(t.offset)
 	case wall < c.from || wall >= c.to || t.zoneName != nil:
 		var err error
-		if offset, err = c.offsetAt(wall, t); err != nil {
+		offset, err = c.offsetAt(wall, t)
+		if err != nil {
 			return tuple.Null, err
 		}
 	}
@@ -90,24 +99,32 @@ func (c *calendar) offsetAt(wall int64, t *civil) (int64, error) {
 	}
 	_, before := at(wall - secondsPerDay).Zone()
 	_, after := at(wall + secondsPerDay).Zone()
-	switch early, late := fits(before), fits(after); {
+	early := fits(before)
+	late := fits(after)
+	switch {
 	case early && late && before != after:
 		c.doubt(repeatedHour)
+	case early && c.localDoubt != "":
+		c.doubt(c.localDoubt) // and nothing is remembered, so that it arises in every chunk
 	case early:
 		c.remember(at(wall - int64(before)))
 	case late:
 		return int64(after), nil
 	case t.zoneName != nil:
-		return 0, flaw("names the zone " + string(t.zoneName) + ", which " + c.zone.String() + ` does not use then; set the zone, as in timezone "Europe/Warsaw"`)
+		const advice = `set the zone, as in timezone "Europe/Warsaw"`
+		return 0, flaw(fmt.Sprintf("names the zone %s, which %s does not use then; %s", t.zoneName, c.zone, advice))
 	case t.hasClock: // a bare date whose midnight was skipped begins at the change
-		return 0, flaw("does not exist in " + c.zone.String() + `, where the clocks went forward; for a clock that ignores daylight saving, use a fixed zone, as in with (timezone: "Etc/GMT-1")`)
+		const advice = `for a clock that ignores daylight saving, use a fixed zone, as in with (timezone: "GMT+01:00")`
+		return 0, flaw(fmt.Sprintf("does not exist in %s, where the clocks went forward; %s", c.zone, advice))
 	}
 	return int64(before), nil
 }
 
 func (c *calendar) remember(t time.Time) {
 	_, offset := t.Zone()
-	c.from, c.to, c.offset = math.MinInt64, math.MaxInt64, int64(offset)
+	c.from = math.MinInt64
+	c.to = math.MaxInt64
+	c.offset = int64(offset)
 	start, end := t.ZoneBounds()
 	if !start.IsZero() {
 		c.from = start.Unix() + 2*secondsPerDay

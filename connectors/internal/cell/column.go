@@ -34,7 +34,7 @@ type column struct {
 	field        endpoint.Field
 	first, parts int // its cells in a sheet's row
 	required     bool
-	null         string // the option's text for null, if any
+	nulls        []string // the option's texts for null
 	nullStated   bool
 	doubts       []doubt
 
@@ -58,20 +58,24 @@ func newColumn(field endpoint.Field, inherited endpoint.Options, zone *time.Loca
 		maps.Copy(options, field.Options)
 	}
 	c := &column{
-		field: field, parts: len(field.Selectors()), ways: statedWays(field.Type, options),
-		null: options.Text("null", ""), nullStated: options.Has("null"), base64: options.Has("decode"),
-		numbers: newNumberReader(field, options.Number("scale", 1)),
+		field:      field,
+		parts:      len(field.Selectors()),
+		ways:       statedWays(field.Type, options),
+		nulls:      slices.DeleteFunc(slices.Clone(options.Texts("null")), func(text string) bool { return text == "" }),
+		nullStated: options.Has("null"),
+		base64:     options.Has("decode"),
+		numbers:    newNumberReader(field, options.Number("scale", 1)),
 	}
 	switch field.Type {
 	case tuple.Timestamp:
-		if options.Has("timezone") {
-			var err error
-			if zone, err = time.LoadLocation(options.Text("timezone", "")); err != nil {
-				return nil, err
-			}
+		times, err := newTimeReader(options, zone, c.doubt)
+		if err != nil {
+			return nil, err
 		}
-		c.times = newTimeReader(options, zone, c.doubt)
+		c.times = times
 		c.quick = c.times.quick
+	case tuple.Duration:
+		c.quick = readDuration
 	case tuple.Bool:
 		c.quick = readBool
 	case tuple.Float:
@@ -80,6 +84,11 @@ func newColumn(field endpoint.Field, inherited endpoint.Options, zone *time.Loca
 		c.quick = c.numbers.quickWhole
 	}
 	return c, nil
+}
+
+// isStatedNull reports whether the option null has a text.
+func (c *column) isStatedNull(text []byte) bool {
+	return slices.ContainsFunc(c.nulls, func(null string) bool { return null == string(text) })
 }
 
 func (c *column) doubt(d doubt) {
@@ -117,7 +126,7 @@ func (c *column) read(text []byte) (tuple.Value, error) {
 		return tuple.Null, flaw("is too long for a column of type " + c.field.Type.String())
 	}
 	text = bytes.TrimSpace(text)
-	if len(text) == 0 || string(text) == c.null || meansNull(text) {
+	if len(text) == 0 || c.isStatedNull(text) || meansNull(text) {
 		if c.required {
 			return tuple.Null, flaw(NoTime)
 		}
@@ -141,6 +150,8 @@ func (c *column) parse(text []byte, way Ways) (tuple.Value, error) {
 		return c.times.parse(text, way)
 	case tuple.Bool:
 		return tuple.Null, flaw("is not true or false, yes or no, 1 or 0")
+	case tuple.Duration:
+		return tuple.Null, flaw("is not a duration, such as 00:01:05.6 or 1m5.6s")
 	}
 	if c.point == sheet.PointCertain && bytes.IndexByte(text, ',') < 0 {
 		way = decimalPoint
@@ -152,6 +163,14 @@ func (c *column) parse(text []byte, way Ways) (tuple.Value, error) {
 // for a missing value.
 func meansNull(text []byte) bool {
 	return isAny(text, "NA", "N/A", "#N/A", "<NA>", "NaN", "NaT", "null", "None", "nil", `\N`)
+}
+
+func readDuration(text []byte) (tuple.Value, bool) {
+	if len(text) > longestValue {
+		return tuple.Null, false
+	}
+	v := tuple.ParseDuration(string(text))
+	return v, v != tuple.Null
 }
 
 func readBool(text []byte) (tuple.Value, bool) {

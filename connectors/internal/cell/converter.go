@@ -34,7 +34,8 @@ func NewConverter(source endpoint.Source, zone *time.Location, survey func(field
 		if err != nil {
 			return nil, err
 		}
-		col.first, col.required = c.width, i == 0 && !source.Table && field.Type.IsTime()
+		col.first = c.width
+		col.required = i == 0 && !source.Table && field.Type.IsTime()
 		if survey != nil {
 			col.survey = func() Ways { return survey(i) }
 		}
@@ -42,6 +43,21 @@ func NewConverter(source endpoint.Source, zone *time.Location, survey func(field
 		c.columns = append(c.columns, col)
 	}
 	return c, nil
+}
+
+// Head tells the converter what the header of the sheets to come calls each field,
+// since it may state a time's zone. Headings is nil where there is no header.
+func (c *Converter) Head(headings []string) {
+	for i, col := range c.columns {
+		if col.field.Type != tuple.Timestamp {
+			continue
+		}
+		heading := ""
+		if headings != nil {
+			heading = headings[i]
+		}
+		col.times.head(heading)
+	}
 }
 
 // Convert appends a sheet's good rows to a batch, and adds the bad ones to the
@@ -56,7 +72,8 @@ func (c *Converter) Convert(s *sheet.Sheet, into *tuple.Batch) {
 	for i, col := range c.columns {
 		into.Cols[i] = slices.Grow(into.Cols[i], rows)[:into.Len+rows]
 		col.adapt(s.Point)
-		if out := into.Cols[i][into.Len:]; col.field.Type == tuple.String {
+		out := into.Cols[i][into.Len:]
+		if col.field.Type == tuple.String {
 			c.convertStrings(col, s, into.Dict, out)
 		} else {
 			c.convertValues(col, s, out)
@@ -75,9 +92,10 @@ func (c *Converter) convertValues(col *column, s *sheet.Sheet, out []tuple.Value
 		cells := s.Cells[row*c.width+col.first:]
 		text := s.Bytes(cells[0])
 		v, ok := col.quick(text)
-		if !ok || col.null != "" {
+		if !ok || len(col.nulls) > 0 {
 			var err error
-			if v, err = col.read(text); err != nil {
+			v, err = col.read(text)
+			if err != nil {
 				c.refuse(col, s, row, err)
 				row++
 				continue
@@ -95,15 +113,20 @@ func (c *Converter) convertValues(col *column, s *sheet.Sheet, out []tuple.Value
 
 // runLength counts the cells down a column that equal its first.
 func runLength(s *sheet.Sheet, cells []sheet.Span, width int) int {
-	n, text := 1, s.Text
-	if first := s.Bytes(cells[0]); len(first) > longestShort {
+	n := 1
+	text := s.Text
+	first := s.Bytes(cells[0])
+	if len(first) > longestShort {
 		for at := width; at < len(cells) && bytes.Equal(s.Bytes(cells[at]), first); at += width {
 			n++
 		}
 		return n
 	}
 	key := shortKey(text, cells[0])
-	for at := width; at < len(cells) && cells[at].End-cells[at].Start <= longestShort && shortKey(text, cells[at]) == key; at += width {
+	for at := width; at < len(cells); at += width {
+		if cells[at].End-cells[at].Start > longestShort || shortKey(text, cells[at]) != key {
+			break
+		}
 		n++
 	}
 	return n
@@ -122,7 +145,7 @@ func (c *Converter) refuse(col *column, s *sheet.Sheet, row int, err error) {
 		return // a comment that happens to have a row's shape
 	}
 	_, ambiguous := errors.AsType[ambiguity](err)
-	s.Faults = append(s.Faults, sheet.Fault{
+	s.AddFault(sheet.Fault{
 		Record: s.Records[row], Column: col.field.Name, Value: s.Cells[row*c.width+col.first],
 		Reason: err.Error(), Ambiguous: ambiguous,
 	})
@@ -138,7 +161,8 @@ func (c *Converter) dropBad(b *tuple.Batch) {
 				kept = append(kept, values[first+row])
 			}
 		}
-		b.Cols[i], b.Len = kept, len(kept)
+		b.Cols[i] = kept
+		b.Len = len(kept)
 	}
 }
 

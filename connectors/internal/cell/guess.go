@@ -40,3 +40,9 @@ func IsClock(text []byte) bool {
 	s := spelling{n: 3}
 	return bytes.IndexByte(text, ':') > 0 && s.scan(text) && s.hasClock && s.clockExists()
 }
+
+// HasZone reports whether a cell is a time that has its own offset from UTC.
+func HasZone(text []byte) bool {
+	var s spelling
+	return s.scan(text) && s.hasOffset
+}

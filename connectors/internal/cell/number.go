@@ -37,8 +37,10 @@ type numberReader struct {
 
 func newNumberReader(field endpoint.Field, scale float64) numberReader {
 	r := numberReader{typ: field.Type, prob: field.Prob, times: scale, over: 1}
-	if inverse := math.Round(1 / scale); 1/inverse == scale {
-		r.times, r.over = 1, inverse
+	inverse := math.Round(1 / scale)
+	if 1/inverse == scale {
+		r.times = 1
+		r.over = inverse
 	}
 	return r
 }
@@ -160,20 +162,26 @@ func (r *numberReader) simplify(text []byte, way Ways) bool {
 		mark, group = ',', '.'
 	}
 	r.plain = r.plain[:0]
-	if sign, size := utf8.DecodeRune(text); sign == '-' || sign == '−' {
-		r.plain, text = append(r.plain, '-'), text[size:]
-	} else if sign == '+' {
+	sign, size := utf8.DecodeRune(text)
+	switch sign {
+	case '-', '−':
+		r.plain = append(r.plain, '-')
+		text = text[size:]
+	case '+':
 		text = text[size:]
 	}
 	whole := leadingDigits(text)
-	r.plain, text = append(r.plain, whole...), text[len(whole):]
+	r.plain = append(r.plain, whole...)
+	text = text[len(whole):]
 	if len(whole) > 0 && len(whole) <= 3 && whole[0] != '0' {
 		text = r.thousands(text, group)
 	}
 	var fraction []byte
 	if len(text) > 0 && text[0] == mark {
 		fraction = leadingDigits(text[1:])
-		r.plain, text = append(append(r.plain, '.'), fraction...), text[1+len(fraction):]
+		r.plain = append(r.plain, '.')
+		r.plain = append(r.plain, fraction...)
+		text = text[1+len(fraction):]
 	}
 	r.plain = append(r.plain, text...)
 	return len(whole)+len(fraction) > 0 && (len(text) == 0 || isExponent(text))
@@ -196,7 +204,8 @@ func (r *numberReader) thousands(text []byte, group rune) []byte {
 		if len(digits) != 3 {
 			return text
 		}
-		r.plain, text = append(r.plain, digits...), text[size+3:]
+		r.plain = append(r.plain, digits...)
+		text = text[size+3:]
 	}
 }
 
@@ -213,7 +222,8 @@ func isExponent(text []byte) bool {
 	if len(text) < 2 || text[0]|lowerCase != 'e' {
 		return false
 	}
-	if text = text[1:]; text[0] == '-' || text[0] == '+' {
+	text = text[1:]
+	if text[0] == '-' || text[0] == '+' {
 		text = text[1:]
 	}
 	return len(text) > 0 && len(text) <= 3 && len(leadingDigits(text)) == len(text)
@@ -230,7 +240,8 @@ func fixedPoint(plain []byte, places int) (n int64, exact, fits bool) {
 	plain, negative := bytes.CutPrefix(plain, []byte("-"))
 	if e := bytes.IndexAny(plain, "eE"); e >= 0 {
 		exponent, _ := strconv.Atoi(string(plain[e+1:]))
-		plain, places = plain[:e], places+exponent
+		plain = plain[:e]
+		places += exponent
 	}
 	wanted := len(leadingDigits(plain)) + places // digits that end up before the point
 	exact = true
@@ -242,13 +253,15 @@ func fixedPoint(plain []byte, places int) (n int64, exact, fits bool) {
 			}
 			digit = int64(plain[i] - '0')
 		}
-		switch wanted--; {
+		wanted--
+		switch {
 		case wanted >= 0 && n > (math.MaxInt64-digit)/10:
 			return 0, false, false
 		case wanted >= 0:
 			n = n*10 + digit
 		case digit != 0:
-			if exact = false; wanted == -1 && digit >= 5 && n < math.MaxInt64 {
+			exact = false
+			if wanted == -1 && digit >= 5 && n < math.MaxInt64 {
 				n++
 			}
 		}

@@ -1,6 +1,10 @@
 package cell
 
-import "time"
+import (
+	"bytes"
+	"strings"
+	"time"
+)
 
 // match reads text by a pattern in the manner of strptime.
 func match(pattern string, text []byte) (t civil, ok bool) {
@@ -11,14 +15,22 @@ func match(pattern string, text []byte) (t civil, ok bool) {
 	for i := 0; i < len(pattern); i++ {
 		switch c := pattern[i]; {
 		case c == ' ':
-			for ok = rest.skip(' '); rest.skip(' '); {
-			}
+			ok = rest.skip(' ')
+			rest = bytes.TrimLeft(rest, " ")
 		case c != '%' || i+1 == len(pattern):
 			ok = rest.skip(c)
 		default:
-			switch i++; pattern[i] {
+			i++
+			switch pattern[i] {
 			case 'j':
 				ok = rest.number(&dayOfYear, 3) && dayOfYear > 0
+			case 'H':
+				if strings.HasPrefix(pattern[i:], "H%M") && t.unpaddedClock(&rest) {
+					i += len("%M")
+					ok = true
+				} else {
+					ok = t.directive('H', pattern[i+1:], &rest)
+				}
 			case 'p':
 				meridiem = rest.word()
 				ok = len(meridiem) > 0
@@ -32,9 +44,25 @@ func match(pattern string, text []byte) (t civil, ok bool) {
 	}
 	if dayOfYear > 0 {
 		date := time.Date(t.year, time.January, dayOfYear, 0, 0, 0, 0, time.UTC)
-		t.month, t.day, ok = int(date.Month()), date.Day(), date.Year() == t.year
+		t.month = int(date.Month())
+		t.day = date.Day()
+		ok = date.Year() == t.year
 	}
 	return t, ok && len(rest) == 0 && (meridiem == nil || t.meridiem(meridiem))
+}
+
+// unpaddedClock takes hours and minutes that are written as one number with no
+// zeros before it, as 130 is for 01:30.
+func (t *civil) unpaddedClock(rest *scanner) bool {
+	digits := len(leadingDigits(*rest))
+	if digits == 0 || digits >= len("hhmm") {
+		return false
+	}
+	number := atoi(rest.digits(digits))
+	t.hour = number / 100
+	t.minute = number % 100
+	t.hasClock = true
+	return true
 }
 
 // directive takes the text for one letter of a pattern, given the pattern after it.

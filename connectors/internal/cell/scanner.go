@@ -40,7 +40,8 @@ func (s *scanner) number(into *int, most int) bool {
 func (s *scanner) fraction() int {
 	digits := s.digits(len(*s))
 	digits = digits[:min(len(digits), 9)]
-	return atoi(digits) * [...]int{1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1}[len(digits)]
+	nanosEach := [...]int{1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1}[len(digits)]
+	return atoi(digits) * nanosEach
 }
 
 // word takes a run of ASCII letters.
@@ -56,7 +57,8 @@ func (s *scanner) word() []byte {
 
 // offset takes Z, +05:30, -0600 or +01.
 func (s *scanner) offset(t *civil) bool {
-	t.offset, t.hasOffset = 0, true
+	t.offset = 0
+	t.hasOffset = true
 	if s.skip('Z') || s.skip('z') {
 		return true
 	}
@@ -68,7 +70,8 @@ func (s *scanner) offset(t *civil) bool {
 	colon := s.skip(':')
 	digits := s.digits(2)
 	minutes = atoi(digits)
-	if t.offset = hours*3600 + minutes*60; west {
+	t.offset = hours*3600 + minutes*60
+	if west {
 		t.offset = -t.offset
 	}
 	return hours < 24 && minutes < 60 && (len(digits) == 2 || len(digits) == 0 && !colon)
@@ -115,7 +118,8 @@ func (t *civil) meridiem(word []byte) bool {
 		return false
 	}
 	if t.hour <= 12 {
-		if t.hour %= 12; afternoon {
+		t.hour %= 12
+		if afternoon {
 			t.hour += 12
 		}
 	}

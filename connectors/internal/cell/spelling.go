@@ -7,6 +7,7 @@ package cell
 
 import (
 	"bytes"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -27,24 +28,34 @@ type datePart struct {
 func (s *spelling) scan(text []byte) bool {
 	for rest := scanner(text); len(rest) > 0; {
 		var ok bool
-		switch c := rest[0]; {
+		c := rest[0]
+		switch {
 		case c-'0' <= 9:
 			ok = s.scanNumber(&rest)
 		case isLetter(c):
 			ok = s.scanWord(&rest)
-		case (c == '+' || c == '-') && s.hasClock && (s.n == len(s.parts) || c == '+' || len(leadingDigits(rest[1:])) == 4):
+		case s.beginsOffset(rest):
 			ok = rest.offset(&s.civil)
 		case (c == '[' || c == '(') && s.hasOffset:
-			rest, ok = nil, true // the zone's name, which adds nothing to its offset
+			return s.n == len(s.parts) // the zone's name follows, which adds nothing to its offset
 		default:
 			r, size := utf8.DecodeRune(rest)
-			rest, ok = rest[size:], bytes.ContainsRune([]byte(" -/.,:_\u00a0\u202f年月日"), r)
+			rest = rest[size:]
+			ok = strings.ContainsRune(" -/.,:_\u00a0\u202f年月日", r)
 		}
 		if !ok {
 			return false
 		}
 	}
 	return s.n == len(s.parts)
+}
+
+// beginsOffset tells the sign of an offset from a dash inside a date that follows its clock.
+func (s *spelling) beginsOffset(rest scanner) bool {
+	if !s.hasClock {
+		return false
+	}
+	return rest[0] == '+' || rest[0] == '-' && (s.n == len(s.parts) || len(leadingDigits(rest[1:])) == 4)
 }
 
 func (s *spelling) add(value, digits int) bool {
@@ -73,14 +84,17 @@ func (s *spelling) scanClock(rest *scanner, n int) bool {
 	rest.number(&s.hour, 2)
 	switch {
 	case n == 4 || n == 6 || n == 9:
-		s.minute, s.second = atoi(rest.digits(2)), atoi(rest.digits(2))
-		if s.nanos = rest.fraction(); n != 6 {
+		s.minute = atoi(rest.digits(2))
+		s.second = atoi(rest.digits(2))
+		s.nanos = rest.fraction()
+		if n != 6 {
 			return true
 		}
 	case n > 2:
 		return false
 	case rest.skipBeforeDigit(':'):
-		if rest.number(&s.minute, 2); !rest.skipBeforeDigit(':') {
+		rest.number(&s.minute, 2)
+		if !rest.skipBeforeDigit(':') {
 			return true
 		}
 		rest.number(&s.second, 2)
@@ -104,6 +118,9 @@ func (s *spelling) scanWord(rest *scanner) bool {
 	if isAny(word, "a", "p") && rest.skip('.') && isAny(rest.word(), "m") {
 		word = []byte{word[0], 'm'}
 	}
+	if isAny(word, "a", "p") && len(*rest) == 0 { // as weather stations write 9:30p
+		word = []byte{word[0], 'm'}
+	}
 	switch {
 	case isAny(word, "am", "pm"):
 		return s.hasClock && s.meridiem(word)
@@ -119,7 +136,8 @@ func (s *spelling) scanWord(rest *scanner) bool {
 // arrange fills in the year, month and day.
 func (s *spelling) arrange(way Ways) error {
 	year, month, day := s.parts[2], s.parts[0], s.parts[1]
-	switch first := s.parts[0]; {
+	first := s.parts[0]
+	switch {
 	case first.digits == 4 || way == yearFirst && year.digits != 4:
 		year, month, day = first, s.parts[1], s.parts[2]
 	case first.digits == 0:
@@ -136,7 +154,10 @@ func (s *spelling) arrange(way Ways) error {
 	if year.digits != 2 && year.digits != 4 || day.digits == 0 {
 		return errNotTime
 	}
-	if s.year, s.month, s.day = year.value, month.value, day.value; year.digits == 2 {
+	s.year = year.value
+	s.month = month.value
+	s.day = day.value
+	if year.digits == 2 {
 		s.year = fullYear(s.year)
 	}
 	if s.month > 12 && s.day <= 12 && s.parts[0].digits != 4 {

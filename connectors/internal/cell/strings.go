@@ -53,20 +53,24 @@ func (sc *stringCache) reset(dict *tuple.Dictionary) {
 }
 
 func (sc *stringCache) allot(size int) {
-	sc.slots, sc.shift, sc.used = make([]slot, size), uint(bits.LeadingZeros64(uint64(size-1))), 0
+	sc.slots = make([]slot, size)
+	sc.shift = uint(bits.LeadingZeros64(uint64(size - 1)))
+	sc.used = 0
 }
 
 // find returns the slot that holds a key, or the free one where it belongs.
 func (sc *stringCache) find(key uint64) *slot {
 	for i := key * goldenRatio >> (sc.shift & 63); ; i = (i + 1) & uint64(len(sc.slots)-1) {
-		if s := &sc.slots[i]; s.key == key || s.key == 0 {
+		s := &sc.slots[i]
+		if s.key == key || s.key == 0 {
 			return s
 		}
 	}
 }
 
 func (sc *stringCache) store(key uint64, value tuple.Value) {
-	if old := sc.slots; 2*sc.used >= len(old) {
+	old := sc.slots
+	if 2*sc.used >= len(old) {
 		sc.allot(min(2*len(old), mostSlots))
 		for i := 0; i < len(old) && len(old) < mostSlots; i++ {
 			if old[i].key != 0 {
@@ -81,7 +85,8 @@ func (sc *stringCache) store(key uint64, value tuple.Value) {
 // shortKey packs a cell of at most longestShort bytes into a word.
 func shortKey(text []byte, span sheet.Span) uint64 {
 	size := uint64(span.End - span.Start)
-	return binary.LittleEndian.Uint64(text[span.Start:])&(1<<(8*size&63)-1) | (size+1)<<56
+	mask := uint64(1)<<(8*size&63) - 1
+	return binary.LittleEndian.Uint64(text[span.Start:])&mask | (size+1)<<56
 }
 
 // convertStrings works in blocks. It makes all of a block's keys, warms their
@@ -98,7 +103,8 @@ func (c *Converter) convertStrings(col *column, s *sheet.Sheet, dict *tuple.Dict
 		cache.makeKeys(keys, s.Text, s.Cells[first*c.width+col.first:], c.width)
 		cache.warm(keys)
 		for i, key := range keys {
-			if found := cache.find(key); found.key != 0 && key&longKey == 0 {
+			found := cache.find(key)
+			if found.key != 0 && key&longKey == 0 {
 				out[first+i] = found.value
 			} else {
 				out[first+i] = c.lookUp(col, s, first+i, key, out)
@@ -109,7 +115,8 @@ func (c *Converter) convertStrings(col *column, s *sheet.Sheet, dict *tuple.Dict
 
 func (sc *stringCache) makeKeys(keys []uint64, text []byte, cells []sheet.Span, width int) {
 	for i := range keys {
-		switch span := cells[i*width]; {
+		span := cells[i*width]
+		switch {
 		case span.End-span.Start <= longestShort:
 			keys[i] = shortKey(text, span)
 		case i > 0 && span == cells[(i-1)*width]: // the rows of one JSON record share cells
@@ -121,7 +128,9 @@ func (sc *stringCache) makeKeys(keys []uint64, text []byte, cells []sheet.Span, 
 }
 
 func (sc *stringCache) warm(keys []uint64) {
-	slots, shift, sum := sc.slots, sc.shift&63, uint64(0)
+	slots := sc.slots
+	shift := sc.shift & 63
+	var sum uint64
 	if len(slots) < coldSlots {
 		return
 	}
@@ -133,15 +142,17 @@ func (sc *stringCache) warm(keys []uint64) {
 
 // lookUp returns the value of a string that is long, or not in the cache.
 func (c *Converter) lookUp(col *column, s *sheet.Sheet, row int, key uint64, out []tuple.Value) tuple.Value {
-	cache, span := &col.strings, s.Cells[row*c.width+col.first]
+	cache := &col.strings
+	span := s.Cells[row*c.width+col.first]
 	if row > 0 && span == s.Cells[(row-1)*c.width+col.first] && out[row-1] != tuple.Null {
 		return out[row-1]
 	}
 	raw := s.Bytes(span)
-	if found := cache.find(key); found.key != 0 && cache.dict.Text(found.value) == string(raw) {
+	found := cache.find(key)
+	if found.key != 0 && cache.dict.Text(found.value) == string(raw) {
 		return found.value
 	}
-	if len(raw) == 0 || string(raw) == col.null {
+	if len(raw) == 0 || col.isStatedNull(raw) {
 		return tuple.Null
 	}
 	text, doubtful, err := col.text(raw)

@@ -27,17 +27,35 @@ type timeReader struct {
 
 	orderStated bool
 	numbers     numberReader
+
+	// given is the diagram's zone, or the option's if zoneStated. A heading may replace the first.
+	given      *time.Location
+	zoneStated bool
+	heading    string
 }
 
-func newTimeReader(options endpoint.Options, zone *time.Location, doubt func(doubt)) timeReader {
-	r := timeReader{calendar: calendar{zone: zone, doubt: doubt}, orderStated: options.Has("date_order")}
+func newTimeReader(options endpoint.Options, zone *time.Location, doubt func(doubt)) (timeReader, error) {
+	r := timeReader{orderStated: options.Has("date_order"), zoneStated: options.Has("timezone")}
+	if r.zoneStated {
+		stated, err := endpoint.LoadZone(options.Text("timezone", ""))
+		if err != nil {
+			return r, err
+		}
+		zone = stated
+	}
+	r.given = zone
+	r.calendar = calendar{zone: zone, doubt: doubt}
 	format := options.Text("time_format", "")
-	if unit, ok := endpoint.EpochUnit(format); ok {
+	unit, isEpoch := endpoint.EpochUnit(format)
+	switch {
+	case isEpoch:
 		r.unit = unit
-	} else if r.serial = strings.EqualFold(format, "excel"); !r.serial {
+	case strings.EqualFold(format, "excel"):
+		r.serial = true
+	default:
 		r.pattern = strings.NewReplacer("%%", "%%", "%F", "%Y-%m-%d", "%T", "%H:%M:%S").Replace(format)
 	}
-	return r
+	return r, nil
 }
 
 func (r *timeReader) stated() bool { return r.unit != 0 || r.serial || r.pattern != "" }
@@ -45,17 +63,25 @@ func (r *timeReader) stated() bool { return r.unit != 0 || r.serial || r.pattern
 // quick reads 2026-03-14T09:00:01, with any fraction and offset.
 func (r *timeReader) quick(text []byte) (tuple.Value, bool) {
 	const layout = "2006-01-02T15:04:05"
-	if len(text) < len(layout) || r.stated() || text[13] != ':' || text[16] != ':' || text[10] != 'T' && text[10] != ' ' ||
-		text[4] != text[7] || text[4] != '-' && text[4] != '/' && text[4] != '.' {
+	if len(text) < len(layout) || r.stated() {
+		return 0, false
+	}
+	isDate := text[4] == text[7] && (text[4] == '-' || text[4] == '/' || text[4] == '.')
+	isClock := (text[10] == 'T' || text[10] == ' ') && text[13] == ':' && text[16] == ':'
+	if !isDate || !isClock {
 		return 0, false
 	}
 	digits := true
 	pair := func(at int) int {
-		tens, ones := text[at]-'0', text[at+1]-'0'
+		tens := text[at] - '0'
+		ones := text[at+1] - '0'
 		digits = digits && tens <= 9 && ones <= 9
 		return int(tens)*10 + int(ones)
 	}
-	t := civil{year: pair(0)*100 + pair(2), month: pair(5), day: pair(8), hour: pair(11), minute: pair(14), second: pair(17), hasClock: true}
+	t := civil{
+		year: pair(0)*100 + pair(2), month: pair(5), day: pair(8),
+		hour: pair(11), minute: pair(14), second: pair(17), hasClock: true,
+	}
 	rest := scanner(text[len(layout):])
 	if rest.skip('.') {
 		t.nanos = rest.fraction()
@@ -75,7 +101,8 @@ func (r *timeReader) parse(text []byte, way Ways) (tuple.Value, error) {
 		}
 		return r.instant(&t)
 	}
-	switch isNumber := r.number(text); {
+	isNumber := r.number(text)
+	switch {
 	case isNumber && r.unit != 0:
 		return r.sinceEpoch(r.unit)
 	case isNumber && r.serial:
@@ -136,7 +163,8 @@ const (
 )
 
 func (r *timeReader) guessUnit(way Ways) (tuple.Value, error) {
-	switch size, _, _ := fixedPoint(r.numbers.plain, 0); {
+	size, _, _ := fixedPoint(r.numbers.plain, 0)
+	switch {
 	case size >= leastNanos:
 		return r.sinceEpoch(time.Nanosecond)
 	case size >= leastMicros:
@@ -162,7 +190,8 @@ func (r *timeReader) spreadsheetDays() (tuple.Value, error) {
 	if !fits {
 		return tuple.Null, errYear
 	}
-	wall := time.UnixMilli(int64(math.Round((float64(days)/math.Pow10(places) - epochSerial) * millisPerDay))).UTC()
+	sinceEpoch := float64(days)/math.Pow10(places) - epochSerial
+	wall := time.UnixMilli(int64(math.Round(sinceEpoch * millisPerDay))).UTC()
 	t := civil{year: wall.Year(), month: int(wall.Month()), day: wall.Day(), nanos: wall.Nanosecond(), hasClock: true}
 	t.hour, t.minute, t.second = wall.Clock()
 	return r.instant(&t)
@@ -170,7 +199,8 @@ func (r *timeReader) spreadsheetDays() (tuple.Value, error) {
 
 func (r *timeReader) suitable(text []byte) Ways {
 	if r.number(text) && !isCompactDate(text) {
-		if size, _, _ := fixedPoint(r.numbers.plain, 0); size >= epochSerial && size < lastSerial {
+		size, _, _ := fixedPoint(r.numbers.plain, 0)
+		if size >= epochSerial && size < lastSerial {
 			return smallSeconds | serialDays
 		}
 		return smallSeconds
@@ -192,7 +222,8 @@ func (r *timeReader) suitable(text []byte) Ways {
 // count from 1970 it would fall in the 1970s.
 func isCompactDate(text []byte) bool {
 	digits := leadingDigits(text)
-	if n := len(digits); n != 8 && n != 12 && n != 14 && n != 17 {
+	n := len(digits)
+	if n != 8 && n != 12 && n != 14 && n != 17 {
 		return false
 	}
 	t := civil{year: atoi(digits[:4]), month: atoi(digits[4:6]), day: atoi(digits[6:8])}

@@ -92,7 +92,8 @@ func (c *column) narrow(suitable Ways) {
 
 // adapt tells the quick readers which decimal mark is beyond doubt.
 func (c *column) adapt(point sheet.Point) {
-	switch c.point = point; {
+	c.point = point
+	switch {
 	case point == sheet.PointCertain || c.ways == decimalPoint:
 		c.numbers.mark = '.'
 	case c.ways == decimalComma:
@@ -104,7 +105,7 @@ func (c *column) adapt(point sheet.Point) {
 
 // suitable returns the ways in which a cell makes sense.
 func (c *column) suitable(text []byte) Ways {
-	if len(text) == 0 || len(text) > longestValue || string(text) == c.null {
+	if len(text) == 0 || len(text) > longestValue || c.isStatedNull(text) {
 		return 0
 	}
 	if c.field.Type == tuple.Timestamp {
@@ -125,10 +126,12 @@ func (c *column) resolve(text []byte) (tuple.Value, error) {
 	} else {
 		c.narrow(suitable)
 	}
-	switch open := c.ways & suitable; open {
+	open := c.ways & suitable
+	switch open {
 	case monthFirst | dayFirst:
 		v, err := c.parse(text, monthFirst)
-		if other, _ := c.parse(text, dayFirst); other != v {
+		other, _ := c.parse(text, dayFirst)
+		if other != v {
 			return tuple.Null, ambiguousDate
 		}
 		return v, err
@@ -157,7 +160,8 @@ func (c *Converter) Survey(s *sheet.Sheet, fields []int) Ways {
 	for row := range s.Records {
 		for _, field := range fields {
 			col := c.columns[field]
-			col.narrow(col.suitable(bytes.TrimSpace(s.Bytes(s.Cells[row*c.width+col.first]))))
+			text := bytes.TrimSpace(s.Bytes(s.Cells[row*c.width+col.first]))
+			col.narrow(col.suitable(text))
 			if col.ways.Settled() {
 				return col.ways
 			}

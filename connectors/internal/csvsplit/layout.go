@@ -3,13 +3,15 @@ package csvsplit
 // A file's layout is found from its first lines. If the diagram names columns,
 // the header is the line that has those names, under whichever separator makes
 // it so and behind a comment mark if need be; whatever is above it is a title.
-// Otherwise the separator is the one that gives most lines the same number of
-// cells, and the first such line is a header if it is all words and the rest are not.
+// If it gives positions, the separator is the one that gives most lines the same
+// number of cells, and the first such line is a header if it is all words and the
+// rest are not. With no diagram yet, the table is sought: see explore.go.
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
-	"strings"
+	"sync"
 
 	"github.com/surmise-spe/surmise/connectors/internal/sheet"
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
@@ -20,22 +22,26 @@ const (
 	// also found inside the numbers of files that use the others.
 	usualSeparators = "\t;|, "
 	commentMarks    = "#/%; \t"
-	// The header is sought in so many lines, and so many rows show the shape.
+	// The header is sought in so many lines. So many rows show the shape, and so
+	// many what the columns hold.
 	searchedLines = 1000
 	sampledRows   = 20
+	profiledRows  = 500
 )
 
 // A detector works out a layout.
 type detector struct {
-	sheet      sheet.Sheet
-	selectors  []endpoint.Selector
-	options    endpoint.Options
-	separators []byte
-	lines      []int // where each line starts, but for blank and skipped ones
-	cells      []sheet.Span
+	sheet        sheet.Sheet
+	selectors    []endpoint.Selector
+	options      endpoint.Options
+	pattern      *regexp.Regexp // of the option rows, or nil
+	separators   []byte
+	lines        []int // where each line starts, but for blank and skipped ones
+	cells        []sheet.Span
+	headersTried int
 }
 
-// Detect finds the layout of a file from its first whole lines. With no
+// Detect finds the layout of a file from its first whole lines. With nil for
 // selectors, it picks every column. The layout is nil if there is only blank
 // space and comments. An error comes with the number of the line at fault.
 func Detect(sample []byte, selectors []endpoint.Selector, options endpoint.Options) (_ *Layout, line int, err error) {
@@ -45,9 +51,12 @@ func Detect(sample []byte, selectors []endpoint.Selector, options endpoint.Optio
 	}
 	var layout *Layout
 	var at int
-	if slices.ContainsFunc(selectors, endpoint.Selector.ByName) {
+	switch {
+	case selectors == nil:
+		layout, at, err = d.explore()
+	case slices.ContainsFunc(selectors, endpoint.Selector.ByName):
 		layout, at, err = d.byNames()
-	} else {
+	default:
 		layout, at, err = d.byShape()
 	}
 	if layout != nil {
@@ -60,25 +69,43 @@ func Detect(sample []byte, selectors []endpoint.Selector, options endpoint.Optio
 }
 
 func newDetector(sample []byte, selectors []endpoint.Selector, options endpoint.Options) *detector {
-	d := &detector{selectors: selectors, options: options, separators: []byte(usualSeparators)}
+	d := &detector{selectors: selectors, options: options, pattern: options.Pattern("rows"), separators: []byte(usualSeparators)}
 	d.cells = make([]sheet.Span, min(len(sample)+1, sheet.MaxColumns))
 	d.sheet.Load(sample)
-	skip := int(options.Number("skip", 0))
-	for pos := 0; pos < len(sample) && len(d.lines) < searchedLines; skip-- {
-		line := d.line(pos)
-		hint, isHint := bytes.CutPrefix(bytes.Trim(line, `"`), []byte("sep="))
-		switch {
-		case isHint && len(hint) > 0 && len(d.lines) == 0 && isBlank(hint, hint[0]) && hint[0] != 0 && hint[0] != '"':
-			d.separators = hint[:1]
-		case skip <= 0 && len(bytes.Trim(line, usualSeparators+`"`)) > 0:
-			d.lines = append(d.lines, pos)
-		}
-		pos = d.after(pos + len(line))
-	}
+	d.findLines(int(options.Number("skip", 0)))
 	if separator, ok := endpoint.Separator(options.Text("separator", "")); ok {
 		d.separators = []byte{separator}
 	}
 	return d
+}
+
+// findLines also looks further for rows, if a pattern says which lines those are.
+func (d *detector) findLines(skip int) {
+	most := searchedLines
+	if d.pattern != nil {
+		most += profiledRows
+	}
+	for pos := 0; pos < d.sheet.Size && len(d.lines) < most; skip-- {
+		line := d.line(pos)
+		separator, isHint := hintedSeparator(line)
+		switch {
+		case isHint && len(d.lines) == 0:
+			d.separators = []byte{separator}
+		case skip > 0 || len(bytes.Trim(line, usualSeparators+`"`)) == 0:
+		case len(d.lines) < searchedLines || d.pattern.Match(line):
+			d.lines = append(d.lines, pos)
+		}
+		pos = d.after(pos + len(line))
+	}
+}
+
+// hintedSeparator reads a line such as sep=; which spreadsheets obey.
+func hintedSeparator(line []byte) (separator byte, isHint bool) {
+	hint, found := bytes.CutPrefix(bytes.Trim(line, `"`), []byte("sep="))
+	if !found || len(hint) == 0 {
+		return 0, false
+	}
+	return hint[0], isBlank(hint, hint[0]) && hint[0] != 0 && hint[0] != '"'
 }
 
 func (d *detector) line(pos int) []byte { return d.sheet.Text[pos:d.sheet.LineEnd(pos)] }
@@ -96,22 +123,68 @@ func (d *detector) isRemark(pos int) bool {
 	return sheet.IsRemark(d.line(pos)) || comment != "" && bytes.HasPrefix(d.line(pos), []byte(comment))
 }
 
+// mayBeRow is false for a comment, and for a line that the option rows leaves out.
+func (d *detector) mayBeRow(pos int) bool {
+	if d.pattern != nil {
+		return d.pattern.Match(d.line(pos))
+	}
+	return !d.isRemark(pos)
+}
+
+// headerSuffix follows the label in the header of each kind of line, in the logs
+// of Innovasea's receivers.
+const headerSuffix = "_DESC"
+
+// headsChosenRows reports whether a line would match the option rows, as a header of theirs.
+func (d *detector) headsChosenRows(pos int) bool {
+	return d.pattern != nil && d.pattern.Match(bytes.Replace(d.line(pos), []byte(headerSuffix), nil, 1))
+}
+
 // split returns the cells of the record at pos, or none if it is unsound.
 func (d *detector) split(pos int, separator byte) (cells []string, end int) {
 	n, end, f := record(&d.sheet, pos, separator, d.cells)
 	if f != sound {
 		return nil, d.sheet.LineEnd(pos)
 	}
-	for _, span := range d.cells[:n] {
-		cells = append(cells, strings.TrimSpace(sheet.Unicode(d.sheet.Bytes(span))))
-	}
-	return cells, end
+	return textsOf(&d.sheet, d.cells[:n]), end
 }
 
-// firstRow returns the cells of the first line from pos that is no comment.
+// cutAll returns the cells of the record at pos, however many it has.
+func (l *Layout) cutAll(s *sheet.Sheet, pos int, scratch []sheet.Span) ([]string, flaw) {
+	if l.aligned != nil {
+		n, _, f := l.aligned.cut(s, pos, scratch[:len(l.aligned)])
+		return textsOf(s, scratch[:n]), f
+	}
+	n, _, f := record(s, pos, l.separator, scratch)
+	return textsOf(s, scratch[:n]), f
+}
+
+// rowsFrom returns the first sound records from pos that may be rows.
+func (d *detector) rowsFrom(pos int, l *Layout) []row {
+	var rows []row
+	for _, start := range d.lines {
+		line := d.line(start)
+		if start < pos || !d.mayBeRow(start) || isRuler(line) {
+			continue
+		}
+		cells, f := l.cutAll(&d.sheet, start, d.cells)
+		if l.separator == ' ' {
+			cells = cells[:filledWidth(cells)]
+		}
+		if f == sound && len(cells) > 0 {
+			rows = append(rows, newRow(start, cells, line, l.separator))
+		}
+		if len(rows) == profiledRows {
+			break
+		}
+	}
+	return rows
+}
+
+// firstRow returns the cells of the first line from pos that may be a row.
 func (d *detector) firstRow(pos int, separator byte) []string {
 	for _, start := range d.lines {
-		if start >= pos && !d.isRemark(start) {
+		if start >= pos && d.mayBeRow(start) {
 			cells, _ := d.split(start, separator)
 			return cells
 		}
@@ -122,19 +195,22 @@ func (d *detector) firstRow(pos int, separator byte) []string {
 // usualWidth returns the commonest number of cells in the first rows from pos,
 // and the share of those rows that have it.
 func (d *detector) usualWidth(pos int, separator byte) (width int, share float64) {
-	counts, rows := map[int]int{}, 0
+	counts := map[int]int{}
+	rows := 0
 	for _, start := range d.lines {
-		if start < pos || d.isRemark(start) {
+		if start < pos || !d.mayBeRow(start) {
 			continue
 		}
 		n, end, f := record(&d.sheet, start, separator, d.cells)
 		if f == sound {
 			pos = end
-			if counts[n]++; counts[n] > counts[width] || counts[n] == counts[width] && width == 1 {
+			counts[n]++
+			if counts[n] > counts[width] || counts[n] == counts[width] && width == 1 {
 				width = n
 			}
 		}
-		if rows++; rows == sampledRows {
+		rows++
+		if rows == sampledRows {
 			break
 		}
 	}
@@ -149,7 +225,10 @@ func (d *detector) headed(pos, nameStart int, separator byte) *Layout {
 }
 
 // finish fills in the rest of a layout that begins at the given line.
-func (d *detector) finish(l *Layout, at int) (err error) {
+func (d *detector) finish(l *Layout, at int) error {
+	if err := l.pick(d.selectors); err != nil {
+		return err
+	}
 	l.comment = d.options.Text("comment", "")
 	for _, start := range []string{l.comment, string(l.header), sheet.ByteOrderMark} {
 		if start != "" {
@@ -161,22 +240,71 @@ func (d *detector) finish(l *Layout, at int) (err error) {
 			l.Titles++
 		}
 	}
-	l.fewest, l.most = len(l.Names), len(l.Names)
-	if l.HasHeader() {
-		l.fewest = filledWidth(l.Names)
-		if width, _ := d.usualWidth(l.Start, l.separator); width > l.most {
-			l.most = width // every row ends in a separator
-		}
-	}
-	if l.separator == ' ' {
-		l.most++
-	}
-	if d.selectors != nil {
-		l.picks, err = sheet.Pick(d.selectors, l.Names)
+	d.passRuler(l)
+	l.profile = sync.OnceValue(func() *profile { return d.profileOf(l, at) })
+	d.setWidths(l)
+	return nil
+}
+
+func (l *Layout) pick(selectors []endpoint.Selector) (err error) {
+	if selectors != nil {
+		l.picks, err = sheet.Pick(selectors, l.Names)
 		return err
 	}
 	for i := range l.Names {
 		l.picks = append(l.picks, i)
 	}
 	return nil
+}
+
+// passRuler passes over a ruler under the header, which strings would take for a row.
+func (d *detector) passRuler(l *Layout) {
+	if l.HasHeader() && len(l.Names) > 1 && isRuler(d.line(l.Start)) {
+		l.Start = d.after(d.sheet.LineEnd(l.Start))
+		l.Titles++
+	}
+}
+
+// setWidths settles how many cells a row may have. It may stop short if it has
+// every column that is wanted, or as many as the device usually writes.
+func (d *detector) setWidths(l *Layout) {
+	l.ragged = d.options.Bool("ragged", false) || d.selectors == nil
+	l.usual = len(l.Names)
+	l.most = len(l.Names)
+	l.fewest = min(l.fullWidth(), 1+slices.Max(append([]int{0}, l.picks...)))
+	width, share := d.usualWidth(l.Start, l.separator)
+	switch {
+	case l.aligned != nil:
+		l.fewest = 1 // its last cells may just be blank
+		if body := l.profile().body; len(body) > 0 {
+			l.usual = len(body[0].cells)
+		}
+		return
+	case l.HasHeader() && width > l.most:
+		l.most = width // every row ends in a separator
+	}
+	switch {
+	case l.separator == ' ':
+		l.most++
+		l.fewest = l.fullWidth() // a cell that is missing could be any of them
+	case l.HasHeader() && (width < l.fullWidth() || share < 1):
+		l.allowUsualWidth()
+	}
+	if d.options.Bool("ragged", false) {
+		l.fewest = 1
+	}
+}
+
+// allowUsualWidth is for devices that leave out the last columns of their own header.
+func (l *Layout) allowUsualWidth() {
+	body := l.profile().body
+	if len(body) < 2 || l.profile().mixed {
+		return
+	}
+	cells := body[0].cells
+	mayBeEvents := !slices.ContainsFunc(body, func(r row) bool { return !r.mayBeEvent })
+	if len(cells) > 1 && len(cells) < l.usual && !mayBeEvents {
+		l.usual = len(cells)
+		l.fewest = min(l.fewest, l.usual)
+	}
 }

@@ -13,34 +13,114 @@ import (
 // ErrNoHeader means that no line has any of the names that the diagram asks for.
 var ErrNoHeader = errors.New("if the file has no header, choose columns by position, with `as 1`")
 
+// A candidate is a line that may be the header.
+type candidate struct {
+	layout *Layout
+	at     int
+	found  int // of the selectors
+}
+
 // byNames returns the first header that has every name and the shape of the rows
 // below it. Failing that, it returns the one with the most names.
-func (d *detector) byNames() (best *Layout, at int, err error) {
+func (d *detector) byNames() (_ *Layout, at int, err error) {
 	if !d.options.Bool("header", true) {
 		return nil, 0, errors.New("with no header, every column needs a position, such as `as 1`")
 	}
-	most := 0
-	for i, pos := range d.lines {
-		line := d.line(pos)
-		bare := bytes.TrimLeft(bytes.TrimPrefix(line, []byte(d.options.Text("comment", ""))), commentMarks)
-		for _, nameStart := range slices.Compact([]int{pos, pos + len(line) - len(bare)}) {
-			for _, separator := range d.separatorsIn(line) {
-				layout := d.headed(pos, nameStart, separator)
-				found := d.countNames(layout.Names)
-				if found == len(d.selectors) && d.fitRows(layout, nameStart > pos) {
-					return layout, i, nil
-				}
-				// Any sentence splits at its spaces, so that proves less.
-				if found > most && (separator != ' ' || found > 1) {
-					best, at, most = layout, i, found
-				}
+	best := d.bestHeader(sheet.SameName)
+	if best.found < len(d.selectors) {
+		if qualified := d.bestHeader(sheet.Answers); qualified.found > best.found {
+			best = qualified
+		}
+	}
+	if best.layout == nil {
+		return d.noHeader()
+	}
+	return best.layout, best.at, nil
+}
+
+// A nameTest reports whether a header's name is the one that is wanted.
+type nameTest func(name, wanted string) bool
+
+func (d *detector) bestHeader(same nameTest) candidate {
+	var best candidate
+	for _, at := range d.headerOrder() {
+		c, fits := d.delimitedHeader(at, same)
+		if c.layout == nil || c.layout.separator == ' ' || c.found < len(d.selectors) {
+			if aligned := d.alignedHeader(at, same); aligned.layout != nil && (!fits || d.readsMore(aligned.layout, c.layout)) {
+				return aligned
+			}
+		}
+		if fits {
+			return c
+		}
+		if c.found > best.found {
+			best = c
+		}
+	}
+	return best
+}
+
+// headerOrder lists the lines to try. A log may have a header for each kind of line.
+func (d *detector) headerOrder() []int {
+	var chosen, others []int
+	for at, pos := range d.lines {
+		if d.headsChosenRows(pos) {
+			chosen = append(chosen, at)
+		} else {
+			others = append(others, at)
+		}
+	}
+	return append(chosen, others...)
+}
+
+// delimitedHeader returns the best way to cut a line into names, and whether that
+// has them all and fits the rows.
+func (d *detector) delimitedHeader(at int, same nameTest) (best candidate, fits bool) {
+	pos := d.lines[at]
+	for _, nameStart := range slices.Compact([]int{pos, d.pastCommentMarks(pos)}) {
+		for _, separator := range d.separatorsIn(d.line(pos)) {
+			c := candidate{layout: d.headed(pos, nameStart, separator), at: at}
+			c.found = d.countNames(c.layout.Names, same)
+			if c.found == len(d.selectors) && d.fitRows(c.layout, nameStart > pos) {
+				return c, true
+			}
+			// Any sentence splits at its spaces, so that proves less.
+			if c.found > best.found && (separator != ' ' || c.found > 1) {
+				best = c
 			}
 		}
 	}
-	if best != nil {
-		return best, at, nil
+	return best, false
+}
+
+func (d *detector) pastCommentMarks(pos int) int {
+	line := d.line(pos)
+	bare := bytes.TrimPrefix(line, []byte(d.options.Text("comment", "")))
+	return pos + len(line) - len(bytes.TrimLeft(bare, commentMarks))
+}
+
+// alignedHeader returns a candidate if the line heads an aligned table with all the names.
+func (d *detector) alignedHeader(at int, same nameTest) candidate {
+	lower := bytes.ToLower(d.line(d.lines[at]))
+	for _, selector := range d.selectors {
+		if !bytes.Contains(lower, bytes.ToLower([]byte(selector.Name))) {
+			return candidate{}
+		}
 	}
-	return d.noHeader()
+	layout := d.alignedUnder(at)
+	if layout == nil || d.countNames(layout.Names, same) < len(d.selectors) {
+		return candidate{}
+	}
+	return candidate{layout: layout, at: at, found: len(d.selectors)}
+}
+
+// readsMore reports whether more rows line up with a header than have a word for
+// each of its own.
+func (d *detector) readsMore(aligned, spaced *Layout) bool {
+	whole := slices.DeleteFunc(d.rowsFrom(spaced.Start, spaced), func(r row) bool {
+		return len(r.cells) != filledWidth(spaced.Names)
+	})
+	return len(d.rowsFrom(aligned.Start, aligned)) > len(whole)
 }
 
 // separatorsIn returns the separators worth trying on a line.
@@ -57,17 +137,20 @@ func (d *detector) separatorsIn(line []byte) []byte {
 
 // countNames returns how many selectors a header satisfies, or 0 if it
 // satisfies only positions.
-func (d *detector) countNames(names []string) int {
-	named, placed := 0, 0
+func (d *detector) countNames(names []string, same nameTest) int {
+	var named, placed int
 	for _, selector := range d.selectors {
 		wanted := sheet.Unicode([]byte(selector.Name))
 		if selector.Position > 0 {
 			placed++
-		} else if slices.ContainsFunc(names, func(name string) bool { return sheet.SameName(name, wanted) }) {
+		} else if slices.ContainsFunc(names, func(name string) bool { return same(name, wanted) }) {
 			named++
 		}
 	}
-	return named + placed*min(named, 1)
+	if named == 0 {
+		return 0
+	}
+	return named + placed
 }
 
 // fitRows reports whether the rows have as many cells as a header has names,
@@ -86,7 +169,9 @@ func (d *detector) fitRows(l *Layout, commented bool) bool {
 			width = len(l.Names) // the rest are empty
 		}
 		own := separator == l.separator
-		if width == 0 && own || width >= filledWidth(l.Names) && width <= len(l.Names) && (own || width > 1) {
+		hasNoRows := width == 0
+		suits := width >= filledWidth(l.Names) && width <= len(l.Names)
+		if own && (hasNoRows || suits) || suits && width > 1 {
 			l.separator = separator
 			return true
 		}
@@ -94,18 +179,9 @@ func (d *detector) fitRows(l *Layout, commented bool) bool {
 	return false
 }
 
-// filledWidth counts cells up to the last that is not empty.
-func filledWidth(cells []string) int {
-	n := len(cells)
-	for n > 0 && cells[n-1] == "" {
-		n--
-	}
-	return n
-}
-
 // noHeader explains that no line has any of the names.
 func (d *detector) noHeader() (_ *Layout, at int, err error) {
-	layout, at, err := d.byShape()
+	layout, at, err := d.explore()
 	if layout == nil {
 		return nil, at, err
 	}

@@ -2,6 +2,7 @@ package csvsplit
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -20,18 +21,24 @@ func (d *detector) byShape() (_ *Layout, at int, err error) {
 	first := slices.IndexFunc(d.lines, func(pos int) bool {
 		cells, _ := d.split(pos, separator)
 		// A short line that holds values is a damaged row, and no title.
-		return !d.isRemark(pos) && (len(cells) == width || len(cells) > 1 && !allWords(cells) && d.selectors != nil)
+		isDamaged := len(cells) > 1 && !allWords(cells) && d.selectors != nil
+		return d.mayBeRow(pos) && (len(cells) == width || isDamaged)
 	})
 	if width == 0 || first < 0 {
 		return d.shapeless(separator)
 	}
 	pos := d.lines[first]
 	cells, end := d.split(pos, separator)
-	if d.options.Bool("header", allWords(cells) && (d.selectors == nil || !allWords(d.firstRow(end, separator)))) {
+	isHeader := allWords(cells) && (d.selectors == nil || !allWords(d.firstRow(end, separator)))
+	if d.pattern == nil {
+		isHeader = d.options.Bool("header", isHeader)
+	}
+	if isHeader {
 		return d.headed(pos, pos, separator), first, nil
 	}
 	if first > 0 && !d.options.Has("header") {
-		if layout := d.commentedHeader(d.lines[first-1], width); layout != nil {
+		above := d.lines[first-1]
+		if layout := cmp.Or(d.commentedHeader(above, width), d.widerHeader(above, separator, width)); layout != nil {
 			layout.separator = separator
 			return layout, first - 1, nil
 		}
@@ -39,10 +46,25 @@ func (d *detector) byShape() (_ *Layout, at int, err error) {
 	return &Layout{Names: make([]string, width), Start: pos, separator: separator}, first, nil
 }
 
+// widerHeader returns a layout if the line at pos names more columns than the rows
+// mostly have, or calls the first #.
+func (d *detector) widerHeader(pos int, separator byte, width int) *Layout {
+	layout := d.headed(pos, pos, separator)
+	if separator == ' ' || width < 2 || len(layout.Names) < width || !allWords(layout.Names) {
+		return nil
+	}
+	numbersRows := layout.Names[0] == "#" // and is no comment
+	if numbersRows || !d.isRemark(pos) && filledWidth(layout.Names) > width {
+		return layout
+	}
+	return nil
+}
+
 // steadiestSeparator returns the separator under which the largest share of rows
 // have the same number of cells, and that number.
 func (d *detector) steadiestSeparator() (best byte, width int) {
-	best, most := d.separators[0], 0.0
+	best = d.separators[0]
+	most := 0.0
 	if len(d.separators) > 1 {
 		best = ','
 	}
@@ -54,7 +76,9 @@ func (d *detector) steadiestSeparator() (best byte, width int) {
 	for _, separator := range d.separators {
 		n, share := d.usualWidth(0, separator)
 		if n >= needed && share > most && (separator != ' ' || most == 0) {
-			best, width, most = separator, n, share
+			best = separator
+			width = n
+			most = share
 		}
 	}
 	return best, width
@@ -62,14 +86,16 @@ func (d *detector) steadiestSeparator() (best byte, width int) {
 
 // shapeless explains a sample with no sound row. There may be only comments.
 func (d *detector) shapeless(separator byte) (_ *Layout, at int, err error) {
-	at = slices.IndexFunc(d.lines, func(pos int) bool { return !d.isRemark(pos) })
-	if at < 0 && len(d.lines) == searchedLines {
-		return nil, 0, fmt.Errorf("the first %d lines are all comments; pass over them, as in with (skip: %[1]d)", searchedLines)
+	at = slices.IndexFunc(d.lines, d.mayBeRow)
+	if at < 0 && len(d.lines) == searchedLines && d.pattern == nil {
+		const format = "the first %d lines are all comments; pass over them, as in with (skip: %[1]d)"
+		return nil, 0, fmt.Errorf(format, searchedLines)
 	}
 	if at < 0 {
 		return nil, 0, nil
 	}
-	if _, _, f := record(&d.sheet, d.lines[at], separator, d.cells); f == tooManyCells {
+	_, _, f := record(&d.sheet, d.lines[at], separator, d.cells)
+	if f == tooManyCells {
 		return nil, at, fmt.Errorf("%w: the row is over the limit of %d columns", ErrShapeless, sheet.MaxColumns)
 	}
 	return nil, at, fmt.Errorf("%w: a quote is opened and not closed where its cell ends", ErrShapeless)

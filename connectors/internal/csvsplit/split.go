@@ -1,5 +1,5 @@
-// Package csvsplit cuts delimited text into cells, after finding out how the
-// file is laid out.
+// Package csvsplit cuts delimited or aligned text into cells, after finding out
+// how the file is laid out.
 //
 // Quotes follow RFC 4180. Beyond it, spaces around a cell are dropped, a quote
 // inside an unquoted cell is ordinary text, and any line break ends a record.
@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/surmise-spe/surmise/connectors/internal/sheet"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
 )
 
 // A Layout says how one file's rows are arranged. It is a [sheet.Splitter].
@@ -22,44 +23,74 @@ type Layout struct {
 	// Titles counts the lines before the rows that were passed over although they
 	// are not blank, comments or the header.
 	Titles int
+	// Needs holds any options without which positions would not find these columns again.
+	Needs endpoint.Options
 
 	separator byte
+	aligned   columns // nil unless cells are told by where they stand
 	comment   string
 	header    []byte // its line as written, or nil
 	picks     []int  // the column behind each of a sheet's cells
-	// A row has from fewest to most cells. Those past the names must be empty.
-	fewest, most int
+	// A row has from fewest to most cells, and mostly usual. Those past the names
+	// must be empty.
+	fewest, usual, most int
+	// ragged means that the diagram expects rows that stop short.
+	ragged bool
 	// suspect has the first bytes of the records that isSkipped may be true of.
 	suspect [256]bool
+	// profile is worked out only if some line is in doubt.
+	profile func() *profile
 }
 
 // HasHeader reports whether the columns have names.
 func (l *Layout) HasHeader() bool { return l.header != nil }
 
+// Headings returns the name of the column behind each of a sheet's cells.
+func (l *Layout) Headings() []string {
+	headings := make([]string, len(l.picks))
+	for i, pick := range l.picks {
+		headings[i] = l.Names[pick]
+	}
+	return headings
+}
+
 // Split implements [sheet.Splitter].
 func (l *Layout) Split(s *sheet.Sheet, _ string, final bool) (used int, open string) {
-	if s.Point = sheet.PointUnknown; l.separator == ',' {
+	s.Point = sheet.PointUnknown
+	if l.separator == ',' {
 		s.Point = sheet.PointLikely
 	}
 	s.Scratch = slices.Grow(s.Scratch[:0], l.most)
 	cells := s.Scratch[:l.most]
+	clear(cells)
 	for pos := 0; pos < s.Size; {
-		n, end, f := record(s, pos, l.separator, cells)
-		if f != sound || n != len(l.Names) || cells[0].Empty() || l.suspect[s.Text[pos]] && l.isSkipped(s.Text[pos:end]) || end == s.Size {
-			var isRow bool
-			if end, isRow = l.examine(s, pos, end, cells[:n], f, final); end == s.Size && !final {
+		var n, end int
+		var f flaw
+		if l.aligned == nil {
+			n, end, f = record(s, pos, l.separator, cells)
+		} else {
+			n, end, f = l.aligned.cut(s, pos, cells)
+		}
+		odd := f != sound || n != l.usual || cells[0].Empty() || end == s.Size
+		isRow := true
+		if odd || l.suspect[s.Text[pos]] && l.isSkipped(s.Text[pos:end]) {
+			end, isRow = l.examine(s, sheet.SpanOf(pos, end), cells[:n], f, final)
+			if end == s.Size && !final {
 				return pos, ""
-			} else if !isRow {
-				pos = end + 1
-				continue
 			}
 			clear(cells[n:])
 		}
-		for _, pick := range l.picks {
-			s.Cells = append(s.Cells, cells[pick])
+		if isRow {
+			for _, pick := range l.picks {
+				s.Cells = append(s.Cells, cells[pick])
+			}
+			s.Records = append(s.Records, sheet.SpanOf(pos, end))
 		}
-		s.Records = append(s.Records, sheet.SpanOf(pos, end))
-		if pos = end + 1; s.Text[pos] == '\n' {
+		if n > l.usual || f != sound {
+			clear(cells) // of what the next row may not overwrite
+		}
+		pos = end + 1
+		if s.Text[pos] == '\n' {
 			pos++
 		}
 	}
@@ -76,42 +107,79 @@ func (l *Layout) isComment(line []byte) bool {
 	return l.comment != "" && bytes.HasPrefix(line, []byte(l.comment))
 }
 
-// examine judges a record that is out of the ordinary. It returns where the
-// record ends and whether it is a row; if it is a bad one, it notes the fault.
-// It judges nothing that more input could change.
-func (l *Layout) examine(s *sheet.Sheet, start, stop int, cells []sheet.Span, f flaw, final bool) (end int, isRow bool) {
+// examine judges a record that is out of the ordinary, as far as it was cut. It
+// returns where the record ends and whether it is a row; if it is a bad one, it
+// notes the fault. It judges nothing that more input could change.
+func (l *Layout) examine(s *sheet.Sheet, cut sheet.Span, cells []sheet.Span, f flaw, final bool) (end int, isRow bool) {
+	start := int(cut.Start)
 	lineEnd := s.LineEnd(start)
 	line := s.Text[start:lineEnd]
 	if l.isComment(line) {
 		return lineEnd, false
 	}
-	if end = s.LineEnd(stop); end == s.Size && !final {
+	end = s.LineEnd(int(cut.End))
+	if end == s.Size && !final {
 		return end, false
 	}
-	if isBlank(line, l.separator) && f != unclosedQuote && end == lineEnd || l.repeatsHeader(s.Text[start:end]) {
+	isEmpty := isBlank(line, l.separator) && f != unclosedQuote && end == lineEnd
+	if isEmpty || l.repeatsHeader(s.Text[start:end]) {
 		return end, false
 	}
-	var reason string
+	reason := l.fault(s, cells, f, end == s.Size)
 	switch {
-	case f == unclosedQuote:
-		// The lines that the quote swallowed may be good rows.
-		end, reason = lineEnd, "a quote is opened and never closed"
-	case f == textAfterQuote && stop > lineEnd:
-		end, reason = lineEnd, "a quote is opened and not closed where its cell ends"
-	case f == textAfterQuote:
-		reason = `there is text after a closing quote; a quote inside quotes is written ""`
-	case f == tooManyCells || len(cells) > len(l.Names) && !allEmpty(cells[len(l.Names):]):
-		reason = fmt.Sprintf("the row has more cells than %s (%d); a cell that holds %q needs quotes", l.model(), len(l.Names), l.separator)
-	case len(cells) < l.fewest:
-		reason = fmt.Sprintf("the row has fewer cells (%d) than %s (%d)", len(cells), l.model(), l.fewest)
-	default:
+	case reason == "":
+		if len(cells) < l.usual && l.aligned == nil && !l.ragged {
+			s.Short.Add(sheet.SpanOf(start, end))
+		}
 		return end, true
-	}
-	if sheet.IsRemark(line) {
+	case sheet.IsRemark(line):
 		return lineEnd, false
+	case f == unclosedQuote:
+		end = lineEnd // the lines that the quote swallowed may be good rows
+	case f == textAfterQuote && end > lineEnd:
+		end = lineEnd
+		reason = "a quote is opened and not closed where its cell ends"
 	}
 	s.Refuse(start, end, reason)
 	return end, false
+}
+
+// fault returns why a record is no row, or "". An unended one has no line break.
+func (l *Layout) fault(s *sheet.Sheet, cells []sheet.Span, f flaw, unended bool) string {
+	switch {
+	case f == unclosedQuote:
+		return "a quote is opened and never closed"
+	case f == textAfterQuote:
+		return `there is text after a closing quote; a quote inside quotes is written ""`
+	case f == astride:
+		return "the row does not line up with the header's columns"
+	}
+	isLong := f == tooManyCells || len(cells) > len(l.Names) && !allEmpty(cells[len(l.Names):])
+	if !isLong && (len(cells) >= l.fullWidth() || len(cells) == l.usual) {
+		return ""
+	}
+	p := l.profile()
+	texts := textsOf(s, cells)
+	isOtherKind := p.mixed && !l.ragged && (l.aligned == nil || p.hasOtherLabel(texts))
+	mayBeCutOff := unended && len(cells) < l.usual && slices.Contains(l.picks, len(cells)-1)
+	switch {
+	case isOtherKind || !isLong && p.isEvent(texts):
+		return `the lines are of several kinds; choose one with a pattern, as in with (rows: "^TAG")`
+	case isLong:
+		const format = "the row has more cells than %s (%d); a cell that holds %q needs quotes"
+		return fmt.Sprintf(format, l.model(), len(l.Names), l.separator)
+	case len(cells) < l.fewest || mayBeCutOff && l.aligned == nil && !l.ragged:
+		return fmt.Sprintf("the row has fewer cells (%d) than %s (%d)", len(cells), l.model(), l.fullWidth())
+	}
+	return ""
+}
+
+// fullWidth is the number of cells in a row that lacks none.
+func (l *Layout) fullWidth() int {
+	if l.HasHeader() {
+		return filledWidth(l.Names)
+	}
+	return len(l.Names)
 }
 
 func (l *Layout) model() string {
@@ -123,14 +191,16 @@ func (l *Layout) model() string {
 
 // repeatsHeader is false for a single column, whose name could be a value.
 func (l *Layout) repeatsHeader(record []byte) bool {
-	return len(l.Names) > 1 && l.HasHeader() && bytes.Equal(bytes.TrimPrefix(record, []byte(sheet.ByteOrderMark)), l.header)
+	record = bytes.TrimPrefix(record, []byte(sheet.ByteOrderMark))
+	return len(l.Names) > 1 && l.HasHeader() && bytes.Equal(record, l.header)
 }
 
 // isBlank reports whether a line has nothing but empty cells. Control-Z ends
 // files from DOS.
 func isBlank(line []byte, separator byte) bool {
 	for i := 0; i < len(line); i++ {
-		switch c := line[i]; {
+		c := line[i]
+		switch {
 		case c == separator || c == ' ' || c == '\t' || c == 0x1a:
 		case c == '"' && i+1 < len(line) && line[i+1] == '"' && (i+2 == len(line) || line[i+2] == separator):
 			i++

@@ -10,10 +10,11 @@ import (
 	"github.com/surmise-spe/surmise/connectors/internal/sheet"
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/internal/core/wording"
 )
 
-// JSON has no header, and a key that is absent is null. So a misspelled path
-// shows only as a column that stays null to the end; absences looks out for that.
+// A column that stays null to the end is likely a mistake, and absences looks out
+// for that. In JSON, which has no header, it is the only sign of a misspelled path.
 type absences struct {
 	source    endpoint.Source
 	selectors []endpoint.Selector
@@ -30,7 +31,8 @@ func newAbsences(source endpoint.Source, selectors []endpoint.Selector) absences
 
 func (a *absences) watch(t *text) {
 	if a.sample == nil {
-		a.file, a.sample = t.name, t.sample
+		a.file = t.name
+		a.sample = t.kept(t.sample)
 	}
 }
 
@@ -44,10 +46,10 @@ func (a *absences) note(b *tuple.Batch) {
 // missing returns an error if the sample lacks one of a field's paths, and
 // whether it has one much like it.
 func (a *absences) missing(field int, outline jsonsplit.Outline) (near bool, _ error) {
-	all := a.selectors
 	for _, selector := range a.source.Fields[field].Selectors() {
 		if selector.ByName() && len(outline.Paths) > 0 && !outline.Has(selector.Name) {
-			return sheet.Nearest(selector.Name, outline.Paths, all) != "", fmt.Errorf("%s: %w", a.file, sheet.Missing(selector.Name, outline.Paths, all))
+			near = sheet.Nearest(selector.Name, outline.Paths, a.selectors) != ""
+			return near, fmt.Errorf("%s: %w", a.file, sheet.Missing(selector.Name, outline.Paths, a.selectors))
 		}
 	}
 	return false, nil
@@ -57,34 +59,49 @@ func (a *absences) records() string { return a.source.Options.Text("records", ""
 
 // explain replaces a complaint that the first row has no time, if no row has.
 func (a *absences) explain(err error) error {
-	if rejection, ok := errors.AsType[endpoint.Rejection](err); ok && rejection.Reason == cell.NoTime && rejection.File == a.file {
-		if _, missing := a.missing(0, jsonsplit.OutlineOf(a.sample).Within(a.records())); missing != nil {
-			return fmt.Errorf("%w\n%w", err, missing)
-		}
+	rejection, ok := errors.AsType[endpoint.Rejection](err)
+	if !ok || rejection.Reason != cell.NoTime || rejection.File != a.file {
+		return err
+	}
+	outline := jsonsplit.OutlineOf(a.sample).Within(a.records())
+	if _, missing := a.missing(0, outline); missing != nil {
+		return fmt.Errorf("%w\n%w", err, missing)
 	}
 	return err
 }
 
-// check is called at the end. A column that was never there is an error if it
-// looks misspelled or is the first, and otherwise may just be optional.
+// check is called at the end. A key that was never there is an error if it looks
+// misspelled or is the first, and otherwise may just be optional.
 func (a *absences) check(warn func(string)) error {
-	if a.sample == nil || !slices.Contains(a.filled, false) {
+	if !slices.Contains(a.filled, false) {
 		return nil
 	}
 	outline := jsonsplit.OutlineOf(a.sample)
-	if path := a.records(); path != "" && a.rows == 0 && len(outline.Paths) > 0 && !outline.Has(path) {
+	path := a.records()
+	if path != "" && a.rows == 0 && len(outline.Paths) > 0 && !outline.Has(path) {
 		return fmt.Errorf("%s: there are no records at %q; the file has arrays at %q", a.file, path, outline.Arrays)
 	}
-	outline = outline.Within(a.records())
+	outline = outline.Within(path)
+	var empty []string
 	for field, filled := range a.filled {
 		if filled || a.rows == 0 && field > 0 {
 			continue
 		}
-		if near, err := a.missing(field, outline); err != nil && (near || field == 0) {
+		name := a.source.Fields[field].Name
+		near, err := a.missing(field, outline)
+		switch {
+		case err != nil && (near || field == 0):
 			return err
-		} else if err != nil {
-			warn(fmt.Sprintf("column %s is null throughout: %v", a.source.Fields[field].Name, err))
+		case err != nil:
+			warn(fmt.Sprintf("column %s is null throughout: %v", name, err))
+		case a.rows > 0:
+			empty = append(empty, name)
 		}
+	}
+	if len(empty) == 1 {
+		warn("column " + empty[0] + " is empty in every row")
+	} else if len(empty) > 1 {
+		warn("columns " + wording.List(empty, "and") + " are empty in every row")
 	}
 	return nil
 }

@@ -20,6 +20,7 @@ import (
 const (
 	gzipMagic    = "\x1f\x8b"
 	parquetMagic = "PAR1"
+	zipMagic     = "PK\x03\x04"
 	longestMagic = 16
 )
 
@@ -34,7 +35,8 @@ func plainText(raw io.Reader, options endpoint.Options) (io.Reader, error) {
 			return nil, err
 		}
 		buffered = bufio.NewReader(inflated)
-		if start, err = buffered.Peek(longestMagic); err != nil && !errors.Is(err, io.EOF) {
+		start, err = buffered.Peek(longestMagic)
+		if err != nil && !errors.Is(err, io.EOF) {
 			return nil, err
 		}
 	}
@@ -55,7 +57,8 @@ func encodingOf(start []byte, options endpoint.Options) (encoding.Encoding, erro
 	zeroes := func(at int) bool {
 		return len(start) >= 4 && start[at] == 0 && start[at+2] == 0 && start[1-at] != 0
 	}
-	switch stated := strings.ToLower(options.Text("encoding", "utf-8")); {
+	stated := strings.ToLower(options.Text("encoding", "utf-8"))
+	switch {
 	case has("\xff\xfe") || zeroes(1):
 		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), nil
 	case has("\xfe\xff") || zeroes(0):
@@ -69,8 +72,8 @@ func encodingOf(start []byte, options endpoint.Options) (encoding.Encoding, erro
 
 func refuseBinary(start []byte) error {
 	for _, kind := range []struct{ magic, advice string }{
-		{"PK\x03\x04", "it is a ZIP archive or an Excel workbook; unpack it, or save it as CSV"},
-		{"\xd0\xcf\x11\xe0", "it is an Excel workbook; save it as CSV"},
+		{zipMagic, "it is a ZIP archive or an Excel workbook, which is read only from a file that is not compressed again"},
+		{"\xd0\xcf\x11\xe0", "it is an Excel workbook of the old kind, or has a password; save it as .xlsx with none, or as CSV"},
 		{"SQLite format 3\x00", `it is an SQLite database; read a table from it with "sqlite://PATH"`},
 		{"\x28\xb5\x2f\xfd", "it is compressed with zstd; unpack it, or use gzip"},
 		{"\xfd7zXZ", "it is compressed with xz; unpack it, or use gzip"},
@@ -103,18 +106,25 @@ func textFormat(name string, sample []byte, options endpoint.Options) endpoint.F
 		return stated
 	}
 	for line := range bytes.Lines(sample) {
-		if trimmed := bytes.TrimSpace(line); len(trimmed) > 0 && !sheet.IsRemark(trimmed) {
+		trimmed := bytes.TrimSpace(line)
+		if len(trimmed) > 0 && !sheet.IsRemark(trimmed) {
 			break
 		}
 		sample = sample[len(line):]
 	}
-	const space = " \t\r\n\x1e"
-	if sample = bytes.TrimLeft(sample, space); len(sample) > 0 {
-		next := bytes.TrimLeft(sample[1:], space)
-		if sample[0] == '{' && (len(next) == 0 || next[0] == '"' || next[0] == '}') ||
-			sample[0] == '[' && (len(next) == 0 || strings.IndexByte(`{[]"`, next[0]) >= 0) {
-			return endpoint.JSON
-		}
+	if beginsAsJSON(sample) {
+		return endpoint.JSON
 	}
 	return cmp.Or(endpoint.FormatOf(name), endpoint.CSV)
+}
+
+func beginsAsJSON(text []byte) bool {
+	const space = " \t\r\n\x1e"
+	text = bytes.TrimLeft(text, space)
+	if len(text) == 0 {
+		return false
+	}
+	next := bytes.TrimLeft(text[1:], space)
+	isFollowedBy := func(marks string) bool { return len(next) == 0 || strings.IndexByte(marks, next[0]) >= 0 }
+	return text[0] == '{' && isFollowedBy(`"}`) || text[0] == '[' && isFollowedBy(`{[]"`)
 }

@@ -15,28 +15,8 @@ import (
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
 )
 
-// A file is input that can be read any number of times, as a survey requires.
-type file struct {
-	name string
-	size int64
-	// held is the content, unless that is on disk under name.
-	held io.ReaderAt
-}
-
-// open returns the file's bytes, and a function to call when done with them.
-func (f file) open() (*io.SectionReader, func(), error) {
-	if f.held != nil {
-		return io.NewSectionReader(f.held, 0, f.size), func() {}, nil
-	}
-	opened, err := os.Open(f.name)
-	if err != nil {
-		return nil, nil, err
-	}
-	return io.NewSectionReader(opened, 0, f.size), func() { _ = opened.Close() }, nil
-}
-
 // release removes any temporary copies of files.
-func release(files []file) {
+func release(files []*file) {
 	for _, f := range files {
 		if copied, ok := f.held.(*os.File); ok {
 			_ = copied.Close()
@@ -46,7 +26,7 @@ func release(files []file) {
 }
 
 // locate returns a source's files in order of name. The caller releases them.
-func locate(ctx context.Context, source endpoint.Source, options Options) ([]file, error) {
+func locate(ctx context.Context, source endpoint.Source, options Options) ([]*file, error) {
 	location, err := endpoint.Expand(source.Location)
 	switch {
 	case err != nil:
@@ -60,9 +40,9 @@ func locate(ctx context.Context, source endpoint.Source, options Options) ([]fil
 			options.Stdin = os.Stdin
 		}
 		f, err := spool(ctx, "stdin", options.Stdin)
-		return []file{f}, err
+		return []*file{f}, err
 	}
-	var files []file
+	var files []*file
 	if options.FS != nil {
 		files, err = locateIn(options.FS, path.Join(filepath.ToSlash(source.Base), location))
 	} else {
@@ -79,7 +59,7 @@ func locate(ctx context.Context, source endpoint.Source, options Options) ([]fil
 	return files, err
 }
 
-func locateIn(fsys fs.FS, pattern string) (files []file, _ error) {
+func locateIn(fsys fs.FS, pattern string) (files []*file, _ error) {
 	names := []string{pattern}
 	if _, err := fs.Stat(fsys, pattern); err != nil {
 		names, _ = fs.Glob(fsys, pattern) // a bad pattern matches nothing
@@ -89,12 +69,12 @@ func locateIn(fsys fs.FS, pattern string) (files []file, _ error) {
 		if err != nil {
 			return nil, err
 		}
-		files = append(files, file{name, int64(len(content)), bytes.NewReader(content)})
+		files = append(files, &file{name, int64(len(content)), bytes.NewReader(content)})
 	}
 	return files, nil
 }
 
-func locateOnDisk(ctx context.Context, base, location string) (files []file, _ error) {
+func locateOnDisk(ctx context.Context, base, location string) (files []*file, _ error) {
 	if filepath.IsAbs(location) {
 		base = ""
 	}
@@ -110,14 +90,16 @@ func locateOnDisk(ctx context.Context, base, location string) (files []file, _ e
 		return nil, fmt.Errorf("%s is a folder; name its files, as in %s", names[0], filepath.Join(names[0], "*.csv"))
 	}
 	for _, name := range names {
-		switch info, err := os.Stat(name); {
+		info, err := os.Stat(name)
+		switch {
 		case err != nil:
 			return files, err
 		case info.Mode().IsRegular():
-			files = append(files, file{name: name, size: info.Size()})
+			files = append(files, &file{name: name, size: info.Size()})
 		case !info.IsDir():
 			f, err := spoolPipe(ctx, name)
-			if files = append(files, f); err != nil {
+			files = append(files, f)
+			if err != nil {
 				return files, err
 			}
 		}
@@ -125,10 +107,10 @@ func locateOnDisk(ctx context.Context, base, location string) (files []file, _ e
 	return files, nil
 }
 
-func spoolPipe(ctx context.Context, name string) (file, error) {
+func spoolPipe(ctx context.Context, name string) (*file, error) {
 	pipe, err := os.Open(name)
 	if err != nil {
-		return file{}, err
+		return &file{}, err
 	}
 	defer func() { _ = pipe.Close() }()
 	return spool(ctx, name, pipe)
@@ -138,7 +120,7 @@ func spoolPipe(ctx context.Context, name string) (file, error) {
 const mostHeld = 8 << 20
 
 // spool makes a file of what can be read only once.
-func spool(ctx context.Context, name string, r io.Reader) (file, error) {
+func spool(ctx context.Context, name string, r io.Reader) (*file, error) {
 	// A read from a pipe cannot be cancelled, but one from this relay can.
 	relay, feed := io.Pipe()
 	go func() {
@@ -149,17 +131,23 @@ func spool(ctx context.Context, name string, r io.Reader) (file, error) {
 	defer func() { _ = relay.Close() }()
 
 	start, err := io.ReadAll(io.LimitReader(relay, mostHeld))
-	f := file{name, int64(len(start)), bytes.NewReader(start)}
+	f := &file{name, int64(len(start)), bytes.NewReader(start)}
 	if err == nil && len(start) == mostHeld {
-		var copied *os.File
-		if copied, err = os.CreateTemp("", "surmise-input-"); err == nil {
-			_ = os.Remove(copied.Name()) // where this works, not even a crash leaves it behind
-			f.held = copied
-			f.size, err = io.Copy(copied, io.MultiReader(bytes.NewReader(start), relay))
-		}
+		err = f.copyToDisk(io.MultiReader(bytes.NewReader(start), relay))
 	}
 	if err != nil {
 		return f, fmt.Errorf("%s: %w", name, err)
 	}
 	return f, nil
+}
+
+func (f *file) copyToDisk(r io.Reader) error {
+	copied, err := os.CreateTemp("", "surmise-input-")
+	if err != nil {
+		return err
+	}
+	_ = os.Remove(copied.Name()) // where this works, not even a crash leaves it behind
+	f.held = copied
+	f.size, err = io.Copy(copied, r)
+	return err
 }

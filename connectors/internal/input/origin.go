@@ -15,6 +15,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/surmise-spe/surmise/connectors/internal/csvsplit"
 	"github.com/surmise-spe/surmise/connectors/internal/sheet"
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
@@ -31,6 +32,7 @@ type selection struct {
 
 type selected struct {
 	endpoint.Selector
+	field     int
 	fieldType tuple.Type
 	pick      int // its index in inText, or fromOrigin
 }
@@ -42,26 +44,41 @@ const fromOrigin = -1
 // that a file can stand in for a broker.
 func newSelection(source endpoint.Source, known ...endpoint.Part) selection {
 	s := selection{inText: []endpoint.Selector{}, plain: true}
-	for _, field := range source.Fields {
+	for i, field := range source.Fields {
 		for _, selector := range field.Selectors() {
-			s.add(selector, field.Type, slices.Contains(known, selector.Part))
+			s.add(selected{Selector: selector, field: i, fieldType: field.Type}, slices.Contains(known, selector.Part))
 		}
 	}
 	return s
 }
 
-func (s *selection) add(selector endpoint.Selector, fieldType tuple.Type, inOrigin bool) {
-	cell := selected{Selector: selector, fieldType: fieldType, pick: len(s.inText)}
+func (s *selection) add(cell selected, inOrigin bool) {
+	cell.pick = len(s.inText)
 	switch {
 	case inOrigin:
 		cell.pick = fromOrigin
-	case selector.Part != "":
-		s.inText = append(s.inText, endpoint.Selector{Name: string(selector.Part)})
+	case cell.Part != "":
+		s.inText = append(s.inText, endpoint.Selector{Name: string(cell.Part)})
 	default:
-		s.inText = append(s.inText, selector)
+		s.inText = append(s.inText, cell.Selector)
 	}
 	s.cells = append(s.cells, cell)
-	s.plain = s.plain && selector.Part == ""
+	s.plain = s.plain && cell.Part == ""
+}
+
+// headings returns what a file's header calls each field. The layout may be nil.
+func (s selection) headings(layout *csvsplit.Layout) []string {
+	if layout == nil || !layout.HasHeader() {
+		return nil
+	}
+	names := layout.Headings()
+	headings := make([]string, s.cells[len(s.cells)-1].field+1)
+	for _, cell := range s.cells {
+		if cell.pick != fromOrigin {
+			headings[cell.field] = strings.TrimSpace(headings[cell.field] + " " + names[cell.pick])
+		}
+	}
+	return headings
 }
 
 // widen completes the rows of a sheet that has just been split.

@@ -9,13 +9,10 @@ package input
 
 import (
 	"context"
-	"io"
 	"runtime"
 	"slices"
 
 	"github.com/surmise-spe/surmise/connectors/internal/cell"
-	"github.com/surmise-spe/surmise/connectors/internal/sheet"
-	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 const (
@@ -25,12 +22,6 @@ const (
 	// chunksEach is how far reading runs ahead, for each worker.
 	chunksEach = 4
 )
-
-// A worker is the memory that parsing a chunk needs.
-type worker struct {
-	sheet     sheet.Sheet
-	converter *cell.Converter
-}
 
 // A job is a chunk and, once it has been run, what became of it.
 type job struct {
@@ -44,36 +35,32 @@ type job struct {
 }
 
 func (r *reader) hireWorkers(ctx context.Context) error {
-	survey, workers := r.surveyor(ctx), make(chan *worker, min(runtime.GOMAXPROCS(0), mostWorkers))
-	for range cap(workers) {
+	survey := r.surveyor(ctx)
+	r.workers = make(chan *worker, min(runtime.GOMAXPROCS(0), mostWorkers))
+	for range cap(r.workers) {
 		converter, err := cell.NewConverter(r.source, r.Zone, survey)
 		if err != nil {
 			return err
 		}
-		workers <- &worker{converter: converter}
+		r.workers <- &worker{converter: converter}
 	}
-	r.workers = workers
 	return nil
-}
-
-// convert turns the worker's sheet into a result whose lines count from 0.
-func (w *worker) convert(file string, into *tuple.Batch) result {
-	w.converter.Convert(&w.sheet, into)
-	return result{
-		batch: into, rejections: rejections(&w.sheet, file, 0), warnings: w.converter.Warnings(),
-		ambiguous: slices.IndexFunc(w.sheet.Faults, func(f sheet.Fault) bool { return f.Ambiguous }),
-	}
 }
 
 func (r *reader) run(j *job, t *text, before leftover) {
 	w := <-r.workers
 	j.leftover, j.lines = t.split(&w.sheet, before, j.chunk, j.final)
 	r.selection.widen(&w.sheet, t.origin)
-	j.result = w.convert(t.name, j.batch)
+	w.converter.Head(t.headings)
+	var isAnnotation func([]byte) bool
+	if t.layout != nil {
+		isAnnotation = t.layout.IsAnnotation
+	}
+	j.result = w.convert(t.name, j.batch, isAnnotation)
 	r.workers <- w
 }
 
-func (r *reader) readText(ctx context.Context, t *text, content io.Seeker) error {
+func (r *reader) readText(ctx context.Context, t *text, content *content) error {
 	var queue []*job
 	for more := true; more || len(queue) > 0; {
 		if more && len(queue) < chunksEach*cap(r.workers) {
@@ -81,16 +68,16 @@ func (r *reader) readText(ctx context.Context, t *text, content io.Seeker) error
 			if err != nil {
 				return err
 			}
-			queue, more = append(queue, j), !j.final
+			queue = append(queue, j)
+			more = !j.final
 			continue
 		}
-		if err := r.finish(ctx, queue[0], t); err != nil {
+		if err := r.finish(ctx, queue[0], t, content); err != nil {
 			return err
 		}
 		r.spare = append(r.spare, queue[0])
 		queue = slices.Delete(queue, 0, 1)
-		offset, _ := content.Seek(0, io.SeekCurrent)
-		r.report(offset)
+		r.report(content.share())
 	}
 	return nil
 }
@@ -98,14 +85,18 @@ func (r *reader) readText(ctx context.Context, t *text, content io.Seeker) error
 // start reads a chunk, and begins to parse it unless the last guess was wrong.
 func (r *reader) start(t *text) (_ *job, err error) {
 	j := &job{}
-	if n := len(r.spare); n > 0 {
-		j, r.spare = r.spare[n-1], r.spare[:n-1]
+	if last := len(r.spare) - 1; last >= 0 {
+		j = r.spare[last]
+		r.spare = r.spare[:last]
 	}
-	if j.chunk, j.final, err = t.next(j.chunk, r.chunkSize); err != nil {
+	j.chunk, j.final, err = t.next(j.chunk, r.chunkSize)
+	if err != nil {
 		return nil, err
 	}
-	if j.done = nil; t.none() {
-		j.batch, j.done = r.nextBatch(j.batch), make(chan struct{})
+	j.done = nil
+	if t.none() {
+		j.batch = r.nextBatch(j.batch)
+		j.done = make(chan struct{})
 		r.running.Go(func() {
 			r.run(j, t, leftover{})
 			close(j.done)
@@ -114,7 +105,7 @@ func (r *reader) start(t *text) (_ *job, err error) {
 	return j, nil
 }
 
-func (r *reader) finish(ctx context.Context, j *job, t *text) error {
+func (r *reader) finish(ctx context.Context, j *job, t *text, content *content) error {
 	if j.done != nil {
 		<-j.done
 	}
@@ -125,7 +116,7 @@ func (r *reader) finish(ctx context.Context, j *job, t *text) error {
 	if err := ctx.Err(); err != nil { // a survey may have been cut short
 		return err
 	}
-	if err := r.deliver(j.result, t.line); err != nil {
+	if err := r.deliver(j.result, func(line int) int { return content.place(t.line + line) }); err != nil {
 		return err
 	}
 	return t.advance(j.leftover, j.lines)

@@ -11,26 +11,30 @@ import (
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
-func (r *reader) readParquet(ctx context.Context, f file, content *io.SectionReader) error {
+func (r *reader) readParquet(ctx context.Context, f *file, content *io.SectionReader) error {
 	table, err := parquetsplit.Open(content)
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.name, err)
 	}
 	w := <-r.workers
 	defer func() { r.workers <- w }()
+	w.converter.Head(nil)
+	origin := r.originOf(f)
 	var batch *tuple.Batch
 	var stopped error
 	rows := 0
 	err = table.Scan(r.selection.inText, &w.sheet, func() bool {
-		batch = r.nextBatch(batch)
-		r.selection.widen(&w.sheet, r.originOf(f))
-		res := w.convert(f.name, batch)
-		numberByRow(res.rejections, &w.sheet)
-		if stopped = ctx.Err(); stopped == nil {
-			stopped = r.deliver(res, rows+1)
+		stopped = ctx.Err()
+		if stopped != nil {
+			return false
 		}
+		batch = r.nextBatch(batch)
+		r.selection.widen(&w.sheet, origin)
+		res := w.convert(f.name, batch, nil)
+		numberByRow(res.rejections, &w.sheet)
+		stopped = r.deliver(res, func(row int) int { return rows + row + 1 })
 		rows += len(w.sheet.Records)
-		r.report(int64(float64(f.size) * float64(rows) / float64(max(table.Rows(), int64(rows)))))
+		r.report(float64(rows) / float64(max(table.Rows(), int64(rows))))
 		return stopped == nil
 	})
 	if err != nil {

@@ -3,7 +3,6 @@
 package input
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -34,17 +33,22 @@ type reader struct {
 	schema    tuple.Schema
 	selection selection
 	emit      func(*tuple.Batch) error
-	files     []file
+	files     []*file
 	chunkSize int
 
-	workers  chan *worker // those that are idle
-	running  sync.WaitGroup
-	spare    []*job
-	dict     *tuple.Dictionary
-	warned   map[string]bool
-	absences absences
+	workers chan *worker // those that are idle
+	running sync.WaitGroup
+	spare   []*job
+	dict    *tuple.Dictionary
 
-	done, total int64 // bytes in the files that are finished, and in all
+	warned    map[string]bool
+	absences  absences
+	omissions omissions
+	// total counts the latest row of the current file, if that calls itself one.
+	total lineCount
+
+	current        *file
+	done, expected int64 // bytes in the files that are finished, and in all
 }
 
 // Read reads a source to its end.
@@ -64,8 +68,8 @@ func read(ctx context.Context, source endpoint.Source, options Options, chunkSiz
 	}
 	selection := newSelection(source, known...)
 	r := &reader{
-		Options: options, source: source, schema: source.Schema(), selection: selection,
-		emit: emit, files: files, chunkSize: chunkSize, warned: map[string]bool{}, absences: newAbsences(source, selection.inText),
+		Options: options, source: source, schema: source.Schema(), selection: selection, emit: emit,
+		files: files, chunkSize: chunkSize, warned: map[string]bool{}, absences: newAbsences(source, selection.inText),
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer r.running.Wait()
@@ -73,82 +77,80 @@ func read(ctx context.Context, source endpoint.Source, options Options, chunkSiz
 	if err := r.hireWorkers(ctx); err != nil {
 		return err
 	}
-	for _, f := range files {
-		r.total += f.size
+	return r.readAll(ctx)
+}
+
+func (r *reader) readAll(ctx context.Context) error {
+	for _, f := range r.files {
+		r.expected += f.size
 	}
-	for _, f := range files {
+	for _, f := range r.files {
+		r.current = f
 		if err := r.readFile(ctx, f); err != nil {
 			return r.absences.explain(err)
 		}
 		r.done += f.size
 		r.report(0)
 	}
-	return r.absences.check(r.warn)
+	for _, warning := range r.omissions.warnings() {
+		r.warnOfSource(warning)
+	}
+	return r.absences.check(r.warnOfSource)
 }
 
-func (r *reader) readFile(ctx context.Context, f file) error {
-	content, done, err := f.open()
+func (r *reader) readFile(ctx context.Context, f *file) error {
+	content, err := f.open(r.source.Options)
 	if err != nil {
 		return err
 	}
-	defer done()
-	if isParquet(f.name, content, r.source.Options) {
-		return r.readParquet(ctx, f, content)
+	defer content.close()
+	if content.format == endpoint.Parquet {
+		return r.readParquet(ctx, f, content.SectionReader)
 	}
-	t, err := openText(f.name, content, r.selection.inText, r.source.Options)
-	switch {
-	case err != nil:
+	if table := content.table; table != nil && len(table.Others) > 0 {
+		const format = "%s: only the sheet %q was read, and not %q; name one, as in with (sheet: %[2]q)"
+		r.warn(fmt.Sprintf(format, f.name, table.Name, table.Others))
+	}
+	t, err := openText(f.name, content, r.selection.inText, content.options)
+	if err != nil {
 		return err
+	}
+	r.omissions.unmatched += t.unmatched
+	switch {
+	case t.splitter == nil && t.rows != nil:
+		r.warn(f.name + " has no line that rows matches")
+		return nil
 	case t.splitter == nil:
 		r.warn(f.name + " is empty")
 		return nil
 	case t.layout == nil:
 		r.absences.watch(t)
-	case t.layout.Titles > 0:
-		r.warn(fmt.Sprintf("%s: %s above the table passed over", r.source.Name, titleLines(t.layout.Titles)))
+	default:
+		r.omissions.titles += t.layout.Titles
+		t.headings = r.selection.headings(t.layout)
 	}
 	t.origin = r.originOf(f)
-	return r.readText(ctx, t, content)
+	r.total = lineCount{}
+	if err := r.readText(ctx, t, content); err != nil {
+		return err
+	}
+	if r.total.n > 0 {
+		r.warnOfSource("the last row looks like a total, and was read as a row: " + r.total.example())
+	}
+	return nil
 }
 
-func (r *reader) originOf(f file) endpoint.Origin {
-	if r.source.Location == endpoint.Standard {
+func (r *reader) originOf(f *file) endpoint.Origin {
+	if r.source.Location == endpoint.Standard || !r.source.Uses(endpoint.FromFile) {
 		return endpoint.Origin{}
 	}
 	return fileOrigin(r.source.Base, f.name)
 }
 
-func titleLines(n int) string {
-	if n == 1 {
-		return "1 title line"
-	}
-	return fmt.Sprintf("%d title lines", n)
-}
-
-func isParquet(name string, content *io.SectionReader, options endpoint.Options) bool {
-	if stated := statedFormat(options); stated != "" {
-		return stated == endpoint.Parquet
-	}
-	// The magic is followed by a page header or the footer, and never by text.
-	var start [len(parquetMagic) + 1]byte
-	_, err := content.ReadAt(start[:], 0)
-	return endpoint.FormatOf(name) == endpoint.Parquet ||
-		err == nil && bytes.HasPrefix(start[:], []byte(parquetMagic)) && start[len(parquetMagic)] < ' '
-}
-
-// A result is what a sheet came to.
-type result struct {
-	batch      *tuple.Batch
-	rejections []endpoint.Rejection
-	// ambiguous is the index of a rejection that must stop the run, or -1.
-	ambiguous int
-	warnings  []string
-}
-
-// deliver hands a result to the caller. Its lines count from the given one.
-func (r *reader) deliver(res result, line int) error {
+// deliver hands a result to the caller. Place turns its lines into the file's.
+func (r *reader) deliver(res result, place func(line int) int) error {
 	for i, rejection := range res.rejections {
-		rejection.Line += line
+		rejection.Line = place(rejection.Line)
 		if r.Reject == nil || i == res.ambiguous {
 			return rejection
 		}
@@ -157,11 +159,14 @@ func (r *reader) deliver(res result, line int) error {
 		}
 	}
 	for _, warning := range res.warnings {
-		r.warn(r.source.Name + ": " + warning)
+		r.warnOfSource(warning)
 	}
+	r.omissions.add(res, place)
 	if res.batch.Len == 0 {
 		return nil
 	}
+	r.total = lineCount{}
+	r.total.add(res.total, place)
 	r.absences.note(res.batch)
 	return r.emit(res.batch)
 }
@@ -174,10 +179,12 @@ func (r *reader) warn(message string) {
 	}
 }
 
-// report gives the progress, so many bytes into the current file.
-func (r *reader) report(offset int64) {
+func (r *reader) warnOfSource(message string) { r.warn(r.source.Name + ": " + message) }
+
+// report gives the progress, with so large a share of the current file read.
+func (r *reader) report(share float64) {
 	if r.Progress != nil {
-		r.Progress(r.done+offset, r.total)
+		r.Progress(r.done+int64(share*float64(r.current.size)), r.expected)
 	}
 }
 
@@ -195,9 +202,6 @@ func (r *reader) nextBatch(used *tuple.Batch) *tuple.Batch {
 	if used == nil || !r.Borrow {
 		return tuple.NewBatch(r.schema, r.dict)
 	}
-	used.Dict, used.Len = r.dict, 0
-	for c := range used.Cols {
-		used.Cols[c] = used.Cols[c][:0]
-	}
+	used.Reset(r.dict)
 	return used
 }

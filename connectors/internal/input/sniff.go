@@ -1,19 +1,19 @@
 package input
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/surmise-spe/surmise/connectors/internal/cell"
+	"github.com/surmise-spe/surmise/connectors/internal/csvsplit"
 	"github.com/surmise-spe/surmise/connectors/internal/jsonsplit"
 	"github.com/surmise-spe/surmise/connectors/internal/parquetsplit"
 	"github.com/surmise-spe/surmise/connectors/internal/sheet"
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
-	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 // A Description is what sniffing makes of a file.
@@ -22,27 +22,27 @@ type Description struct {
 	// Options are those that a diagram needs in order to read the file.
 	Options endpoint.Options
 	Columns []SniffedColumn
-	// Rows is the number of rows that were sampled.
-	Rows int
+	// Rows is the number of rows that were sampled, from the first of so many Files.
+	Rows, Files int
+	// Kinds has the labels of a log's lines, if it has several. The option rows keeps the first.
+	Kinds []string
 }
 
-// A SniffedColumn is one column of a [Description].
-type SniffedColumn struct {
-	// From is the column's name or JSON path, or its position if there is no
-	// header. It has two selectors for a date and a time of day side by side.
-	From []endpoint.Selector
-	// Type is String, Int, Float, Bool or Timestamp.
-	Type tuple.Type
-	// Samples holds the first few distinct values, as text.
-	Samples []string
-	// Distinct and Nulls count values among the sampled rows.
-	Distinct, Nulls int
-}
-
+// At most so many rows are sampled, and fewer if they are wide.
 const (
-	sniffedRows = 20_000
-	keptSamples = 5
+	sniffedRows  = 20_000
+	sniffedCells = 200_000
 )
+
+// A sampling holds the first cells of each column of a file.
+type sampling struct {
+	selectors []endpoint.Selector
+	headings  []string
+	cells     [][]string
+	rows      int
+	// isAnnotation may be nil.
+	isAnnotation func(record []byte) bool
+}
 
 // Sniff describes the start of a source's first file.
 func Sniff(source endpoint.Source, options Options) (Description, error) {
@@ -51,82 +51,139 @@ func Sniff(source endpoint.Source, options Options) (Description, error) {
 	if err != nil {
 		return Description{}, err
 	}
-	d := Description{Options: endpoint.Options{}}
+	d := Description{Options: endpoint.Options{}, Files: len(files)}
 	maps.Copy(d.Options, source.Options)
-	selectors, err := d.findColumns(files[0])
-	if err != nil {
+	var s sampling
+	if err := d.sample(files[0], &s); err != nil {
 		return Description{}, err
 	}
-	if len(selectors) == 0 {
+	if len(s.selectors) == 0 {
 		return Description{}, fmt.Errorf("%s has no columns to describe", files[0].name)
 	}
-	picks := selectors
-	if d.Format == endpoint.CSV {
-		picks = nil // all of them, laid out as they were just found to be
-	}
-	cells := make([][]string, len(selectors))
-	err = scan(files[0], picks, d.Options, func(s *sheet.Sheet) bool {
-		for i, span := range s.Cells {
-			cells[i%len(cells)] = append(cells[i%len(cells)], sheet.Unicode(s.Bytes(span)))
-		}
-		d.Rows += len(s.Records)
-		return d.Rows < sniffedRows && d.Rows*len(cells) < 10*sniffedRows
-	})
-	for i := 0; i < len(cells); i++ {
-		from, values := selectors[i:i+1:i+1], cells[i]
-		if i+1 < len(cells) && areDatesAndClocks(values, cells[i+1]) {
-			i++
-			from = append(from, selectors[i])
-			for row, clock := range cells[i] {
-				values[row] = strings.TrimSpace(values[row] + " " + clock)
-			}
-		}
-		d.Columns = append(d.Columns, describe(from, values))
-	}
-	return d, err
+	d.Rows = s.rows
+	d.Columns = s.describe()
+	return d, nil
 }
 
-// findColumns sets the format and any options, and returns a selector for each column.
-func (d *Description) findColumns(f file) ([]endpoint.Selector, error) {
-	content, done, err := f.open()
+// sample sets the format and any options, and samples every column.
+func (d *Description) sample(f *file, s *sampling) error {
+	content, err := f.open(d.Options)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	defer done()
-	if isParquet(f.name, content, d.Options) {
-		table, err := parquetsplit.Open(content)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", f.name, err)
-		}
+	defer content.close()
+	if content.format == endpoint.Parquet {
 		d.Format = endpoint.Parquet
-		return named(table.Names()), nil
+		if err := s.takeParquet(content.SectionReader); err != nil {
+			return fmt.Errorf("%s: %w", f.name, err)
+		}
+		return nil
 	}
-	t, err := openText(f.name, content, nil, d.Options)
+	if content.table != nil && len(content.table.Others) > 0 {
+		d.Options["sheet"] = endpoint.Literal{Text: content.table.Name}
+	}
+	t, err := d.openKind(f.name, content)
 	switch {
 	case err != nil || t.splitter == nil:
-		return nil, err
+		return err
 	case t.layout == nil:
 		d.Format = endpoint.JSON
-		return named(d.jsonPaths(jsonsplit.OutlineOf(t.sample))), nil
+		s.name(d.jsonPaths(jsonsplit.OutlineOf(t.sample)))
+		t.splitter = jsonsplit.New(s.selectors, d.Options)
+	default:
+		d.Format = endpoint.CSV
+		maps.Copy(d.Options, t.layout.Needs)
+		if content.table != nil {
+			d.Format = endpoint.Workbook
+			delete(d.Options, "separator")
+		}
+		s.name(t.layout.Names)
+		s.selectors = steadySelectors(t.layout.Names)
+		s.isAnnotation = t.layout.IsAnnotation
 	}
-	d.Format = endpoint.CSV
-	selectors := named(t.layout.Names)
-	for i := range selectors {
-		// A column with no name, or with one that is not its own alone, goes by position.
-		if _, err := sheet.Pick(selectors[i:i+1], t.layout.Names); err != nil || selectors[i].Name == "" {
+	if len(s.selectors) == 0 {
+		return nil
+	}
+	return t.scan(s.take)
+}
+
+// openKind opens a text, for just one kind of its lines if it has several.
+func (d *Description) openKind(name string, c *content) (*text, error) {
+	fromStart := func() io.Reader { return io.NewSectionReader(c, 0, c.Size()) }
+	plain, err := plainText(fromStart(), c.options)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	sample, _ := io.ReadAll(io.LimitReader(plain, sampleSize)) // an error comes again below
+	options := maps.Clone(c.options)
+	if kinds, rows := csvsplit.Kinds(sample); kinds != nil {
+		options["rows"] = endpoint.Literal{Text: rows}
+		d.Options["rows"] = options["rows"]
+		for _, kind := range kinds {
+			d.Kinds = append(d.Kinds, kind.Label)
+		}
+	}
+	return openText(name, fromStart(), nil, options)
+}
+
+func (s *sampling) name(names []string) {
+	s.headings = names
+	s.cells = make([][]string, len(names))
+	for _, name := range names {
+		s.selectors = append(s.selectors, endpoint.Selector{Name: name})
+	}
+}
+
+func (s *sampling) takeParquet(content *io.SectionReader) error {
+	table, err := parquetsplit.Open(content)
+	if err != nil {
+		return err
+	}
+	s.name(table.Names())
+	var rows sheet.Sheet
+	return table.Scan(s.selectors, &rows, func() bool { return s.take(&rows) })
+}
+
+// take adds a sheet's rows, and reports whether more are wanted.
+func (s *sampling) take(rows *sheet.Sheet) bool {
+	width := len(s.cells)
+	for row, record := range rows.Records {
+		if s.isAnnotation != nil && s.isAnnotation(rows.Bytes(record)) {
+			continue
+		}
+		for c, span := range rows.Cells[row*width : (row+1)*width] {
+			s.cells[c] = append(s.cells[c], strings.TrimSpace(sheet.Unicode(rows.Bytes(span))))
+		}
+		s.rows++
+	}
+	return s.rows < sniffedRows && s.rows*width < sniffedCells
+}
+
+// steadySelectors picks each column in a way that suits the device's other files:
+// by its name less any serial number or offset, or else by its position.
+func steadySelectors(names []string) []endpoint.Selector {
+	particular := regexp.MustCompile(`(?i)\s*(\([^()]*(S/N|serial)\b.*|[,(]\s*(GMT|UTC) ?[-+]\d.*)$`)
+	selectors := make([]endpoint.Selector, len(names))
+	for i, name := range names {
+		selectors[i].Name = particular.ReplaceAllString(name, "")
+		picks, err := sheet.Pick(selectors[i:i+1], names)
+		if err != nil || picks[0] != i || selectors[i].Name == "" {
 			selectors[i] = endpoint.Selector{Position: i + 1}
 		}
 	}
-	return selectors, nil
+	return selectors
 }
 
 // jsonPaths returns paths that can be read together. A lone document is taken
 // to wrap its records, in the array that has the most to offer.
 func (d *Description) jsonPaths(outline jsonsplit.Outline) []string {
-	if most := 1; outline.Documents == 1 && !d.Options.Has("records") {
+	if outline.Documents == 1 && !d.Options.Has("records") {
+		most := 1
 		for _, array := range outline.Arrays {
-			if n := len(outline.Within(array).Paths); n > most && 2*n >= len(outline.Paths) {
-				d.Options["records"], most = endpoint.Literal{Text: array}, n
+			n := len(outline.Within(array).Paths)
+			if n > most && 2*n >= len(outline.Paths) {
+				d.Options["records"] = endpoint.Literal{Text: array}
+				most = n
 			}
 		}
 	}
@@ -146,42 +203,4 @@ func (d *Description) jsonPaths(outline jsonsplit.Outline) []string {
 		}
 		return false
 	})
-}
-
-func named(names []string) []endpoint.Selector {
-	selectors := make([]endpoint.Selector, len(names))
-	for i, name := range names {
-		selectors[i].Name = name
-	}
-	return selectors
-}
-
-func areDatesAndClocks(dates, clocks []string) bool {
-	row := slices.IndexFunc(clocks, func(clock string) bool { return clock != "" })
-	return row >= 0 && cell.IsClock([]byte(clocks[row])) && cell.Guess([]byte(dates[row]+" "+clocks[row])) == tuple.Timestamp
-}
-
-func describe(from []endpoint.Selector, values []string) SniffedColumn {
-	c := SniffedColumn{From: from}
-	seen := map[string]bool{}
-	for _, value := range values {
-		guess := cell.Guess([]byte(value))
-		switch {
-		case guess == tuple.Unknown:
-			c.Nulls++
-			continue
-		case c.Type == tuple.Unknown || c.Type == guess:
-			c.Type = guess
-		case c.Type.IsNumber() && guess.IsNumber():
-			c.Type = tuple.Float
-		default:
-			c.Type = tuple.String
-		}
-		if !seen[value] && len(c.Samples) < keptSamples {
-			c.Samples = append(c.Samples, value)
-		}
-		seen[value] = true
-	}
-	c.Type, c.Distinct = cmp.Or(c.Type, tuple.String), len(seen)
-	return c
 }

@@ -18,7 +18,8 @@ func (r *reader) surveyor(ctx context.Context) func(field int) cell.Ways {
 	for field := range answers {
 		answers[field] = sync.OnceValue(func() cell.Ways {
 			ways := r.survey(ctx, []int{field})
-			if others := r.otherNumbers(field); !ways.Settled() && len(others) > 0 {
+			others := r.otherNumbers(field)
+			if !ways.Settled() && len(others) > 0 {
 				return r.survey(ctx, others) // a file seldom mixes decimal marks
 			}
 			return ways
@@ -47,8 +48,9 @@ func (r *reader) survey(ctx context.Context, fields []int) (ways cell.Ways) {
 		if err != nil || ways.Settled() || ctx.Err() != nil {
 			break
 		}
-		_ = scan(f, r.selection.inText, r.source.Options, func(s *sheet.Sheet) bool {
-			r.selection.widen(s, r.originOf(f))
+		origin := r.originOf(f)
+		_ = f.scan(r.selection.inText, r.source.Options, func(s *sheet.Sheet) bool {
+			r.selection.widen(s, origin)
 			ways = converter.Survey(s, fields)
 			return !ways.Settled() && ctx.Err() == nil
 		})
@@ -57,31 +59,41 @@ func (r *reader) survey(ctx context.Context, fields []int) (ways cell.Ways) {
 }
 
 // scan splits a file sheet by sheet, for as long as visit returns true.
-func scan(f file, selectors []endpoint.Selector, options endpoint.Options, visit func(*sheet.Sheet) bool) error {
-	content, done, err := f.open()
+func (f *file) scan(selectors []endpoint.Selector, options endpoint.Options, visit func(*sheet.Sheet) bool) error {
+	content, err := f.open(options)
 	if err != nil {
 		return err
 	}
-	defer done()
-	var s sheet.Sheet
-	if isParquet(f.name, content, options) {
-		table, err := parquetsplit.Open(content)
+	defer content.close()
+	if content.format == endpoint.Parquet {
+		table, err := parquetsplit.Open(content.SectionReader)
 		if err != nil {
 			return err
 		}
+		var s sheet.Sheet
 		return table.Scan(selectors, &s, func() bool { return visit(&s) })
 	}
-	t, err := openText(f.name, content, selectors, options)
-	if err != nil || t.splitter == nil {
+	t, err := openText(f.name, content, selectors, content.options)
+	if err != nil {
 		return err
 	}
+	return t.scan(visit)
+}
+
+func (t *text) scan(visit func(*sheet.Sheet) bool) (err error) {
+	var s sheet.Sheet
 	var chunk []byte
-	for final := false; !final; {
-		if chunk, final, err = t.next(chunk, defaultChunk); err != nil {
+	for final := t.splitter == nil; !final; {
+		chunk, final, err = t.next(chunk, defaultChunk)
+		if err != nil {
 			return err
 		}
-		if err := t.advance(t.split(&s, t.leftover, chunk, final)); err != nil || !visit(&s) {
+		after, lines := t.split(&s, t.leftover, chunk, final)
+		if err := t.advance(after, lines); err != nil {
 			return err
+		}
+		if !visit(&s) {
+			break
 		}
 	}
 	return nil

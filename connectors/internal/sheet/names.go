@@ -32,39 +32,59 @@ func SameName(a, b string) bool {
 	return strings.EqualFold(strings.TrimSpace(a), strings.TrimSpace(b))
 }
 
-// Pick returns the index among a file's columns of each selector. A name that
-// is spelled exactly as declared is preferred to one in another case.
+// Answers reports whether a column answers to a name that may lack its unit or
+// its serial number, as "Temp, °C (S/N: 1001)" does to "Temp, °C" and to "Temp".
+func Answers(name, wanted string) bool {
+	if SameName(name, wanted) {
+		return true
+	}
+	wanted = strings.TrimSpace(wanted)
+	if len(name) <= len(wanted) || !strings.EqualFold(name[:len(wanted)], wanted) {
+		return false
+	}
+	rest := strings.TrimSpace(name[len(wanted):])
+	return strings.IndexAny(rest, "([,") == 0
+}
+
+// Pick returns the index among a file's columns of each selector. A name that is
+// spelled exactly as declared is preferred to one in another case, and that to a
+// longer one.
 func Pick(selectors []endpoint.Selector, names []string) ([]int, error) {
 	picks := make([]int, len(selectors))
 	for i, selector := range selectors {
 		if selector.Position > len(names) {
 			return nil, fmt.Errorf("there is no column %d: the rows have %d", selector.Position, len(names))
 		}
-		if picks[i] = selector.Position - 1; picks[i] >= 0 {
+		if selector.Position > 0 {
+			picks[i] = selector.Position - 1
 			continue
 		}
 		wanted := Unicode([]byte(selector.Name))
-		found := indexes(names, func(name string) bool { return name == wanted })
+		found := closest(names, wanted)
 		if len(found) == 0 {
-			found = indexes(names, func(name string) bool { return SameName(name, wanted) })
-		}
-		switch len(found) {
-		case 0:
 			return nil, Missing(wanted, names, selectors)
-		case 1:
-			picks[i] = found[0]
-		default:
-			return nil, fmt.Errorf("columns %d and %d are both named %q; choose one by position, with `as %[1]d`", found[0]+1, found[1]+1, wanted)
 		}
+		if len(found) > 1 {
+			const format = "columns %d and %d are both named %q; choose one by position, with `as %[1]d`"
+			return nil, fmt.Errorf(format, found[0]+1, found[1]+1, wanted)
+		}
+		picks[i] = found[0]
 	}
 	return picks, nil
 }
 
-func indexes(names []string, match func(string) bool) []int {
+// closest returns the indexes of the names that match best.
+func closest(names []string, wanted string) []int {
+	identical := func(a, b string) bool { return a == b }
 	var found []int
-	for i, name := range names {
-		if match(name) {
-			found = append(found, i)
+	for _, matches := range []func(name, wanted string) bool{identical, SameName, Answers} {
+		for i, name := range names {
+			if matches(name, wanted) {
+				found = append(found, i)
+			}
+		}
+		if found != nil {
+			break
 		}
 	}
 	return found
@@ -78,6 +98,9 @@ const (
 
 // Missing returns the error for a column that is not among a file's names.
 func Missing(wanted string, names []string, taken []endpoint.Selector) error {
+	if meansFileName(wanted) {
+		return fmt.Errorf("there is no column %q; for the file's name, write `as @file` with no quotes", wanted)
+	}
 	if near := Nearest(wanted, names, taken); near != "" {
 		return fmt.Errorf("there is no column %q; did you mean %q?", wanted, near)
 	}
@@ -91,11 +114,18 @@ func Missing(wanted string, names []string, taken []endpoint.Selector) error {
 	return fmt.Errorf("there is no column %q among %s; name its source with `as`", wanted, strings.Join(listed, ", "))
 }
 
+// meansFileName recognises the ways in which other programs name a row's file.
+func meansFileName(wanted string) bool {
+	isMarked := strings.IndexAny(wanted, "_$@") == 0
+	return isMarked && (letters(wanted) == "file" || letters(wanted) == "filename")
+}
+
 // Nearest returns the name that wanted was probably meant to be, or "". Names
 // that are taken by other columns are not considered.
 func Nearest(wanted string, names []string, taken []endpoint.Selector) string {
 	goal := letters(wanted)
-	best, bound := "", (len(goal)+1)/3+1 // about one slip in three letters
+	best := ""
+	bound := (len(goal)+1)/3 + 1 // about one slip in three letters
 	for _, name := range names {
 		if slices.ContainsFunc(taken, func(s endpoint.Selector) bool { return SameName(s.Name, name) }) {
 			continue
@@ -105,8 +135,10 @@ func Nearest(wanted string, names []string, taken []endpoint.Selector) string {
 			if len(spelling) >= len(goal)+bound {
 				continue
 			}
-			if distance := levenshtein.ComputeDistance(goal, spelling); distance < bound {
-				best, bound = name, distance
+			distance := levenshtein.ComputeDistance(goal, spelling)
+			if distance < bound {
+				best = name
+				bound = distance
 			}
 		}
 	}

@@ -41,6 +41,20 @@ type Fault struct {
 	Ambiguous bool
 }
 
+// A Count counts some of a sheet's records, and keeps the first.
+type Count struct {
+	N     int
+	First Span
+}
+
+// Add counts a record.
+func (c *Count) Add(record Span) {
+	if c.N == 0 || record.Start < c.First.Start {
+		c.First = record
+	}
+	c.N++
+}
+
 // A Point is what a format lets us assume about the point in 1.234.
 type Point uint8
 
@@ -63,7 +77,13 @@ type Sheet struct {
 	// Records holds the input behind each row.
 	Records []Span
 	Faults  []Fault
-	Point   Point
+	// MostFaults, unless it is 0, is how many faults are worth noting.
+	MostFaults int
+	// Unmatched counts the lines that the option rows left out.
+	Unmatched int
+	// Short counts the rows that were read although they stop short of the others.
+	Short Count
+	Point Point
 	// Scratch is memory that a splitter can use again.
 	Scratch []Span
 }
@@ -76,7 +96,11 @@ func (s *Sheet) Load(parts ...[]byte) {
 	}
 	s.Size = len(s.Text)
 	s.Pad()
-	s.Cells, s.Records, s.Faults = s.Cells[:0], s.Records[:0], s.Faults[:0]
+	s.Cells = s.Cells[:0]
+	s.Records = s.Records[:0]
+	s.Faults = s.Faults[:0]
+	s.Unmatched = 0
+	s.Short = Count{}
 }
 
 // Pad appends the padding to the text.
@@ -94,7 +118,14 @@ func (s *Sheet) Append(text string) Span {
 
 // Refuse records a fault in a record as a whole.
 func (s *Sheet) Refuse(start, end int, reason string) {
-	s.Faults = append(s.Faults, Fault{Record: SpanOf(start, end), Reason: reason})
+	s.AddFault(Fault{Record: SpanOf(start, end), Reason: reason})
+}
+
+// AddFault records a fault, unless there are more than enough.
+func (s *Sheet) AddFault(f Fault) {
+	if s.MostFaults == 0 || len(s.Faults) <= s.MostFaults {
+		s.Faults = append(s.Faults, f)
+	}
 }
 
 // LineEnd returns the position of the first line break at or after pos, or Size.
@@ -122,7 +153,8 @@ func CountLines(text []byte) int {
 		if cr < 0 {
 			return n
 		}
-		if text = text[cr+1:]; len(text) == 0 || text[0] != '\n' {
+		text = text[cr+1:]
+		if len(text) == 0 || text[0] != '\n' {
 			n++
 		}
 	}
@@ -132,5 +164,6 @@ func CountLines(text []byte) int {
 // comment or the fence around text pasted from Markdown.
 func IsRemark(line []byte) bool {
 	line = bytes.TrimSpace(line)
-	return bytes.HasPrefix(line, []byte("#")) || bytes.HasPrefix(line, []byte("//")) || bytes.HasPrefix(line, []byte("```"))
+	begins := func(mark string) bool { return bytes.HasPrefix(line, []byte(mark)) }
+	return begins("#") || begins("//") || begins("```")
 }

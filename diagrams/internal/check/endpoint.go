@@ -131,19 +131,34 @@ func (c *checker) options(with *syntax.Options, scope endpoint.Scope, check func
 		if !c.first(given, name, option.Name.Span()) || !ok {
 			continue
 		}
-		if !c.failed(option.Value.Span(), check(name, value)) {
+		if !c.failed(option.Expr().Span, check(name, value)) {
 			options[name] = value
 		}
 	}
 	return options
 }
 
+func (c *checker) texts(list *syntax.Expr) (endpoint.Literal, bool) {
+	value := endpoint.Literal{Kind: endpoint.Texts}
+	for _, e := range list.Operands {
+		if e.Kind != syntax.Text {
+			c.Errorf(e.Span, "a list in an option holds only text in quotes")
+			return value, false
+		}
+		value.Texts = append(value.Texts, e.Text)
+	}
+	return value, true
+}
+
 func (c *checker) optionValue(option *syntax.Option) (endpoint.Literal, bool) {
-	switch e := option.Value.Expr(); {
+	e := option.Expr()
+	switch {
 	case option.Rows:
 		c.Errorf(option.Span(), "%s takes no number of rows", option.Name)
 	case e.Kind == syntax.Text:
 		return endpoint.Literal{Kind: endpoint.Text, Text: e.Text}, true
+	case e.Kind == syntax.List:
+		return c.texts(e)
 	case e.Kind == syntax.Bool:
 		return endpoint.Literal{Kind: endpoint.Bool, Bool: e.Text == "true"}, true
 	case e.Kind == syntax.Duration:

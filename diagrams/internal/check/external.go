@@ -64,7 +64,7 @@ func (c *checker) external(e *syntax.External) (step External, ok bool) {
 }
 
 func (c *checker) externalOption(spec *inference.Spec, option *syntax.Option, out *relation, ins []*relation) bool {
-	name, value := option.Name.String(), option.Value.Expr()
+	name, value := option.Name.String(), option.Expr()
 	if value.Kind != syntax.Text {
 		size := c.extent(value, option.Rows, name)
 		return size.Size > 0 && !c.failed(option.Span(), spec.SetSize(name, size))

@@ -189,7 +189,7 @@ func (c *checker) field(column *syntax.Column, inTable bool) field {
 }
 
 func (c *checker) columnType(name *syntax.Name) (t tuple.Type, prob bool) {
-	for _, t := range []tuple.Type{c.graph.Clock.Type, tuple.String, tuple.Int, tuple.Float, tuple.Bool} {
+	for _, t := range []tuple.Type{c.graph.Clock.Type, tuple.String, tuple.Int, tuple.Float, tuple.Bool, tuple.Duration} {
 		if same(name.String(), t.String()) {
 			return t, false
 		}
@@ -205,7 +205,7 @@ func (c *checker) columnType(name *syntax.Name) (t tuple.Type, prob bool) {
 	if !known {
 		meant = name.String()
 	}
-	c.Errorf(name.Span(), "unknown type %s%s", name, hint(meant, []string{"time", "string", "int", "float", "bool", "prob"}, "the types are"))
+	c.Errorf(name.Span(), "unknown type %s%s", name, hint(meant, []string{"time", "string", "int", "float", "bool", "duration", "prob"}, "the types are"))
 	return tuple.Unknown, false
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/surmise-spe/surmise/diagrams/internal/source"
 	"github.com/surmise-spe/surmise/diagrams/internal/syntax"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
 	"github.com/surmise-spe/surmise/internal/core/scalar"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
@@ -77,7 +78,7 @@ func (c *checker) period(p *syntax.Period) {
 }
 
 func (c *checker) timezone(e *syntax.Expr) {
-	zone, err := time.LoadLocation(e.Text)
+	zone, err := endpoint.LoadZone(e.Text)
 	// "Local" would make results depend on the machine.
 	if e.Kind != syntax.Text || err != nil || e.Text == "" || zone == time.Local {
 		c.Errorf(e.Span, `%s is not a time zone; write one such as "Europe/Warsaw" or "UTC"`, c.Shown(e.Span))

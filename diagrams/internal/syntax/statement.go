@@ -133,9 +133,28 @@ type Options struct {
 // An Option is one entry of [Options].
 type Option struct {
 	Place
-	Name  *Name     `parser:"@@ ':'"`
-	Value *Constant `parser:"@@"`
-	Rows  bool      `parser:"@('rows' | 'row')?"`
+	Name  *Name      `parser:"@@ ':'"`
+	List  *Constants `parser:"( @@"`
+	Value *Constant  `parser:"| @@"`
+	Rows  bool       `parser:"  @('rows' | 'row')? )"`
+}
+
+// Expr returns the option's value as a tree.
+func (o *Option) Expr() *Expr {
+	if o.List == nil {
+		return o.Value.Expr()
+	}
+	list := &Expr{Span: o.List.Span(), Kind: List}
+	for _, item := range o.List.Items {
+		list.Operands = append(list.Operands, item.Expr())
+	}
+	return list
+}
+
+// Constants is a list of them.
+type Constants struct {
+	Place
+	Items []*Constant `parser:"'[' (@@ ((?! ',' ']') ',' @@)* ','?)? ']'"`
 }
 
 // An Output sends a relation somewhere.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -18,7 +19,7 @@ import (
 type initCommand struct {
 	Name   string `arg:"" optional:"" help:"The example to write. Leave it out to list them."`
 	Folder string `arg:"" optional:"" help:"Where to write it. The default is a new folder of its name."`
-	From   string `placeholder:"FILE" help:"Print a diagram that reads this data file."`
+	From   string `placeholder:"FILE" help:"Print a diagram that reads this data file, and say what the file does not tell."`
 }
 
 func (initCommand) Help() string {
@@ -35,7 +36,8 @@ func (i initCommand) Run(c *console) error {
 		return i.draft(c)
 	}
 	names, err := fs.Glob(examples.Files(), "*")
-	switch name := strings.ToLower(i.Name); {
+	name := strings.ToLower(i.Name)
+	switch {
 	case err != nil:
 		return err
 	case name == "":
@@ -54,11 +56,14 @@ func (i initCommand) draft(c *console) error {
 	if i.Name != "" {
 		return errors.New("--from takes no name: it prints the diagram, as in surmise init --from reads.csv > reads.qd")
 	}
-	text, err := draft.Diagram(i.From, c.in)
+	drafted, err := draft.Diagram(context.Background(), i.From, c.in)
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprint(c.out, text)
+	for _, doubt := range drafted.Doubts {
+		fmt.Fprintln(c.err, "check:", doubt)
+	}
+	_, err = fmt.Fprint(c.out, drafted.Text)
 	return err
 }
 

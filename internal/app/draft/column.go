@@ -1,11 +1,13 @@
 package draft
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/surmise-spe/surmise/connectors"
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
@@ -19,121 +21,98 @@ type column struct {
 	options        endpoint.Options
 }
 
-func declare(sniffed []connectors.SniffedColumn) []column {
-	columns := make([]column, len(sniffed))
-	taken := make(map[string]bool)
-	for i, s := range sniffed {
-		last := s.From[len(s.From)-1]
-		base := identifier(last.Name, fmt.Sprintf("column%d", max(last.Position, i+1)))
-		name := base
-		for n := 2; taken[name]; n++ {
-			name = fmt.Sprintf("%s_%d", base, n)
-		}
-		columns[i], taken[name] = column{SniffedColumn: s, name: name, typeName: s.Type.String()}, true
-		if s.Type == tuple.Timestamp { // only one can be the time
-			columns[i].typeName = tuple.String.String()
-		}
+const measures = "value state temp temperature humidity pressure depth level rssi latitude longitude lat lon"
+
+func (d *draft) add(sniffed connectors.SniffedColumn) {
+	c := &column{SniffedColumn: sniffed, options: endpoint.Options{}}
+	heading := sniffed.Heading
+	if len(sniffed.From) == 1 && sniffed.From[0].ByName() {
+		heading = sniffed.From[0].Name
 	}
-	return columns
+	last := sniffed.From[len(sniffed.From)-1]
+	c.name = d.freeName(identifier(heading, fmt.Sprintf("column%d", cmp.Or(last.Position, len(d.columns)+1))))
+	c.typeName = tuple.String.String() // which also suits a time, since only one can be the stream's
+	switch {
+	case c.Type == tuple.Bool, c.Type.IsNumber() && !c.isIdentifier(),
+		c.Type == tuple.Duration && c.hasWord("dur", "duration", "elapsed"):
+		c.typeName = c.Type.String()
+		maps.Copy(c.options, sniffed.Options)
+	}
+	// These may be whole in one file, and not in the next.
+	if c.typeName == tuple.Int.String() && c.hasWord(strings.Fields(measures)...) {
+		c.typeName = tuple.Float.String()
+	}
+	d.columns = append(d.columns, c)
 }
 
-// identifier returns text as a name that can stand anywhere in a diagram.
-func identifier(text, fallback string) string {
-	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	name := strings.Join(words, "_")
-	switch {
-	case name == "":
-		return fallback
-	case unicode.IsDigit([]rune(name)[0]):
-		return "n" + name
-	case slices.Contains(strings.Fields("p and or not in is between null true false exists"), name):
-		return name + "_"
+func (d *draft) column(name string) *column {
+	i := slices.IndexFunc(d.columns, func(c *column) bool { return c.name == name })
+	if i < 0 {
+		return nil
+	}
+	return d.columns[i]
+}
+
+func (d *draft) freeName(base string) string {
+	name := base
+	for n := 2; d.column(name) != nil; n++ {
+		name = fmt.Sprintf("%s_%d", base, n)
 	}
 	return name
 }
 
-// The Unix times, in seconds, that a number must lie between to be taken for one: 2001 to 2065.
-const earliest, latest = 1e9, 3e9
+var (
+	capital = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
+	// code matches an animal's tag as ISO 11784 writes it, or more digits than a quantity has.
+	code = regexp.MustCompile(`^(\d{3}\.\d{12}|\d{10,})$`)
+)
 
-// chooseTime makes the likeliest column the time, and returns a period to suit it.
-func chooseTime(columns []column) (period string, found bool) {
-	best, bestScore := -1, 0
-	for i, c := range columns {
-		if score := c.timeliness(); score > bestScore {
-			best, bestScore = i, score
+// words returns those of the heading, of which tagId has two.
+func (c *column) words() []string {
+	return strings.Split(identifier(capital.ReplaceAllString(c.Heading, "$1 $2"), ""), "_")
+}
+
+func (c *column) hasWord(words ...string) bool {
+	return slices.ContainsFunc(c.words(), func(word string) bool { return slices.Contains(words, word) })
+}
+
+// isIdentifier reports whether a column's numbers are names, which arithmetic has no
+// use for and a float would round.
+func (c *column) isIdentifier() bool {
+	const nouns = "id uid guid tag tagid tagcode code epc tid pit pittag rfid serial sn mac imei barcode gtin ean upc sku " +
+		"transmitter receiver device logger badge card"
+	words := c.words()
+	if n := len(words); n > 1 && slices.Contains([]string{"number", "num", "no", "nr", "dec", "hex"}, words[n-1]) {
+		words = words[:n-1]
+	}
+	isNamed := slices.Contains(strings.Fields(nouns), words[len(words)-1]) || words[0] == "id"
+	return isNamed || !slices.ContainsFunc(c.Samples, func(sample string) bool { return !code.MatchString(sample) })
+}
+
+func (d *draft) chooseProb() {
+	for _, c := range d.columns {
+		if slices.Contains([]string{"p_", "prob", "probability"}, c.name) && c.within(0, 1) {
+			c.typeName = "prob"
+			return
 		}
 	}
-	if best < 0 {
-		return "", false
-	}
-	c := &columns[best]
-	c.typeName = "time"
-	if c.From[0].Position > 0 && !slices.ContainsFunc(columns, func(other column) bool { return other.name == "t" }) {
-		c.name = "t"
-	}
-	if unit := c.epochUnit(); unit != "" {
-		c.options = endpoint.Options{"time_format": {Text: unit}}
-	} else if c.Type != tuple.Timestamp {
-		return "1", true
-	}
-	return "1m", true
 }
 
-func (c column) timeliness() int {
-	named := slices.ContainsFunc(strings.Split(c.name, "_"), func(word string) bool {
-		return strings.HasPrefix(word, "time") || slices.Contains([]string{"t", "ts", "tick", "epoch"}, word)
-	})
-	switch {
-	case c.Nulls > 0 && c.Type == tuple.Timestamp:
-		return 1
-	case c.Nulls > 0:
-		return 0
-	case c.Type == tuple.Timestamp:
-		return 5
-	case named && c.epochUnit() != "":
-		return 4
-	case named && c.Type.IsNumber():
-		return 3
-	case c.epochUnit() != "":
-		return 2
-	}
-	return 0
-}
-
-// epochUnit returns the time_format under which the column's numbers are recent times, or "".
-func (c column) epochUnit() string {
-	scale := 1.0
-	for _, unit := range []string{"unix", "unix_ms", "unix_us", "unix_ns"} {
-		if c.within(earliest*scale, latest*scale) {
-			return unit
-		}
-		scale *= 1000
-	}
-	return ""
-}
-
-func chooseProb(columns []column) {
-	if i := slices.IndexFunc(columns, func(c column) bool {
-		return slices.Contains([]string{"p_", "prob", "probability"}, c.name) && c.within(0, 1)
-	}); i >= 0 {
-		columns[i].typeName = "prob"
-	}
-}
-
-func (c column) within(low, high float64) bool {
+func (c *column) within(low, high float64) bool {
 	return c.Type.IsNumber() && !slices.ContainsFunc(c.Samples, func(sample string) bool {
-		n, err := strconv.ParseFloat(strings.TrimSpace(strings.ReplaceAll(sample, ",", ".")), 64)
+		n, err := strconv.ParseFloat(strings.ReplaceAll(sample, ",", "."), 64)
 		return err != nil || n < low || n > high
 	})
 }
 
-func (c column) String() string {
+func (c *column) String() string {
 	text := c.name + " " + c.typeName
-	if len(c.From) > 1 || !strings.EqualFold(c.From[0].Name, c.name) {
+	if len(c.From) > 1 || len(c.From) == 1 && !strings.EqualFold(c.From[0].Name, c.name) {
 		selectors := make([]string, len(c.From))
 		for i, s := range c.From {
-			if selectors[i] = verbatim(s.Name); s.Position > 0 {
-				selectors[i] = s.String()
+			selectors[i] = s.String()
+			if s.ByName() {
+				selectors[i] = quote(s.Name)
 			}
 		}
 		text += " as " + strings.Join(selectors, " + ")
@@ -142,7 +121,15 @@ func (c column) String() string {
 }
 
 // examples returns a few of the column's values, fit for a comment.
-func (c column) examples() string {
+func (c *column) examples() string {
+	switch {
+	case len(c.From) == 0:
+		return "when it is read"
+	case c.From[0].Part == endpoint.FromFile:
+		return "the file's name"
+	case c.Samples == nil:
+		return "always empty"
+	}
 	const enough = 30
 	var shown []string
 	for _, sample := range c.Samples {
@@ -151,9 +138,6 @@ func (c column) examples() string {
 		}
 		quoted := fmt.Sprintf("%.*q", enough, sample)
 		shown = append(shown, quoted[1:len(quoted)-1])
-	}
-	if shown == nil {
-		return "always empty"
 	}
 	return strings.Join(shown, ", ")
 }

@@ -46,11 +46,11 @@ func TestAFileWithNoTimeIsATable(t *testing.T) {
 
 func draftOf(t *testing.T, name, data string) string {
 	t.Helper()
-	text, err := Diagram(write(t, name, data), nil)
+	drafted, err := Diagram(t.Context(), write(t, name, data), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return text
+	return drafted.Text
 }
 
 func write(t *testing.T, name, text string) string {

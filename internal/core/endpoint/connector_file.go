@@ -12,7 +12,7 @@ import (
 var File = declare(Connector{
 	Name:     "a file",
 	Roles:    AsStream | AsTable | AsOutput,
-	Reads:    []Format{CSV, JSON, Parquet},
+	Reads:    []Format{CSV, JSON, Parquet, Workbook},
 	Writes:   []Format{CSV, JSON, Parquet, Table, EPCIS},
 	schemes:  []scheme{{name: ""}},
 	verbatim: AsStream | AsTable | AsOutput,

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"strings"
 	"time"
 
@@ -13,7 +14,7 @@ import (
 // fileRules are the options of files, and of messages in the same formats.
 func fileRules() []rule {
 	return []rule{
-		{"format", OnSource, Text, oneOf("csv", "json", "jsonl", "parquet")},
+		{"format", OnSource, Text, oneOf("csv", "json", "jsonl", "parquet", "xlsx")},
 		{"encoding", OnSource, Text, oneOf(
 			"utf-8", "utf-16le", "utf-16be", "latin-1", "latin-2", "windows-1250", "windows-1251", "windows-1252",
 			"shift_jis", "euc-kr", "gbk", "big5")},
@@ -21,9 +22,12 @@ func fileRules() []rule {
 		{"header", OnSource | OnSink, Bool, nil},
 		{"skip", OnSource, Number, checkCount},
 		{"comment", OnSource, Text, nil},
+		{"rows", OnSource, Text, checkPattern},
+		{"ragged", OnSource, Bool, nil},
+		{"sheet", OnSource, Text, nil},
 		{"records", OnSource, Text, nil},
 
-		{"null", OnSource | OnField, Text, nil},
+		{"null", OnSource | OnField, Texts, nil},
 		{"decimal", OnSource | OnField, Text, oneOf(".", ",")},
 		{"time_format", OnSource | OnField, Text, checkTimeFormat},
 		{"date_order", OnSource | OnField, Text, oneOf("dmy", "mdy", "ymd")},
@@ -33,6 +37,7 @@ func fileRules() []rule {
 
 		{"format", OnSink, Text, oneOf("table", "csv", "jsonl", "parquet", "epcis")},
 		{"spreadsheet", OnSink, Bool, nil},
+		{"time_unit", OnSink, Text, oneOf("ns", "us", "ms")},
 	}
 }
 
@@ -82,7 +87,8 @@ func checkSeparator(value Literal) error {
 }
 
 func checkCount(value Literal) error {
-	if n := value.Number; n < 0 || n != math.Trunc(n) || n > math.MaxInt32 {
+	n := value.Number
+	if n < 0 || n != math.Trunc(n) || n > math.MaxInt32 {
 		return errors.New("must be a whole number, 0 or more")
 	}
 	return nil
@@ -96,8 +102,15 @@ func checkScale(value Literal) error {
 }
 
 func checkZone(value Literal) error {
-	if _, err := time.LoadLocation(value.Text); err != nil {
-		return fmt.Errorf(`must be a zone such as "Europe/Warsaw", not %q`, value.Text)
+	if _, err := LoadZone(value.Text); err != nil {
+		return fmt.Errorf(`must be a zone such as "Europe/Warsaw" or "GMT-04:00", not %q`, value.Text)
+	}
+	return nil
+}
+
+func checkPattern(value Literal) error {
+	if _, err := regexp.Compile(value.Text); err != nil {
+		return fmt.Errorf("must be a regular expression: %w", err)
 	}
 	return nil
 }
@@ -124,12 +137,14 @@ func checkTimeFormat(value Literal) error {
 	if _, ok := EpochUnit(value.Text); ok || strings.EqualFold(value.Text, "excel") {
 		return nil
 	}
-	format, seen := value.Text, ""
+	format := value.Text
+	seen := ""
 	for i := 0; i < len(format); i++ {
 		if format[i] != '%' {
 			continue
 		}
-		if i++; i == len(format) || !strings.Contains(timeDirectives, format[i:i+1]) {
+		i++
+		if i == len(format) || !strings.Contains(timeDirectives, format[i:i+1]) {
 			return fmt.Errorf("has an unknown directive at %q; after %% comes one of %s", format[i-1:], timeDirectives)
 		}
 		seen += format[i : i+1]

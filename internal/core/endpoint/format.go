@@ -10,11 +10,12 @@ type Format string
 
 // The formats.
 const (
-	Table   Format = "table" // aligned for people; output only
-	CSV     Format = "csv"
-	JSON    Format = "jsonl" // as input, any sequence of JSON objects and arrays
-	Parquet Format = "parquet"
-	EPCIS   Format = "epcis" // GS1's events, in JSON-LD; output only
+	Table    Format = "table" // aligned for people; output only
+	CSV      Format = "csv"
+	JSON     Format = "jsonl" // as input, any sequence of JSON objects and arrays
+	Parquet  Format = "parquet"
+	Workbook Format = "xlsx"  // input only
+	EPCIS    Format = "epcis" // GS1's events, in JSON-LD; output only
 )
 
 // IsDocument reports whether a file of the format is whole only once it is closed,
@@ -31,6 +32,8 @@ func FormatOf(name string) Format {
 		return JSON
 	case ".parquet":
 		return Parquet
+	case ".xlsx", ".xlsm":
+		return Workbook
 	}
 	return ""
 }

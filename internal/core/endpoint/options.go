@@ -2,6 +2,7 @@ package endpoint
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -16,10 +17,15 @@ const (
 	Number
 	Bool
 	Duration
+	// Texts is a list of text. One text alone will do in its place.
+	Texts
 )
 
 func (k Kind) String() string {
-	return [...]string{"text in quotes", "a number", "true or false", "a duration such as 30s"}[k]
+	return [...]string{
+		"text in quotes", "a number", "true or false", "a duration such as 30s",
+		"text in quotes, or a list of them",
+	}[k]
 }
 
 // A Literal is an option's value. Kind says which other field holds it.
@@ -29,6 +35,7 @@ type Literal struct {
 	Number   float64
 	Bool     bool
 	Duration time.Duration
+	Texts    []string
 }
 
 // Options is a `with (name: literal, ...)` list, by lower-case name.
@@ -43,6 +50,23 @@ func (o Options) Has(name string) bool {
 // Text returns an option of kind Text, or fallback if it is not set.
 func (o Options) Text(name, fallback string) string {
 	return o.get(name, Literal{Text: fallback}).Text
+}
+
+// Texts returns an option of kind Texts, or nil if it is not set.
+func (o Options) Texts(name string) []string {
+	if value, set := o[name]; set && value.Kind == Text {
+		return []string{value.Text}
+	}
+	return o[name].Texts
+}
+
+// Pattern returns an option that is a regular expression, or nil if it is not set.
+func (o Options) Pattern(name string) *regexp.Regexp {
+	if !o.Has(name) {
+		return nil
+	}
+	pattern, _ := regexp.Compile(o.Text(name, "")) // it has been checked
+	return pattern
 }
 
 // Number returns an option of kind Number, or fallback if it is not set.
@@ -111,7 +135,7 @@ func (s Scope) Check(name string, value Literal) error {
 		if r.name != name || r.scope&s == 0 {
 			continue
 		}
-		if value.Kind != r.kind {
+		if value.Kind != r.kind && (value.Kind != Text || r.kind != Texts) {
 			return fmt.Errorf("%s must be %s", name, r.kind)
 		}
 		if r.check == nil {

@@ -153,15 +153,20 @@ func (c *Connector) takes(name string, role Role) bool {
 	})
 }
 
-// takes reports whether an option can bear on a format. Formats that are not listed
-// here take them all.
+// takes reports whether an option can bear on a format, which may not be known.
 func (f Format) takes(name string) bool {
-	foreign := map[Format][]string{
-		CSV:     {"records"},
-		EPCIS:   {"separator", "header", "spreadsheet"},
-		Table:   {"separator", "spreadsheet"},
-		JSON:    {"separator", "header", "skip", "comment", "spreadsheet"},
-		Parquet: {"separator", "header", "skip", "comment", "spreadsheet", "records", "encoding"},
-	}
-	return !slices.Contains(foreign[f], name)
+	formats, isParticular := map[string][]Format{
+		"separator":   {CSV},
+		"spreadsheet": {CSV},
+		"ragged":      {CSV},
+		"header":      {CSV, Workbook, Table},
+		"skip":        {CSV, Workbook},
+		"comment":     {CSV, Workbook},
+		"rows":        {CSV, Workbook, JSON},
+		"encoding":    {CSV, JSON},
+		"records":     {JSON},
+		"sheet":       {Workbook},
+		"time_unit":   {Parquet},
+	}[name]
+	return f == "" || !isParticular || slices.Contains(formats, f)
 }

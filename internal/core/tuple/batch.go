@@ -83,9 +83,15 @@ func (b *Batch) Append(rows *Batch) {
 
 // Reset empties a batch that was never handed on, to fill its memory again.
 func (b *Batch) Reset(dict *Dictionary) {
-	b.Dict, b.Len = dict, 0
+	b.Dict = dict
+	b.Truncate(0)
+}
+
+// Truncate keeps the first n tuples of a batch that is still being built.
+func (b *Batch) Truncate(n int) {
+	b.Len = n
 	for c := range b.Cols {
-		b.Cols[c] = b.Cols[c][:0]
+		b.Cols[c] = b.Cols[c][:n]
 	}
 }
 

@@ -1,0 +1,233 @@
+// Package workbook turns a sheet of an Excel workbook into CSV, so that titles,
+// headers and values mean the same in both.
+package workbook
+
+import (
+	"archive/zip"
+	"bytes"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/surmise-spe/surmise/connectors/internal/sheet"
+)
+
+// MaxUnpacked is the most bytes that a workbook may unpack to, and that its sheet
+// may have as text.
+const MaxUnpacked = 256 << 20
+
+var errTooLarge = fmt.Errorf("the workbook unpacks to over the limit of %d MiB; save its sheet as CSV", MaxUnpacked>>20)
+
+// A Table is one sheet.
+type Table struct {
+	// CSV has a record for each row, empty ones too, with commas between its cells.
+	CSV []byte
+	// Name is the sheet's, and Others has those of the other visible sheets.
+	Name   string
+	Others []string
+
+	// continued lists the lines of CSV that begin inside a cell.
+	continued []int
+}
+
+// Row returns the number of the row that a line of the CSV is in.
+func (t *Table) Row(line int) int {
+	before, _ := slices.BinarySearch(t.continued, line+1)
+	return line - before
+}
+
+// Read returns the sheet of the given name, or the first that is visible and has cells.
+func Read(content *io.SectionReader, name string) (table *Table, err error) {
+	defer func() {
+		if problem := recover(); problem != nil { // as the library meets some damage
+			err = fmt.Errorf("the workbook is damaged: %v", problem)
+		}
+	}()
+	if err := inspect(content); err != nil {
+		return nil, err
+	}
+	limits := excelize.Options{UnzipSizeLimit: MaxUnpacked, UnzipXMLSizeLimit: MaxUnpacked}
+	book, err := excelize.OpenReader(io.NewSectionReader(content, 0, content.Size()), limits)
+	if err != nil {
+		return nil, fmt.Errorf("the workbook is damaged: %w", err)
+	}
+	defer func() { _ = book.Close() }() // it has only been read
+	spell, err := markDates(book)
+	if err != nil {
+		return nil, fmt.Errorf("the workbook is damaged: %w", err)
+	}
+	return choose(book, name, spell)
+}
+
+// inspect refuses, from the archive's index alone, a workbook that is too large.
+// No part can unpack to more than the index says. It then parses each sheet, since
+// the library takes a fault in one for its end.
+func inspect(content *io.SectionReader) error {
+	if content.Size() > MaxUnpacked {
+		return errTooLarge
+	}
+	archive, err := zip.NewReader(content, content.Size())
+	if err != nil {
+		return errors.New("it is not a workbook that can be read: it is cut short, has a password, or is of the old kind, .xls")
+	}
+	var unpacked uint64
+	isWorkbook := false
+	for _, part := range archive.File {
+		unpacked += min(part.UncompressedSize64, MaxUnpacked+1)
+		isWorkbook = isWorkbook || strings.EqualFold(path.Base(part.Name), "workbook.xml")
+	}
+	switch {
+	case !isWorkbook:
+		return errors.New("it is a ZIP archive, and no .xlsx workbook; unpack it, or save it as .xlsx or CSV")
+	case unpacked > MaxUnpacked:
+		return errTooLarge
+	}
+	for _, part := range archive.File {
+		if !strings.EqualFold(path.Base(path.Dir(part.Name)), "worksheets") {
+			continue
+		}
+		if err := parse(part); err != nil {
+			return fmt.Errorf("the workbook is damaged: %s: %w", part.Name, err)
+		}
+	}
+	return nil
+}
+
+func parse(part *zip.File) error {
+	text, err := part.Open()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = text.Close() }()
+	decoder := xml.NewDecoder(text)
+	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
+	for depth := 0; depth <= sheet.MaxDepth; {
+		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		switch token.(type) {
+		case xml.StartElement:
+			depth++
+		case xml.EndElement:
+			depth--
+		}
+	}
+	return fmt.Errorf("it is nested beyond the limit of %d levels", sheet.MaxDepth)
+}
+
+func choose(book *excelize.File, name string, spell func(string) string) (*Table, error) {
+	all := book.GetSheetList()
+	if name != "" {
+		i := slices.IndexFunc(all, func(other string) bool { return sheet.SameName(other, name) })
+		if i < 0 {
+			return nil, fmt.Errorf("there is no sheet %q among %q", name, all)
+		}
+		return convert(book, all[i], spell)
+	}
+	visible := slices.DeleteFunc(all, func(name string) bool {
+		shown, err := book.GetSheetVisible(name)
+		return err != nil || !shown
+	})
+	for i, name := range visible {
+		table, err := convert(book, name, spell)
+		if err != nil {
+			return nil, err
+		}
+		if len(table.CSV) > 0 {
+			table.Others = visible[i+1:]
+			return table, nil
+		}
+	}
+	return &Table{}, nil
+}
+
+// convert gives every row the width of the widest, as a spreadsheet saves them.
+func convert(book *excelize.File, name string, spell func(string) string) (*Table, error) {
+	rows, err := book.Rows(name)
+	if err != nil {
+		return nil, fmt.Errorf("sheet %q: %w", name, err)
+	}
+	defer func() { _ = rows.Close() }()
+	var w writer
+	for rows.Next() {
+		cells, err := rows.Columns()
+		if err != nil {
+			return nil, fmt.Errorf("sheet %q, row %d: %w", name, len(w.rows)+1, err)
+		}
+		if err := w.add(cells, spell); err != nil {
+			return nil, err
+		}
+	}
+	return &Table{CSV: w.padded(), Name: name, continued: w.continued}, rows.Error()
+}
+
+type writer struct {
+	text      []byte // of all rows, with no line breaks between them
+	rows      []rowEnd
+	width     int
+	filled    int // rows
+	continued []int
+}
+
+type rowEnd struct{ end, cells int }
+
+func (w *writer) add(cells []string, spell func(string) string) error {
+	for i, cell := range cells {
+		if i > 0 {
+			w.text = append(w.text, ',')
+		}
+		w.addCell(strings.TrimSpace(spell(cell)))
+		if len(w.text) > MaxUnpacked { // as a long string may be shared by any number of cells
+			return errTooLarge
+		}
+	}
+	w.rows = append(w.rows, rowEnd{len(w.text), len(cells)})
+	w.width = max(w.width, len(cells))
+	if len(cells) > 0 {
+		w.filled++
+	}
+	if len(w.text)+w.filled*w.width > MaxUnpacked {
+		return errTooLarge
+	}
+	return nil
+}
+
+func (w *writer) addCell(cell string) {
+	if !strings.ContainsAny(cell, ",\"\r\n") {
+		w.text = append(w.text, cell...)
+		return
+	}
+	w.text = fmt.Appendf(w.text, `"%s"`, strings.ReplaceAll(cell, `"`, `""`))
+	for range sheet.CountLines([]byte(cell)) {
+		lines := len(w.rows) + len(w.continued) + 1
+		w.continued = append(w.continued, lines+1)
+	}
+}
+
+func (w *writer) padded() []byte {
+	if w.filled == 0 {
+		return nil
+	}
+	commas := bytes.Repeat([]byte{','}, w.width)
+	csv := make([]byte, 0, len(w.text)+len(w.rows))
+	start := 0
+	for _, row := range w.rows {
+		csv = append(csv, w.text[start:row.end]...)
+		if row.cells > 0 {
+			csv = append(csv, commas[row.cells:]...)
+		}
+		csv = append(csv, '\n')
+		start = row.end
+	}
+	return csv
+}
