@@ -19,7 +19,7 @@ type alternatives struct {
 	members   tuple.Groups
 }
 
-func (a *alternatives) reset() {
+func (a *alternatives) ungroup() {
 	a.group = a.group[:0]
 	a.groups = 0
 }
@@ -63,11 +63,14 @@ func (s *stream) markAlternatives(rows []int32) {
 	s.groups++
 }
 
+// isAlternative reports whether a tuple is in a group already.
+func (a *alternatives) isAlternative(row int32) bool { return len(a.group) > 0 && a.group[row] >= 0 }
+
 // trimAlternatives takes off what the solver's tolerance has left over a bound
 // of 1, since alternatives may not sum to more.
 func (e *equations) trimAlternatives(p []float64) {
 	for i, o := range e.origins {
-		limitsCount := o.form == exclusivity || o.form == upperBound && !o.rule.isSum()
+		limitsCount := o.form == exclusivity || o.form == sharedDoubt || o.form == upperBound && !o.rule.isSum()
 		if !limitsCount || e.Bound(i) > 1 {
 			continue
 		}

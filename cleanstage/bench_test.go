@@ -14,16 +14,16 @@ import (
 
 // A loop runs the clean stage alone, on batches that have been merged already.
 type loop struct {
-	*bench
-	stage  runtime.Operator
+	*rig
 	step   runtime.Step
 	inputs []runtime.ID
 }
 
 func newLoop(b *testing.B, text string) *loop {
-	l := &loop{bench: newBench(b, strings.ReplaceAll(text, ", q prob", ""))}
+	l := &loop{rig: newRig(b, strings.ReplaceAll(text, ", q prob", ""))}
 	node := l.graph.Clean[len(l.graph.Clean)-1]
-	l.stage, l.inputs = node.Plan.Start(runtime.Env{Clock: l.graph.Clock, Dict: l.dict}), node.Inputs
+	l.stage = node.Plan.Start(runtime.Env{Clock: l.graph.Clock, Dict: l.dict})
+	l.inputs = node.Inputs
 	l.step = runtime.Step{Context: context.Background(), Mint: new(probops.Mint)}
 	return l
 }
@@ -70,7 +70,8 @@ func shelving(books, shelves int) (inputs data, readings int) {
 			}
 		}
 	}
-	return data{"seen": seen.String(), "books": series("b%d", 0, books-1), "shelves": series(fmt.Sprintf("S%%d,%d", books/shelves*11/10), 0, shelves-1)}, readings
+	shelf := fmt.Sprintf("S%%d,%d", books/shelves*11/10)
+	return data{"seen": seen.String(), "books": series("b%d", 0, books-1), "shelves": series(shelf, 0, shelves-1)}, readings
 }
 
 func BenchmarkLibrary(b *testing.B) {
@@ -109,8 +110,10 @@ func BenchmarkHistory(b *testing.B) {
 	returned := func(period int) data {
 		return data{"lent": distinct(period)["lent"], "seen": series("0,desk,b%d", period*perPeriod+1, (period+1)*perPeriod-1)}
 	}
-	const wasLent = `constraint c: FORALL seen S WHERE S.t = now() CHECK COUNT(SELECT * FROM lent L WHERE L.bid = S.bid AND L.t < S.t) >= 1`
-	const stillLent = `constraint c: FORALL lent L WHERE NOT EXISTS (SELECT * FROM seen D WHERE D.bid = L.bid AND D.sid = "desk" AND D.t >= L.t)
+	const wasLent = `constraint c: FORALL seen S WHERE S.t = now()
+		CHECK COUNT(SELECT * FROM lent L WHERE L.bid = S.bid AND L.t < S.t) >= 1`
+	const stillLent = `constraint c: FORALL lent L
+		WHERE NOT EXISTS (SELECT * FROM seen D WHERE D.bid = L.bid AND D.sid = "desk" AND D.t >= L.t)
 		CHECK COUNT(SELECT * FROM seen S WHERE S.bid = L.bid AND S.t = now()) <= 0`
 	for _, c := range []struct {
 		name, constraint string
@@ -136,6 +139,31 @@ func BenchmarkHistory(b *testing.B) {
 				}
 			})
 		}
+	}
+}
+
+// BenchmarkHindsight times a period of 100 readings, each of which looks for another
+// of its tag. The time should not grow with how far it may look.
+func BenchmarkHindsight(b *testing.B) {
+	for _, span := range []int{10, 100, 1000, 10_000} {
+		b.Run(fmt.Sprint(span), func(b *testing.B) {
+			r := newRig(b, fmt.Sprintf(`period 1 hindsight %[1]d
+				stream seen(t time, tag int) from "-"
+				clean { constraint c: FORALL seen A WHERE A.t = now() CHECK COUNT(
+					SELECT * FROM Raw(seen) B WHERE B.tag = A.tag AND abs(B.t - A.t) <= %[1]d AND B.t <> A.t) >= 1 }
+				output seen`, span))
+			period := 0
+			step := func() {
+				r.step(int64(period), data{"seen": series(fmt.Sprint(period+span, ",%d"), 1, 100)})
+				period++
+			}
+			for period < 2*span {
+				step()
+			}
+			for b.Loop() {
+				step()
+			}
+		})
 	}
 }
 

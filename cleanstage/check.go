@@ -27,7 +27,8 @@ func (config *Config) check(c *Constraint) (messages []string) {
 	aliases := slices.Concat(c.ForAll.From, c.Check.From)
 	hasNoExists := func(e *scalar.Expr) bool { return e == nil || match.IsSubset(e.Sources(), aliases) }
 
-	require(streams == 1, "%s must select from one stream, with any tables, but it has %s", keyword, plural(streams, "stream"))
+	require(streams == 1,
+		"%s must select from one stream, with any tables, but it has %s", keyword, plural(streams, "stream"))
 	require(hasNoExists(c.Check.Where) && hasNoExists(c.Amount), "EXISTS may stand only in the WHERE of FORALL")
 	require(c.Op.IsComparison() && c.Op != scalar.Ne, "a %s is compared with <, <=, >, >= or =", noun)
 	require(c.K.Type.IsNumber(), "a %s is compared with a number, not with a value of type %s", noun, c.K.Type)

@@ -37,10 +37,7 @@ func (st *stage) Due(from int64, phase runtime.Phase) int64 {
 // foundNothing reports whether the period in hand had no tuple and broke no
 // constraint. Later ones without readings are then the same, until time tells.
 func (st *stage) foundNothing() bool {
-	for i, s := range st.streams {
-		if s.Len > 0 || st.inputs.Batches[i].Len > 0 {
-			return false
-		}
-	}
-	return !slices.ContainsFunc(st.inclusions, func(r *rule) bool { return r.violations > 0 })
+	hasTuples := func(s *stream) bool { return s.Len > 0 || s.raw.Len > 0 }
+	wasBroken := func(r *rule) bool { return r.violations > 0 }
+	return !slices.ContainsFunc(st.streams, hasTuples) && !slices.ContainsFunc(st.inclusions, wasBroken)
 }

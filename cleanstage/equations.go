@@ -19,6 +19,7 @@ const (
 	givingWay               // Σp ≥ what this period's premise asks
 	upperBound              // Σp ≤ what the exclusion allows
 	premiseCap              // p ≤ what is left to a premise whose fixed tuples break the bound
+	sharedDoubt             // p(x) + p(y) ≤ 1 for two tuples that rule each other out
 	exclusivity             // Σp ≤ 1 over a stream's own alternatives; it has no rule
 )
 
@@ -85,7 +86,9 @@ func (e *equations) addTerms(o origin, terms match.Terms, bound float64, mayRepe
 }
 
 // addDifference bounds Σ terms − weight·Σ minus.
-func (e *equations) addDifference(o origin, terms match.Terms, weight float64, minus []int32, bound float64, mayRepeat bool) bool {
+func (e *equations) addDifference(
+	o origin, terms match.Terms, weight float64, minus []int32, bound float64, mayRepeat bool,
+) bool {
 	unit := o.rule.unit(o.rule.matcher.Class(o.binding))
 	e.variables = append(e.variablesOf(o.rule.counted, terms.Rows), minus...)
 	e.coefficients = e.coefficients[:0]

@@ -6,7 +6,8 @@ package cleanstage
 //	Σp ≤ k/(c·w) − H      for k > 0
 //	Σp ≤ (1 − c·w)·Σq     for k = 0
 //
-// Where H alone breaks the bound, the premise's variables give way as well.
+// Where H alone breaks the bound, the premise's variables give way as well. Tuples
+// that rule each other out are the subject of rivals.go.
 
 import (
 	"slices"
@@ -18,6 +19,7 @@ import (
 func (r *rule) matchExclusion() {
 	m := r.matcher
 	m.Reset()
+	r.violations = 0
 	if m.HasNothingToCount() {
 		return
 	}
@@ -25,7 +27,8 @@ func (r *rule) matchExclusion() {
 	if m.Bindings() == 0 {
 		return
 	}
-	if !m.IsDisjoint() && r.Confidence == 1 && !r.isSum() {
+	makesOverlappingGroups := r.mayHaveRivals || !m.IsDisjoint() && !r.isSum()
+	if makesOverlappingGroups && r.Confidence == 1 {
 		m.SortBindings() // a tuple is an alternative under the first binding that has it
 	}
 	r.match()
@@ -37,11 +40,10 @@ func (r *rule) exclude(eqs *equations) {
 	if m.Bindings() == 0 {
 		return
 	}
-	r.violations = 0
 	isWeighted := m.IsWeighted()
 	for class := range m.Classes() {
 		terms := m.Terms(class)
-		if len(terms.Rows) == 0 {
+		if len(terms.Rows) == 0 || r.hasRivals(class) {
 			continue
 		}
 		// The binding of the greatest weight has an equation that implies the others'.
@@ -50,15 +52,14 @@ func (r *rule) exclude(eqs *equations) {
 		if isWeighted {
 			confidence *= m.Weight(binding)
 		}
-		r.addUpperBound(eqs, binding, terms, confidence)
+		r.addUpperBound(eqs, binding, terms, confidence, !m.IsDisjoint())
 	}
 	if m.MayMatchFixed() {
 		r.capPremises(eqs)
 	}
-	r.noteViolations()
 }
 
-func (r *rule) addUpperBound(eqs *equations, binding int32, terms match.Terms, confidence float64) {
+func (r *rule) addUpperBound(eqs *equations, binding int32, terms match.Terms, confidence float64, mayRepeat bool) {
 	s := r.counted
 	class := r.matcher.Class(binding)
 	k, hasLimit := r.limit(class)
@@ -78,7 +79,7 @@ func (r *rule) addUpperBound(eqs *equations, binding int32, terms match.Terms, c
 		return
 	}
 	bound = max(0, bound)
-	if !eqs.addTerms(origin{r, binding, upperBound}, terms, bound, !r.matcher.IsDisjoint()) {
+	if !eqs.addTerms(origin{r, binding, upperBound}, terms, bound, mayRepeat) {
 		return
 	}
 	read, _ := r.sumOfReadings(terms)

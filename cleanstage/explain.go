@@ -7,6 +7,7 @@ import (
 
 	"github.com/surmise-spe/surmise/cleanstage/internal/match"
 	"github.com/surmise-spe/surmise/cleanstage/internal/solver"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -105,6 +106,11 @@ func (e explainer) explainEquation(o origin, variables []int32, scale float64) {
 		detail := situation + effect("it", scale)
 		e.lower(variables, cause{o, r.Name, detail, scale})
 		e.linkBinding(o, variables, nil, detail)
+	case sharedDoubt:
+		detail := e.text(variables[0]) + " and " + e.text(variables[1]) +
+			" rule each other out and share the doubt, so " + effect("each", scale)
+		e.lower(variables, cause{o, r.Name, detail, scale})
+		e.linkBinding(o, variables, variables, detail)
 	case lowerBound:
 		e.linkBinding(o, variables, variables, situation+r.effectOnTerms("each", scale))
 	case givingWay:
@@ -221,15 +227,17 @@ func (e explainer) explainDropped(s *stream) {
 		reasons := slices.Concat(e.premise(c.rule, c.binding), c.rule.fixedRefs(c.binding))
 		reasons = slices.DeleteFunc(reasons, func(ref runtime.Ref) bool { return ref == raw[0] })
 		if len(reasons) > 0 {
-			detail := "dropped " + s.text(row) + ": " + c.detail
+			detail := "dropped " + e.text(s.Base+row) + ": " + c.detail
 			e.trace.Add(runtime.Link{Inputs: reasons, Role: runtime.Premise, Rule: c.name, Detail: detail})
 		}
 	}
 }
 
-// text names one of the period's readings, as in "seen(sid=S2, bid=b4)".
-func (s *stream) text(row int32) string {
-	return match.Text(s.Batch, s.Name, row, s.identities.columns, s.stage.env.Clock.Zone)
+// text names a variable's tuple, as in "seen(sid=S2, bid=b4)".
+func (st *stage) text(variable int32) string {
+	s, row := st.locate(variable)
+	tuples := &tuple.Batch{Schema: s.Schema, Dict: st.env.Dict, Len: s.Len, Cols: s.Cols}
+	return match.Text(tuples, s.Name, row, s.identities.columns, st.env.Clock.Zone)
 }
 
 // outputs names the cleaned tuples of those variables that have one.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/surmise-spe/surmise/cleanstage"
 	"github.com/surmise-spe/surmise/diagrams"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
@@ -18,8 +19,8 @@ import (
 // and rows have spaces between them.
 type data map[string]string
 
-// A bench steps a diagram whose times are plain numbers.
-type bench struct {
+// A rig steps a diagram whose times are plain numbers.
+type rig struct {
 	t       testing.TB
 	diagram *diagrams.Diagram
 	graph   *runtime.Graph
@@ -28,31 +29,58 @@ type bench struct {
 	tables  map[runtime.ID]*tuple.Batch
 	// resumes moves to a new engine and a new dictionary before every period.
 	resumes, traces bool
+	// stage is the running clean block.
+	stage runtime.Operator
 }
 
-func newBench(t testing.TB, text string) *bench {
+// A spy shows its rig the operator that it starts.
+type spy struct {
+	runtime.Plan
+	rig *rig
+}
+
+func (s spy) Start(env runtime.Env) runtime.Operator {
+	s.rig.stage = s.Plan.Start(env)
+	return s.rig.stage
+}
+
+func newRig(t testing.TB, text string) *rig { return newRigWith(t, text, runtime.PresentArithmetic()) }
+
+func newRigWith(t testing.TB, text string, arithmetic runtime.Arithmetic) *rig {
 	t.Helper()
-	d, err := diagrams.Compile("test.qd", []byte(text), diagrams.Extensions{})
+	d, err := diagrams.Recompile("test.qd", []byte(text), diagrams.Extensions{}, arithmetic)
 	if err != nil {
 		t.Fatalf("%v\n%s", err, text)
 	}
-	return &bench{t: t, diagram: d, graph: d.Graph, engine: runtime.NewEngine(d.Graph, runtime.State{}),
-		dict: tuple.NewDictionary(), tables: make(map[runtime.ID]*tuple.Batch)}
+	b := &rig{t: t, diagram: d, dict: tuple.NewDictionary(), tables: make(map[runtime.ID]*tuple.Batch)}
+	b.graph = new(*d.Graph)
+	b.graph.Clean = slices.Clone(d.Graph.Clean)
+	block := &b.graph.Clean[len(b.graph.Clean)-1]
+	block.Plan = spy{block.Plan, b}
+	b.engine = runtime.NewEngine(b.graph, runtime.State{})
+	return b
 }
 
-// period returns a period with the given readings. Tables stay until given again.
-func (b *bench) period(number int64, inputs data) *runtime.Period {
+// plan returns the clean block's plan.
+func (b *rig) plan() *cleanstage.Plan {
+	return b.graph.Clean[len(b.graph.Clean)-1].Plan.(spy).Plan.(*cleanstage.Plan)
+}
+
+// period returns a period with the given readings. Under hindsight, those are the ones
+// that have come into sight. Tables stay until given again.
+func (b *rig) period(number int64, inputs data) *runtime.Period {
 	phase := runtime.Running
 	if number < b.graph.Start {
 		phase = runtime.History
 	}
 	p := b.graph.NewPeriod(number, phase, b.dict)
+	p.Horizon += b.graph.Hindsight
 	for _, input := range b.diagram.Inputs {
 		r := b.graph.Relations[input.Relation]
 		rows, isGiven := inputs[input.Name]
 		switch {
 		case r.Kind == runtime.Readings:
-			p.Batches[r.ID] = new(runtime.Arranger).Arrange(b.parse(r.Schema, rows), r.Key)
+			p.Batches[b.graph.InputOf(r.ID)] = b.arrange(r, rows)
 		case isGiven || b.tables[r.ID] == nil:
 			b.tables[r.ID] = b.parse(r.Schema, rows)
 			fallthrough
@@ -64,13 +92,28 @@ func (b *bench) period(number int64, inputs data) *runtime.Period {
 	return p
 }
 
-func (b *bench) parse(schema tuple.Schema, rows string) *tuple.Batch {
+// arrange puts readings in order, period by period.
+func (b *rig) arrange(r runtime.Relation, rows string) *tuple.Batch {
+	parsed := b.parse(r.Schema, rows)
+	byPeriod := make(map[int64][]int32)
+	for row, t := range parsed.Cols[0] {
+		byPeriod[b.graph.Clock.Period(t)] = append(byPeriod[b.graph.Clock.Period(t)], int32(row))
+	}
+	arranged := tuple.NewBatch(r.Schema, b.dict)
+	for _, period := range slices.Sorted(maps.Keys(byPeriod)) {
+		arranged.Append(new(runtime.Arranger).Arrange(parsed.Gather(byPeriod[period]), r.Key))
+	}
+	return arranged
+}
+
+func (b *rig) parse(schema tuple.Schema, rows string) *tuple.Batch {
 	batch := tuple.NewBatch(schema, b.dict)
 	for row := range strings.FieldsSeq(rows) {
 		values := tuple.Repeat(tuple.Null, len(schema))
 		for c, cell := range strings.Split(row, ",") {
 			number, _ := strconv.ParseFloat(cell, 64)
-			switch t := schema[c].Type; {
+			t := schema[c].Type
+			switch {
 			case cell == "":
 			case t == tuple.String:
 				values[c] = b.dict.Intern(cell)
@@ -87,9 +130,10 @@ func (b *bench) parse(schema tuple.Schema, rows string) *tuple.Batch {
 	return batch
 }
 
-func (b *bench) try(number int64, inputs data) (*runtime.Period, error) {
+func (b *rig) try(number int64, inputs data) (*runtime.Period, error) {
 	if b.resumes {
-		b.engine, b.dict = runtime.NewEngine(b.graph, b.engine.Snapshot()), tuple.NewDictionary()
+		b.engine = runtime.NewEngine(b.graph, b.engine.Snapshot())
+		b.dict = tuple.NewDictionary()
 		b.dict.Intern(fmt.Sprint("so that numbers shift ", number))
 	}
 	p := b.period(number, inputs)
@@ -99,7 +143,7 @@ func (b *bench) try(number int64, inputs data) (*runtime.Period, error) {
 	return p, b.engine.Step(context.Background(), p)
 }
 
-func (b *bench) step(number int64, inputs data) *runtime.Period {
+func (b *rig) step(number int64, inputs data) *runtime.Period {
 	b.t.Helper()
 	p, err := b.try(number, inputs)
 	if err != nil {
@@ -108,7 +152,7 @@ func (b *bench) step(number int64, inputs data) *runtime.Period {
 	return p
 }
 
-func (b *bench) batch(p *runtime.Period, name string) *tuple.Batch {
+func (b *rig) batch(p *runtime.Period, name string) *tuple.Batch {
 	r, _ := b.graph.Find(name)
 	return p.Batches[r.ID]
 }
@@ -126,7 +170,7 @@ func label(batch *tuple.Batch, row int) string {
 }
 
 // show lists a stream's tuples with their probabilities, in order.
-func (b *bench) show(p *runtime.Period, name string) string {
+func (b *rig) show(p *runtime.Period, name string) string {
 	batch := b.batch(p, name)
 	rows := make([]string, batch.Len)
 	for row := range rows {
@@ -136,8 +180,9 @@ func (b *bench) show(p *runtime.Period, name string) string {
 }
 
 // alternatives lists a stream's groups of two or more tuples, in sorted order.
-func (b *bench) alternatives(p *runtime.Period, name string) string {
-	batch, groups := b.batch(p, name), make(map[int32][]string)
+func (b *rig) alternatives(p *runtime.Period, name string) string {
+	batch := b.batch(p, name)
+	groups := make(map[int32][]string)
 	for row, group := range batch.Events.Alternatives() {
 		if group >= 0 {
 			groups[group] = append(groups[group], label(batch, row))

@@ -23,10 +23,13 @@ func (w *world) addFixUps() (added bool) {
 	}
 	for _, s := range w.streams {
 		for _, f := range offers[s] {
-			if old := s.twin(f, s.fixUps()); old != nil {
-				old.p, old.time = max(old.p, f.p), min(old.time, f.time)
+			old := s.duplicateOf(f, s.fixUps())
+			if old != nil {
+				old.p = max(old.p, f.p)
+				old.time = min(old.time, f.time)
 			} else {
-				s.facts, added = append(s.facts, f), true
+				s.facts = append(s.facts, f)
+				added = true
 			}
 		}
 	}
@@ -35,72 +38,80 @@ func (w *world) addFixUps() (added bool) {
 
 // isSettled reports whether a binding could only be helped in its own period, which is over.
 func (c *naiveConstraint) isSettled(e env) bool {
-	streams := slices.DeleteFunc(slices.Clone(c.forAll), func(a alias) bool { return !a.isStream })
+	streams := c.cleanedPremises()
 	return len(streams) == 1 && e[streams[0].name].isFixed &&
-		slices.ContainsFunc(c.count, func(c condition) bool { return c.looksBack }) &&
+		slices.ContainsFunc(c.count, func(c condition) bool { return c.noLaterThan == streams[0].name }) &&
 		!slices.ContainsFunc(c.where, func(c condition) bool { return strings.Contains(c.text, "now()") })
 }
 
-func (w *world) shortfall(c *naiveConstraint, e env, t tally) float64 {
+func (w *world) shortfall(c *naiveConstraint, e env, b binding) float64 {
 	if k, ok := c.atLeast(e); ok {
-		return c.confidence*t.w*k - t.history - t.read
+		return c.confidence*b.w*k - expectedSum(b.history) - b.read
 	}
 	return 0
 }
 
 // offers returns the fix-ups that a binding calls for, with their priors.
 func (w *world) offers(c *naiveConstraint, e env) []*fact {
-	t := w.tally(c, e)
-	shortfall := w.shortfall(c, e, t)
+	b := w.bind(c, e)
+	shortfall := w.shortfall(c, e, b)
 	if shortfall <= tolerance {
 		return nil
 	}
 	unread, read := w.candidates(c, e)
 	for _, f := range read {
-		if c.elseInsert && !slices.Contains(t.y, f) {
+		if c.elseInsert && !b.counts(f) {
 			shortfall -= f.p
 		}
 	}
+	available := 0.0
 	for _, f := range unread {
-		f.p = min(1, max(0, shortfall)/float64(len(unread)))
+		available += w.amountOf(c, e, f, c.onValues())
+	}
+	for _, f := range unread {
+		f.p = min(1, max(0, shortfall)/available)
 	}
 	return unread
 }
 
 // standIns returns the tuples that stand for what a binding with ELSE INSERT
 // missed, but that its SELECT does not match.
-func (w *world) standIns(c *naiveConstraint, e env, t tally) []*fact {
-	if w.shortfall(c, e, t) <= tolerance {
+func (w *world) standIns(c *naiveConstraint, e env, b binding) []*fact {
+	if w.shortfall(c, e, b) <= tolerance {
 		return nil
 	}
 	unread, found := w.candidates(c, e)
 	for _, f := range unread {
-		found = append(found, c.from[0].twin(f, c.from[0].fixUps()))
+		found = append(found, c.from[0].duplicateOf(f, c.from[0].fixUps()))
 	}
-	return slices.DeleteFunc(found, func(f *fact) bool { return slices.Contains(t.y, f) })
+	return slices.DeleteFunc(found, b.counts)
 }
 
 // candidates filters the whole cross product of the columns' values. It returns
 // those that were not read, and the readings that have the others' values.
 func (w *world) candidates(c *naiveConstraint, e env) (unread, read []*fact) {
 	time, ok := w.fixUpTime(c, e)
-	if !ok {
+	if !ok || c.from[0].isRaw {
 		return nil, nil
 	}
 	s := c.from[0]
 	readings := slices.DeleteFunc(s.current(), func(f *fact) bool { return f.isFixUp || c.elseInsert && s.keys == 0 })
-	onValues := slices.DeleteFunc(slices.Clone(c.count), func(c condition) bool { return c.isTime })
 	for _, cells := range c.crossProduct() {
 		f := &fact{cells: cells, time: time, period: w.now, isFixUp: true}
-		switch old := s.twin(f, readings); {
-		case !w.selects(c, e, f, onValues):
-		case old == nil && s.twin(f, unread) == nil:
+		old := s.duplicateOf(f, readings)
+		switch {
+		case w.amountOf(c, e, f, c.onValues()) == 0:
+		case old == nil && s.duplicateOf(f, unread) == nil:
 			unread = append(unread, f)
 		case old != nil && (cells[1] == "" || cells[1] == old.cells[1]) && !slices.Contains(read, old):
 			read = append(read, old)
 		}
 	}
 	return unread, read
+}
+
+func (c *naiveConstraint) onValues() []condition {
+	return slices.DeleteFunc(slices.Clone(c.count), func(c condition) bool { return c.isTime })
 }
 
 func (c *naiveConstraint) crossProduct() [][3]string {
@@ -128,7 +139,8 @@ func (w *world) fixUpTime(c *naiveConstraint, e env) (int, bool) {
 	allows := func(byPeriod bool, f fact) bool {
 		e[c.from[0].name] = &f
 		defer delete(e, c.from[0].name)
-		return !slices.ContainsFunc(c.count, func(c condition) bool { return c.isTime && c.byPeriod == byPeriod && !c.holds(w, e) })
+		fails := func(c condition) bool { return c.isTime && c.byPeriod == byPeriod && !c.holds(w, e) }
+		return !slices.ContainsFunc(c.count, fails)
 	}
 	first := 0
 	for first <= w.now && !allows(true, fact{period: first}) {
@@ -137,7 +149,8 @@ func (w *world) fixUpTime(c *naiveConstraint, e env) (int, bool) {
 	if first > w.now || first < w.now && !c.elseInsert {
 		return 0, false
 	}
-	start, end := w.now*periodLength*ticks, (w.now+1)*periodLength*ticks
+	start := w.now * periodLength * ticks
+	end := start + periodLength*ticks
 	times := []int{start, end - 1}
 	for _, f := range e {
 		for _, shift := range shifts {
@@ -145,7 +158,9 @@ func (w *world) fixUpTime(c *naiveConstraint, e env) (int, bool) {
 		}
 	}
 	isLatest := c.elseInsert && slices.ContainsFunc(c.count, func(c condition) bool { return c.isDeadline })
-	times = slices.DeleteFunc(times, func(t int) bool { return t >= end || t < start && !isLatest || !allows(false, fact{time: t}) })
+	times = slices.DeleteFunc(times, func(t int) bool {
+		return t >= end || t < start && !isLatest || !allows(false, fact{time: t})
+	})
 	switch {
 	case len(times) == 0:
 		return 0, false
@@ -159,8 +174,8 @@ func (r *naiveRelation) fixUps() []*fact {
 	return slices.DeleteFunc(r.current(), func(f *fact) bool { return !f.isFixUp })
 }
 
-// twin returns the one among some facts of this period that f would duplicate.
-func (r *naiveRelation) twin(f *fact, facts []*fact) *fact {
+// duplicateOf returns the one among some facts of this period that f would duplicate.
+func (r *naiveRelation) duplicateOf(f *fact, facts []*fact) *fact {
 	width := r.keys
 	if width == 0 {
 		width = len(f.cells)

@@ -1,7 +1,7 @@
 package cleanstage_test
 
 // The oracle: constraints evaluated by nested loops over everything that was
-// ever read, straight from the rules in docs/cleaning.md. It shares only the
+// ever read, straight from the rules in docs/constraint-equations.md. It shares only the
 // numerical solver with the stage.
 
 import (
@@ -44,8 +44,11 @@ func (f *fact) label() string {
 type naiveRelation struct {
 	name     string
 	isStream bool
-	keys     int // the leading columns that are the key
-	keep     int
+	isRaw    bool
+	// raw is the stream as read, with the facts of all periods that have been made.
+	raw  *naiveRelation
+	keys int // the leading columns that are the key
+	keep int
 	// exclusiveBy gives what its alternatives agree on. It is nil if it has none.
 	exclusiveBy func(*fact) string
 	domains     [3][]string
@@ -69,8 +72,8 @@ type condition struct {
 	isTime, byPeriod bool
 	// isDeadline means that it bounds an exact time from above.
 	isDeadline bool
-	// looksBack means that it allows nothing later than another alias.
-	looksBack bool
+	// noLaterThan names an alias after which it allows nothing.
+	noLaterThan string
 	// equates is the counted column that it fixes, plus 1.
 	equates int
 }
@@ -78,25 +81,30 @@ type condition struct {
 type naiveConstraint struct {
 	forAll, from []alias // the counted stream is first in from
 	where, count []condition
-	op           string
-	k            func(env) (float64, bool)
-	confidence   float64
-	elseInsert   bool
+	// amount is nil for COUNT. It adds once for each fact, or for each joined row.
+	amount      func(env) float64
+	addsEachRow bool
+	op          string
+	k           func(env) (float64, bool)
+	confidence  float64
+	elseInsert  bool
 	// bindings accumulate over a period's rounds.
 	bindings []env
 }
 
 type world struct {
-	now, start  int
-	streams     []*naiveRelation
-	constraints []*naiveConstraint
-	system      solver.System
-	written     map[string]bool
-	groups      int
+	now, start, hindsight int
+	streams               []*naiveRelation
+	constraints           []*naiveConstraint
+	system                solver.System
+	written               map[string]bool
+	groups, rivals        int
 }
 
 func (w *world) visible(r *naiveRelation) []*fact {
-	return slices.DeleteFunc(slices.Clone(r.facts), func(f *fact) bool { return r.keep > 0 && w.now-f.period > r.keep })
+	return slices.DeleteFunc(slices.Clone(r.facts), func(f *fact) bool {
+		return r.keep > 0 && w.now-f.period > r.keep || f.period > w.now+w.hindsight
+	})
 }
 
 func (w *world) all(conditions []condition, e env) bool {
@@ -119,47 +127,92 @@ func (w *world) extend(e env, aliases []alias, conditions []condition) (found []
 	return found
 }
 
-func (w *world) selects(c *naiveConstraint, e env, f *fact, conditions []condition) bool {
+// amountOf returns what a fact adds to a binding's sum, which is 0 if it is not selected.
+func (w *world) amountOf(c *naiveConstraint, e env, f *fact, conditions []condition) float64 {
 	e[c.from[0].name] = f
 	defer delete(e, c.from[0].name)
-	return len(w.extend(e, c.from[1:], conditions)) > 0
-}
-
-// A tally is what the rules need to know of one binding.
-type tally struct {
-	y, x             []*fact
-	history, read, w float64
-}
-
-func (w *world) tally(c *naiveConstraint, e env) tally {
-	t := tally{w: 1}
-	for _, f := range w.visible(c.from[0].naiveRelation) {
+	amount := 0.0
+	for _, joined := range w.extend(e, c.from[1:], conditions) {
 		switch {
-		case !w.selects(c, e, f, c.count):
+		case c.amount == nil:
+			return 1
+		case !c.addsEachRow:
+			return c.amount(joined)
+		}
+		amount += c.amount(joined)
+	}
+	return amount
+}
+
+// A term is a fact in a sum.
+type term struct {
+	*fact
+	amount float64
+}
+
+func termsOf(facts []*fact, amount float64) (terms []term) {
+	for _, f := range facts {
+		terms = append(terms, term{f, amount})
+	}
+	return terms
+}
+
+func expectedSum(terms []term) (sum float64) {
+	for _, t := range terms {
+		sum += t.amount * t.p
+	}
+	return sum
+}
+
+// A binding is what the rules need to know of one.
+type binding struct {
+	// y and history are what it counts, and x is its premise's variables.
+	y, history []term
+	x          []*fact
+	read, w    float64
+}
+
+func (b binding) counts(f *fact) bool {
+	return slices.ContainsFunc(b.y, func(t term) bool { return t.fact == f })
+}
+
+func (w *world) bind(c *naiveConstraint, e env) binding {
+	b := binding{w: 1}
+	for _, f := range w.visible(c.from[0].naiveRelation) {
+		t := term{f, w.amountOf(c, e, f, c.count)}
+		switch {
+		case t.amount == 0:
 		case f.isFixed:
-			t.history += f.p
+			b.history = append(b.history, t)
 		case f.isFixUp:
-			t.y = append(t.y, f)
+			b.y = append(b.y, t)
 		default:
-			t.y, t.read = append(t.y, f), t.read+f.p
+			b.y = append(b.y, t)
+			b.read += t.amount * f.p
 		}
 	}
 	var seen []*fact
 	for _, a := range c.forAll {
-		switch f := e[a.name]; {
+		f := e[a.name]
+		switch {
 		case slices.Contains(seen, f):
 		case f.isFixed:
-			seen, t.w = append(seen, f), t.w*f.p
+			b.w *= f.p
 		default:
-			seen, t.x = append(seen, f), append(t.x, f)
+			b.x = append(b.x, f)
 		}
+		seen = append(seen, f)
 	}
-	return t
+	return b
+}
+
+func (c *naiveConstraint) cleanedPremises() []alias {
+	return slices.DeleteFunc(slices.Clone(c.forAll), func(a alias) bool { return !a.isStream || a.isRaw })
 }
 
 func (c *naiveConstraint) atLeast(e env) (float64, bool) {
 	k, ok := c.k(e)
-	if c.op == ">" {
+	if c.op == ">" && c.amount == nil {
 		k++
 	}
 	return k, ok && k > 0 && c.op[0] != '<'
@@ -167,23 +220,22 @@ func (c *naiveConstraint) atLeast(e env) (float64, bool) {
 
 func (c *naiveConstraint) atMost(e env) (float64, bool) {
 	k, ok := c.k(e)
-	if c.op == "<" {
+	if c.op == "<" && c.amount == nil {
 		k--
 	}
 	return max(0, k), ok && c.op[0] != '>'
 }
 
-// write adds Σy − weight·Σx against a bound, once.
-func (w *world) write(sense solver.Sense, bound float64, y, x []*fact, weight float64) {
+// write adds a bound on a sum, once.
+func (w *world) write(sense solver.Sense, bound float64, terms []term) {
 	var variables []int32
 	var coefficients []float64
-	for _, f := range y {
-		variables, coefficients = append(variables, f.variable), append(coefficients, 1)
+	for _, t := range terms {
+		variables = append(variables, t.variable)
+		coefficients = append(coefficients, t.amount)
 	}
-	for _, f := range x {
-		variables, coefficients = append(variables, f.variable), append(coefficients, -weight)
-	}
-	if text := fmt.Sprint(sense, bound, variables, coefficients); len(variables) > 0 && !w.written[text] {
+	text := fmt.Sprint(sense, bound, variables, coefficients)
+	if len(variables) > 0 && !w.written[text] {
 		w.written[text] = true
 		w.system.AddWeighted(sense, bound, variables, coefficients)
 	}
@@ -191,44 +243,118 @@ func (w *world) write(sense solver.Sense, bound float64, y, x []*fact, weight fl
 
 func (w *world) include(c *naiveConstraint, e env) {
 	k, ok := c.atLeast(e)
-	t := w.tally(c, e)
-	need := c.confidence*t.w*k - t.history
+	b := w.bind(c, e)
+	history := expectedSum(b.history)
+	need := c.confidence*b.w*k - history
 	switch {
-	case !ok || c.confidence == 1 && need-t.read <= tolerance:
+	case !ok || c.confidence == 1 && need-b.read <= tolerance:
 	case c.elseInsert:
-		w.write(solver.AtLeast, need, slices.Concat(t.y, w.standIns(c, e, t)), nil, 0)
-	case len(t.x) == 0:
-		w.write(solver.AtLeast, need, t.y, nil, 0)
+		w.write(solver.AtLeast, need, slices.Concat(b.y, termsOf(w.standIns(c, e, b), 1)))
+	case len(b.x) == 0:
+		w.write(solver.AtLeast, need, b.y)
 	default:
 		prior := 1.0
-		for _, x := range t.x {
+		for _, x := range b.x {
 			prior *= x.p
 		}
-		w.write(solver.AtLeast, -t.history-t.w*k*(float64(len(t.x)-1)+(1-c.confidence)*prior), t.y, t.x, t.w*k)
+		allowance := float64(len(b.x)-1) + (1-c.confidence)*prior
+		w.write(solver.AtLeast, -history-b.w*k*allowance, slices.Concat(b.y, termsOf(b.x, -b.w*k)))
 	}
 }
 
-func (w *world) exclude(c *naiveConstraint, e env) {
+// A veto is one fact's ban on another.
+type veto struct{ x, y *fact }
+
+// vetoes lists the bans of a binding that take just one other fact of this period.
+func (w *world) vetoes(c *naiveConstraint, e env) (vetoes []veto) {
+	if k, ok := c.atMost(e); !ok || k > 0 {
+		return nil
+	}
+	b := w.bind(c, e)
+	for _, y := range b.y {
+		others := slices.DeleteFunc(slices.Clone(b.x), func(x *fact) bool { return x == y.fact })
+		if len(others) == 1 {
+			vetoes = append(vetoes, veto{others[0], y.fact})
+		}
+	}
+	return vetoes
+}
+
+// exclude takes all of the period's vetoes, and returns the rivals that must not both be true.
+func (w *world) exclude(c *naiveConstraint, e env, all []veto) (exclusive []veto) {
 	k, ok := c.atMost(e)
 	if !ok {
-		return
+		return nil
 	}
-	t := w.tally(c, e)
-	confidence, priors := c.confidence*t.w, 0.0
+	b := w.bind(c, e)
+	confidence := c.confidence * b.w
+	banned := slices.Clone(b.y)
+	for _, v := range w.vetoes(c, e) {
+		if !slices.Contains(all, veto{v.y, v.x}) {
+			continue
+		}
+		banned = slices.DeleteFunc(banned, func(t term) bool { return t.fact == v.y })
+		w.write(solver.AtMost, 1+(1-confidence)*v.x.p*v.y.p, termsOf([]*fact{v.x, v.y}, 1))
+		if confidence > 1-tolerance {
+			exclusive = append(exclusive, v)
+		}
+	}
 	w.groups++
-	for _, f := range t.y {
-		if priors += f.p; k == 1 && confidence > 1-tolerance && f.group == 0 {
-			f.group = w.groups
+	for _, y := range b.y {
+		if k == 1 && c.amount == nil && confidence > 1-tolerance && y.group == 0 {
+			y.group = w.groups
 		}
 	}
 	if k > 0 {
-		w.write(solver.AtMost, max(0, k/confidence-t.history), t.y, nil, 0)
+		w.write(solver.AtMost, max(0, k/confidence-expectedSum(b.history)), b.y)
 	} else {
-		w.write(solver.AtMost, (1-confidence)*priors, t.y, nil, 0)
+		w.write(solver.AtMost, (1-confidence)*expectedSum(banned), banned)
 	}
-	for _, x := range t.x {
-		if t.history > k+tolerance && !slices.Contains(t.y, x) {
-			w.write(solver.AtMost, x.p*(1-c.confidence*min(1, t.history-k)), []*fact{x}, nil, 0)
+	w.capPremise(c, b, k)
+	return exclusive
+}
+
+func (w *world) capPremise(c *naiveConstraint, b binding, k float64) {
+	excess := expectedSum(b.history) - k
+	if excess <= tolerance {
+		return
+	}
+	proof := 1.0
+	if c.amount != nil {
+		var largest, whole float64
+		for _, t := range b.history {
+			largest = max(largest, t.amount)
+			whole += t.amount
+		}
+		proof = min(largest, whole-k)
+	}
+	for _, x := range b.x {
+		if !b.counts(x) {
+			w.write(solver.AtMost, x.p*(1-c.confidence*min(1, excess/proof)), []term{{x, 1}})
+		}
+	}
+}
+
+// excludeAll writes the exclusions, and then makes alternatives of rivals that are in no group.
+func (w *world) excludeAll() {
+	var vetoes, exclusive []veto
+	for _, c := range w.constraints {
+		for _, e := range w.extend(env{}, c.forAll, c.where) {
+			vetoes = append(vetoes, w.vetoes(c, e)...)
+		}
+	}
+	for _, c := range w.constraints {
+		for _, e := range w.extend(env{}, c.forAll, c.where) {
+			exclusive = append(exclusive, w.exclude(c, e, vetoes)...)
+		}
+	}
+	for _, v := range exclusive {
+		w.rivals++
+		hasBoth := func(s *naiveRelation) bool { return slices.Contains(s.facts, v.x) && slices.Contains(s.facts, v.y) }
+		if v.x.group == 0 && v.y.group == 0 && slices.ContainsFunc(w.streams, hasBoth) {
+			w.groups++
+			v.x.group = w.groups
+			v.y.group = w.groups
 		}
 	}
 }
@@ -244,7 +370,7 @@ func (w *world) keepExclusive(s *naiveRelation) {
 		for _, f := range group {
 			f.group = w.groups
 		}
-		w.write(solver.AtMost, 1, group, nil, 0)
+		w.write(solver.AtMost, 1, termsOf(group, 1))
 	}
 }
 
@@ -261,7 +387,9 @@ func (w *world) clean() (hasConflict bool, err error) {
 	var current []*fact
 	for _, s := range w.streams {
 		for _, f := range s.current() {
-			f.variable, current, w.system.Priors = int32(len(current)), append(current, f), append(w.system.Priors, f.p)
+			f.variable = int32(len(current))
+			current = append(current, f)
+			w.system.Priors = append(w.system.Priors, f.p)
 		}
 		w.keepExclusive(s)
 	}
@@ -269,10 +397,8 @@ func (w *world) clean() (hasConflict bool, err error) {
 		for _, e := range c.bindings {
 			w.include(c, e)
 		}
-		for _, e := range w.extend(env{}, c.forAll, c.where) {
-			w.exclude(c, e)
-		}
 	}
+	w.excludeAll()
 	solution, err := new(solver.Solver).Solve(context.Background(), &w.system)
 	if err != nil {
 		return false, err

@@ -17,33 +17,36 @@ var seeds = flag.Uint64("seeds", 150, "the number of random clean blocks to try"
 const periodsPerSeed = 7
 
 func TestRandomConstraintsMatchNestedLoops(t *testing.T) {
-	moved := 0
+	var moved, rivals int
 	for seed := range *seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			g := generate(seed)
-			b := newBench(t, g.text.String())
+			b := newRig(t, g.text.String())
 			log := b.diagram.Text
 			for range periodsPerSeed {
 				inputs := g.nextPeriod()
 				log += fmt.Sprintln(g.now, inputs)
 				p := b.step(int64(g.now), inputs)
 				if g.now < g.start {
-					g.rememberPriors()
-				} else if fault := compareWithOracle(b, p, &g.world); fault != "" {
+					continue
+				}
+				fault := compareWithOracle(b, p, &g.world)
+				if fault != "" {
 					t.Fatalf("%s\n%s", fault, log)
 				}
 				moved += len(p.Notes)
 			}
+			rivals += g.rivals
 		})
 	}
-	if moved == 0 {
-		t.Error("no constraint was ever violated")
+	if moved == 0 || rivals == 0 {
+		t.Errorf("there were %d notes and %d rivals", moved, rivals)
 	}
 }
 
 // compareWithOracle describes a difference, if there is one. The oracle then takes
 // the stage's figures as its history, so that rounding cannot build up.
-func compareWithOracle(b *bench, p *runtime.Period, w *world) string {
+func compareWithOracle(b *rig, p *runtime.Period, w *world) string {
 	hasConflict, err := w.clean()
 	if err != nil {
 		return err.Error()
@@ -52,7 +55,9 @@ func compareWithOracle(b *bench, p *runtime.Period, w *world) string {
 		return "a conflict was not reported"
 	}
 	for _, s := range w.streams {
-		batch, got, groups := b.batch(p, s.name), make(map[string]float64), make(map[int][]string)
+		batch := b.batch(p, s.name)
+		got := make(map[string]float64)
+		groups := make(map[int][]string)
 		for row := range batch.Len {
 			got[label(batch, row)] = batch.Events.P(row)
 		}
@@ -61,7 +66,9 @@ func compareWithOracle(b *bench, p *runtime.Period, w *world) string {
 			if !hasConflict && math.Abs(got[f.label()]-f.p) > 1e-4 {
 				return fmt.Sprintf("%s(%s) should have p = %g, in %s", s.name, f.label(), f.p, b.show(p, s.name))
 			}
-			if f.p, f.isFixed = got[f.label()], true; f.p > 0 && f.group > 0 {
+			f.p = got[f.label()]
+			f.isFixed = true
+			if f.p > 0 && f.group > 0 {
 				groups[f.group] = append(groups[f.group], f.label())
 			}
 			delete(got, f.label())
@@ -69,34 +76,34 @@ func compareWithOracle(b *bench, p *runtime.Period, w *world) string {
 		if len(got) > 0 {
 			return fmt.Sprintf("%s should not have %v", s.name, got)
 		}
-		if got, want := b.alternatives(p, s.name), showGroups(slices.Collect(maps.Values(groups))); got != want {
-			return fmt.Sprintf("%s has the alternatives %q, not %q", s.name, got, want)
+		want := showGroups(slices.Collect(maps.Values(groups)))
+		if b.alternatives(p, s.name) != want {
+			return fmt.Sprintf("%s has the alternatives %q, not %q", s.name, b.alternatives(p, s.name), want)
 		}
 		s.facts = slices.DeleteFunc(s.facts, func(f *fact) bool { return f.p == 0 })
 	}
 	return ""
 }
 
-// rememberPriors makes history of a period before the start.
-func (w *world) rememberPriors() {
-	for _, s := range w.streams {
-		for _, f := range s.facts {
-			f.isFixed = true
-		}
-	}
-}
-
 func TestResumingAndTracingChangeNothing(t *testing.T) {
 	for seed := range *seeds / 2 {
 		g := generate(seed)
-		plain, traced, resumed := newBench(t, g.text.String()), newBench(t, g.text.String()), newBench(t, g.text.String())
-		traced.traces, resumed.traces, resumed.resumes = true, true, true
+		plain := newRig(t, g.text.String())
+		traced := newRig(t, g.text.String())
+		traced.traces = true
+		resumed := newRig(t, g.text.String())
+		resumed.traces = true
+		resumed.resumes = true
 		for range 2 * periodsPerSeed {
 			inputs := g.nextPeriod()
-			p, q, r := plain.step(int64(g.now), inputs), traced.step(int64(g.now), inputs), resumed.step(int64(g.now), inputs)
+			p := plain.step(int64(g.now), inputs)
+			q := traced.step(int64(g.now), inputs)
+			r := resumed.step(int64(g.now), inputs)
 			for _, s := range g.streams {
-				if plain.show(p, s.name) != resumed.show(r, s.name) || !reflect.DeepEqual(plain.batch(p, s.name).Events, resumed.batch(r, s.name).Events) {
-					t.Fatalf("seed %d, period %d: %s is %s, but resumed %s\n%s", seed, g.now, s.name, plain.show(p, s.name), resumed.show(r, s.name), &g.text)
+				got := resumed.show(r, s.name)
+				want := plain.show(p, s.name)
+				if got != want || !reflect.DeepEqual(plain.batch(p, s.name).Events, resumed.batch(r, s.name).Events) {
+					t.Fatalf("seed %d, period %d: %s is %s, but resumed %s\n%s", seed, g.now, s.name, want, got, &g.text)
 				}
 			}
 			if !reflect.DeepEqual(p.Notes, r.Notes) || !reflect.DeepEqual(q.Trace, r.Trace) {
@@ -110,9 +117,10 @@ func TestResumingAndTracingChangeNothing(t *testing.T) {
 }
 
 // checkEveryTupleIsLinked wants a link to each cleaned tuple and from each raw one.
-func checkEveryTupleIsLinked(t *testing.T, b *bench, p *runtime.Period) {
+func checkEveryTupleIsLinked(t *testing.T, b *rig, p *runtime.Period) {
 	t.Helper()
-	made, used := make(map[runtime.Ref]bool), make(map[runtime.Ref]bool)
+	made := make(map[runtime.Ref]bool)
+	used := make(map[runtime.Ref]bool)
 	for _, link := range p.Trace.Links {
 		for _, ref := range link.Outputs {
 			made[ref] = true

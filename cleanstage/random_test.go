@@ -14,7 +14,7 @@ var (
 	columnNames = [3]string{"x", "y", "n"}
 	universe    = [3][]string{{"a", "b", "c"}, {"a", "b", "c"}, {"0", "1", "2"}}
 	// shifts lists what a condition may add to a time.
-	shifts = []int{0, periodLength, -periodLength, -4, -14}
+	shifts = []int{0, periodLength, -periodLength, -4, -14, 24}
 )
 
 // A generator makes a random clean block, both as text and for the oracle.
@@ -24,6 +24,11 @@ type generator struct {
 	tables  []*naiveRelation
 	text    strings.Builder
 	aliases int
+
+	// gaps lists how far apart two periods with input may be.
+	gaps []int
+	// coming has the periods that are made but have not begun, to beyond the hindsight.
+	coming []*arrival
 }
 
 func pick[T any](g *generator, options ...T) T { return options[g.IntN(len(options))] }
@@ -31,35 +36,26 @@ func pick[T any](g *generator, options ...T) T { return options[g.IntN(len(optio
 func (g *generator) oneIn(n int) bool { return g.IntN(n) == 0 }
 
 func generate(seed uint64) *generator {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 1))}
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 1)), gaps: []int{1, 1, 1, 1, 2}}
 	fmt.Fprintf(&g.text, "period %d\n", periodLength)
 	if g.oneIn(4) {
 		g.start = firstPeriod + 3
 		fmt.Fprintf(&g.text, "start %d\n", g.start*periodLength)
 	}
+	g.hindsight = pick(g, 0, 0, 1, 3)
+	if g.hindsight > 0 {
+		fmt.Fprintf(&g.text, "hindsight %d\n", g.hindsight*periodLength)
+	}
 	for keys, key := range []string{"x string, y string", "x string key, y string", "x string key, y string key"} {
-		s := &naiveRelation{name: fmt.Sprint("s", keys), isStream: true, keys: keys, keep: pick(g, 0, 0, 1, 4), isSeen: [3]bool{true, true}}
-		fmt.Fprintf(&g.text, "stream %s(t time, %s, n int, q prob) from \"-\"", s.name, key)
-		switch g.IntN(8) {
-		case 0:
-			s.exclusiveBy = func(*fact) string { return "" }
-			g.text.WriteString(" exclusive []")
-		case 1:
-			s.exclusiveBy = func(f *fact) string { return f.cells[0] }
-			g.text.WriteString(" exclusive [x]")
-		}
-		if s.keep > 0 {
-			fmt.Fprintf(&g.text, " keep %d", s.keep*periodLength)
-		}
-		g.text.WriteString("\n")
-		g.streams = append(g.streams, s)
+		g.stream(keys, key)
 	}
 	for _, name := range []string{"k0", "k1"} {
 		g.tables = append(g.tables, &naiveRelation{name: name})
 		fmt.Fprintf(&g.text, "table %s(x string, y string, n int) from \"-\"\n", name)
 	}
 	g.text.WriteString("clean {\n")
-	if g.streams[2].isSeen[1] = g.oneIn(2); !g.streams[2].isSeen[1] {
+	if g.oneIn(2) {
+		g.streams[2].isSeen[1] = false
 		g.text.WriteString("domain s2.y in k0.y\n")
 	}
 	for i := range 1 + g.IntN(3) {
@@ -69,50 +65,138 @@ func generate(seed uint64) *generator {
 	return g
 }
 
+func (g *generator) stream(keys int, columns string) {
+	s := &naiveRelation{name: fmt.Sprint("s", keys), isStream: true, keys: keys, isSeen: [3]bool{true, true}}
+	fmt.Fprintf(&g.text, "stream %s(t time, %s, n int, q prob) from \"-\"", s.name, columns)
+	switch g.IntN(8) {
+	case 0:
+		s.exclusiveBy = func(*fact) string { return "" }
+		g.text.WriteString(" exclusive []")
+	case 1:
+		s.exclusiveBy = func(f *fact) string { return f.cells[0] }
+		g.text.WriteString(" exclusive [x]")
+	}
+	s.keep = pick(g, 0, 0, 1, 4)
+	if s.keep > 0 {
+		fmt.Fprintf(&g.text, " keep %d", s.keep*periodLength)
+	}
+	g.text.WriteString("\n")
+	s.raw = &naiveRelation{name: "Raw(" + s.name + ")", isStream: true, isRaw: true, keep: s.keep}
+	g.streams = append(g.streams, s)
+}
+
 func (g *generator) alias(relations ...*naiveRelation) alias {
 	g.aliases++
 	return alias{fmt.Sprint("A", g.aliases), pick(g, relations...)}
 }
 
+func (g *generator) anyRaw() []*naiveRelation { return []*naiveRelation{pick(g, g.streams...).raw} }
+
 func (g *generator) constraint(number int) {
 	c := &naiveConstraint{op: pick(g, "<", "<=", "<=", ">", ">=", ">=", "="), confidence: pick(g, 1, 1, 1, 0.8, 0.3)}
+	isBan := g.oneIn(6)
+	if isBan {
+		g.mutualBan(c)
+	} else {
+		g.premise(c)
+		g.selection(c)
+	}
+	aggregate := "COUNT(SELECT *"
+	if g.oneIn(4) {
+		aggregate = "SUM(SELECT " + g.amount(c)
+	}
+	k := g.bound(c, isBan)
+
+	fmt.Fprintf(&g.text, "constraint c%d:\n", number)
+	if len(c.forAll) > 0 {
+		fmt.Fprintf(&g.text, "  FORALL %s\n", clause(c.forAll, c.where))
+	}
+	fmt.Fprintf(&g.text, "  CHECK %s FROM %s) %s %s CONFIDENCE %g\n",
+		aggregate, clause(c.from, c.count), c.op, k, c.confidence)
+	c.elseInsert = c.op[0] != '<' && c.amount == nil && !c.from[0].isRaw && g.oneIn(3)
+	if c.elseInsert {
+		g.text.WriteString("  ELSE INSERT\n")
+	}
+	g.constraints = append(g.constraints, c)
+}
+
+// mutualBan makes a constraint through which tuples are likely to rule each other out.
+func (g *generator) mutualBan(c *naiveConstraint) {
+	a := g.alias(g.streams[1:]...)
+	b := g.alias(a.naiveRelation, a.naiveRelation, g.streams[1], g.streams[2])
+	c.op = "<="
+	c.forAll = []alias{a}
+	c.from = []alias{b}
+	c.count = []condition{g.againstNow(b, "=", 0), differ(b, a, g.IntN(3), pick(g, "<>", "<>", "<"))}
+	if g.oneIn(3) {
+		other := g.alias(a.naiveRelation, g.tables[0])
+		c.forAll = append(c.forAll, other)
+		c.where = append(c.where, equal(other, a, 1, 1))
+	}
+	if !g.oneIn(4) {
+		c.where = append(c.where, g.againstNow(a, "=", 0))
+	}
+}
+
+func (g *generator) premise(c *naiveConstraint) {
 	for range pick(g, 0, 1, 1, 1, 1, 1, 2, 2) {
-		a := g.alias(slices.Concat(g.streams, g.tables)...)
+		a := g.alias(slices.Concat(g.streams, g.streams, g.tables, g.tables, g.anyRaw())...)
 		c.where = append(c.where, g.conditions(a, c.forAll, 1)...)
 		c.forAll = append(c.forAll, a)
 	}
 	if len(c.forAll) > 0 && g.oneIn(3) {
 		c.where = append(c.where, g.exists(c.forAll, 1))
 	}
-	c.from = []alias{g.alias(g.streams...)}
-	c.count = g.conditions(c.from[0], c.forAll, 2)
-	if g.oneIn(5) {
-		table := g.alias(g.tables...)
-		c.from, c.count = append(c.from, table), append(c.count, equal(c.from[0], table, 0, g.IntN(2)))
-		if len(c.forAll) > 0 {
-			c.count = append(c.count, equal(table, pick(g, c.forAll...), 1, g.IntN(2)))
-			c.count[len(c.count)-1].equates = 0
-		}
+}
+
+func (g *generator) selection(c *naiveConstraint) {
+	counted := g.alias(g.streams...)
+	if len(c.cleanedPremises()) > 0 && g.oneIn(3) {
+		counted.naiveRelation = counted.raw
 	}
-	constant := pick(g, 0, 1, 1, 1, 2)
-	k := strconv.Itoa(constant)
-	c.k = func(env) (float64, bool) { return float64(constant), true }
+	c.from = []alias{counted}
+	c.count = g.conditions(counted, c.forAll, 2)
+	if !g.oneIn(4) {
+		return
+	}
+	table := g.alias(g.tables...)
+	c.from = append(c.from, table)
+	c.count = append(c.count, equal(counted, table, 0, g.IntN(2)))
+	if len(c.forAll) > 0 {
+		toPremise := equal(table, pick(g, c.forAll...), 1, g.IntN(2))
+		toPremise.equates = 0
+		c.count = append(c.count, toPremise)
+	}
+}
+
+// amount makes the constraint a SUM, and returns what it adds up.
+func (g *generator) amount(c *naiveConstraint) string {
+	a := pick(g, slices.Concat(c.from, c.from, c.forAll)...)
+	factor := pick(g, 1, 0.75, 2.5)
+	c.addsEachRow = len(c.from) > 1 && a == c.from[1]
+	c.amount = func(e env) float64 {
+		n, _ := strconv.ParseFloat(e[a.name].cells[2], 64)
+		return n * factor
+	}
+	return fmt.Sprintf("%s.n * %g", a.name, factor)
+}
+
+// bound gives the constraint its k, and returns the text of that.
+func (g *generator) bound(c *naiveConstraint, isBan bool) string {
 	if len(c.forAll) > 0 && g.oneIn(5) {
 		a := pick(g, c.forAll...)
-		k, c.k = a.name+".n", func(e env) (float64, bool) {
+		c.k = func(e env) (float64, bool) {
 			n, err := strconv.ParseFloat(e[a.name].cells[2], 64)
 			return n, err == nil
 		}
+		return a.name + ".n"
 	}
-	fmt.Fprintf(&g.text, "constraint c%d:\n", number)
-	if len(c.forAll) > 0 {
-		fmt.Fprintf(&g.text, "  FORALL %s\n", clause(c.forAll, c.where))
+	constant := pick(g, 0, 1, 1, 1, 2)
+	if isBan {
+		constant = 0
 	}
-	fmt.Fprintf(&g.text, "  CHECK COUNT(SELECT * FROM %s) %s %s CONFIDENCE %g\n", clause(c.from, c.count), c.op, k, c.confidence)
-	if c.elseInsert = c.op[0] != '<' && g.oneIn(3); c.elseInsert {
-		g.text.WriteString("  ELSE INSERT\n")
-	}
-	g.constraints = append(g.constraints, c)
+	c.k = func(env) (float64, bool) { return float64(constant), true }
+	return strconv.Itoa(constant)
 }
 
 func clause(aliases []alias, conditions []condition) string {
@@ -127,161 +211,4 @@ func clause(aliases []alias, conditions []condition) string {
 		return strings.Join(from, ", ")
 	}
 	return strings.Join(from, ", ") + " WHERE " + strings.Join(where, " AND ")
-}
-
-// conditions ties an alias to others, by time and by about the given number of columns.
-func (g *generator) conditions(a alias, others []alias, columns int) (conditions []condition) {
-	if a.isStream {
-		for range pick(g, 0, 1, 1, 1, 1, 1, 1, 2) {
-			conditions = append(conditions, g.timeCondition(a, others))
-		}
-	}
-	for range g.IntN(columns + 1) {
-		conditions = append(conditions, g.valueCondition(a, others))
-	}
-	if len(others) > 0 && !g.oneIn(3) {
-		conditions = append(conditions, equal(a, pick(g, others...), 0, 0))
-	}
-	return conditions
-}
-
-func compare(op string, x, y int) bool {
-	return map[string]bool{"=": x == y, "<": x < y, "<=": x <= y, ">": x > y, ">=": x >= y}[op]
-}
-
-func (g *generator) timeCondition(a alias, others []alias) condition {
-	op := pick(g, "=", "=", "=", "<", "<=", ">", ">=")
-	others = slices.DeleteFunc(slices.Clone(others), func(o alias) bool { return !o.isStream })
-	if len(others) == 0 || g.oneIn(2) {
-		back := pick(g, 0, 0, 0, 1, 2)
-		return condition{text: fmt.Sprintf("%s.t %s now() - %d", a.name, op, back), isTime: true, byPeriod: true,
-			holds: func(w *world, e env) bool { return compare(op, e[a.name].period, w.now-back) }}
-	}
-	b, shift := pick(g, others...), pick(g, 0, pick(g, shifts[:3]...), pick(g, shifts[:3]...))
-	if op != "=" && g.oneIn(4) {
-		shift = pick(g, shifts[3:]...)
-	}
-	text := fmt.Sprintf("%s.t %s %s.t + %d", a.name, op, b.name, shift)
-	if op != "=" && g.oneIn(4) {
-		text = fmt.Sprintf("%s.t - %s.t %s %d", a.name, b.name, op, shift)
-	}
-	return condition{text: text, isTime: true, byPeriod: op == "=", isDeadline: op[0] == '<', looksBack: op[0] != '>' && shift <= 0, holds: func(_ *world, e env) bool {
-		if op == "=" {
-			return e[a.name].period == e[b.name].period+shift/periodLength
-		}
-		return compare(op, e[a.name].time, e[b.name].time+shift*ticks)
-	}}
-}
-
-func equal(a, b alias, col, otherCol int) condition {
-	return condition{text: fmt.Sprintf("%s.%s = %s.%s", b.name, columnNames[otherCol], a.name, columnNames[col]), equates: col + 1,
-		holds: func(_ *world, e env) bool {
-			return e[a.name].cells[col] != "" && e[a.name].cells[col] == e[b.name].cells[otherCol]
-		}}
-}
-
-func (g *generator) valueCondition(a alias, others []alias) condition {
-	col := g.IntN(2)
-	if len(others) == 0 || g.oneIn(4) {
-		value := pick(g, universe[col]...)
-		return condition{text: fmt.Sprintf("%s.%s = '%s'", a.name, columnNames[col], value), equates: col + 1,
-			holds: func(_ *world, e env) bool { return e[a.name].cells[col] == value }}
-	}
-	b := pick(g, others...)
-	switch g.IntN(6) {
-	case 0:
-		return either(g.valueCondition(a, others), g.valueCondition(a, others))
-	case 1, 2:
-		col, op := g.IntN(3), pick(g, "<", "<>")
-		return condition{text: fmt.Sprintf("%s.%s %s %s.%[2]s", a.name, columnNames[col], op, b.name), holds: func(_ *world, e env) bool {
-			x, y := e[a.name].cells[col], e[b.name].cells[col]
-			return x != "" && y != "" && (x < y || op == "<>" && x > y)
-		}}
-	}
-	return equal(a, b, col, g.IntN(2))
-}
-
-func either(x, y condition) condition {
-	return condition{text: "(" + x.text + " OR " + y.text + ")", holds: func(w *world, e env) bool { return x.holds(w, e) || y.holds(w, e) }}
-}
-
-func (g *generator) exists(outer []alias, depth int) condition {
-	a, isNegated := g.alias(slices.Concat(g.streams, g.streams, g.tables)...), !g.oneIn(3)
-	where := g.conditions(a, outer, 1)
-	if depth > 0 && g.oneIn(6) {
-		where = append(where, g.exists(append(slices.Clone(outer), a), depth-1))
-	}
-	c := condition{text: "EXISTS (SELECT * FROM " + clause([]alias{a}, where) + ")", holds: func(w *world, e env) bool {
-		return isNegated != slices.ContainsFunc(w.extend(e, []alias{a}, where), func(e env) bool { return e[a.name].p > 0.5-1e-8 })
-	}}
-	if isNegated {
-		c.text = "NOT " + c.text
-	}
-	if g.oneIn(5) {
-		return either(c, g.valueCondition(outer[0], nil))
-	}
-	return c
-}
-
-func (g *generator) cells() (cells [3]string) {
-	for col := range cells {
-		if col == 0 || !g.oneIn(8) {
-			cells[col] = pick(g, universe[col]...)
-		}
-	}
-	return cells
-}
-
-// nextPeriod makes a period's input, and gives it to the oracle.
-func (g *generator) nextPeriod() data {
-	inputs, isFirst := data{}, g.now == 0
-	if g.now += pick(g, 1, 1, 1, 1, 2); isFirst {
-		g.now += firstPeriod
-	}
-	for _, table := range g.tables {
-		if isFirst || g.oneIn(8) {
-			table.facts, inputs[table.name] = nil, ""
-			for range g.IntN(4) {
-				f := &fact{cells: g.cells(), p: 1, isFixed: true}
-				table.facts, inputs[table.name] = append(table.facts, f), inputs[table.name]+" "+f.label()
-			}
-		}
-	}
-	for _, s := range g.streams {
-		var readings []*fact
-		for range g.IntN(4) {
-			f := &fact{cells: g.cells(), period: g.now, time: (g.now*periodLength + 2*g.IntN(4)) * ticks, p: pick(g, 1, 1, 1, 0.7, 0.4)}
-			if s.exclusiveBy != nil { // three of them must not sum to over 1
-				f.p = []float64{0.6, 0.2, 0.15}[len(readings)]
-			}
-			if s.twin(f, readings) == nil {
-				readings = append(readings, f)
-				inputs[s.name] += fmt.Sprintf(" %d,%s,%g", f.time/ticks, f.label(), f.p)
-			}
-		}
-		slices.SortFunc(readings, func(a, b *fact) int {
-			if s.keys == 0 && a.time != b.time {
-				return a.time - b.time
-			}
-			return slices.Compare(a.cells[:], b.cells[:])
-		})
-		s.facts = append(s.facts, readings...)
-		for col := range s.keys {
-			if s.isSeen[col] {
-				s.extendDomain(col, readings)
-			} else {
-				s.domains[col] = nil
-				s.extendDomain(col, g.tables[0].facts)
-			}
-		}
-	}
-	return inputs
-}
-
-func (r *naiveRelation) extendDomain(col int, facts []*fact) {
-	for _, f := range facts {
-		if f.cells[col] != "" && !slices.Contains(r.domains[col], f.cells[col]) {
-			r.domains[col] = append(r.domains[col], f.cells[col])
-		}
-	}
 }

@@ -7,7 +7,7 @@ import (
 
 func TestBeingSomewhereTellsTheTrackerNothing(t *testing.T) {
 	const tracked = "track seen by bid at sid"
-	plain, bound := newBench(t, libraryWith(onShelves, tracked)), newBench(t, libraryWith(onShelves, tracked, somewhere))
+	plain, bound := newRig(t, libraryWith(onShelves, tracked)), newRig(t, libraryWith(onShelves, tracked, somewhere))
 	remainder := 0.0
 	for period, seen := range []string{"0,S1,a", "1,S1,a", "", "3,S1,a", "", "", "6,S2,a", "7,S2,a"} {
 		inputs := data{"books": "a", "shelves": series("S%d", 1, 40), "seen": seen}

@@ -27,6 +27,10 @@ type rule struct {
 	// violations counts the period's bindings that the readings broke.
 	violations int
 	inclusion
+	// mayHaveRivals means that two tuples can rule each other out through the rule.
+	mayHaveRivals bool
+	// withRivals marks the classes in which they do. It is empty if there are none.
+	withRivals []bool
 }
 
 // senses returns the bounds that a constraint sets: "=" sets both.

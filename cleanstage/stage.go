@@ -26,6 +26,7 @@ type stage struct {
 	isQuiet    bool
 	lastPeriod int64
 
+	rivals    rivals
 	equations equations
 	solver    solver.Solver
 }
@@ -52,6 +53,9 @@ func newStage(config *Config, dict *tuple.Dictionary) *stage {
 		for _, sense := range config.Constraints[i].senses() {
 			st.addRule(st.newRule(&config.Constraints[i], sense))
 		}
+	}
+	if !config.isFirstArithmetic() {
+		st.rivals = st.newRivals()
 	}
 	return st
 }
@@ -146,6 +150,7 @@ func (st *stage) clean(out []*tuple.Batch) error {
 		out[i] = s.output()
 	}
 	st.noteConflicts(solution)
+	st.watchLosses(solution)
 	if step.Trace != nil {
 		st.explain(solution)
 	}
@@ -170,8 +175,13 @@ func (st *stage) translate() {
 	for _, r := range st.exclusions {
 		r.matchExclusion()
 	}
+	st.rivals.find(eqs)
 	for _, r := range st.exclusions {
 		r.exclude(eqs)
+	}
+	st.rivals.shareDoubt(eqs)
+	for _, r := range st.exclusions {
+		r.noteViolations()
 	}
 }
 

@@ -1,6 +1,10 @@
 package cleanstage
 
-import "github.com/surmise-spe/surmise/internal/core/snapshot"
+import (
+	"fmt"
+
+	"github.com/surmise-spe/surmise/internal/core/snapshot"
+)
 
 // Snapshot implements [runtime.Operator].
 func (st *stage) Snapshot(e *snapshot.Encoder) { e.Parts(st.parts()) }
@@ -20,6 +24,14 @@ func (st *stage) parts() (parts []snapshot.Part) {
 	}
 	for _, r := range st.rules {
 		parts = append(parts, snapshot.Part{Name: "constraint " + r.Name, Version: arithmetic.Constraints, State: r.matcher})
+	}
+	for _, s := range st.streams {
+		if st.watchesLosses() {
+			key := fmt.Sprint(s.losses.keySchema)
+			parts = append(parts, snapshot.Part{
+				Name: "losses of " + s.Name, Definition: key, Version: arithmetic.Constraints, State: &s.losses,
+			})
+		}
 	}
 	return parts
 }

@@ -22,6 +22,8 @@ type stream struct {
 	domains []*domain
 	empty   *tuple.Batch
 
+	// raw is the period as read.
+	raw      *tuple.Batch
 	modelled prior.Result
 	// readings is the number of tuples before the fix-ups.
 	readings   int32
@@ -32,6 +34,7 @@ type stream struct {
 	highest []float64
 	alternatives
 	remainders
+	losses losses
 	// outRows holds each tuple's row in the output, or -1. It is nil if none was dropped.
 	outRows []int32
 }
@@ -42,6 +45,7 @@ func (st *stage) newStream(config Stream) *stream {
 		stage:      st,
 		asRead:     match.NewRawStream(&st.env, config.Raw, config.Keep, len(st.streams)),
 		identities: newIdentities(config.Raw),
+		losses:     newLosses(config.Raw),
 		empty:      tuple.NewBatch(config.Cleaned.Schema, st.env.Dict),
 	}
 	s.Relation = match.Relation{
@@ -82,6 +86,7 @@ func (s *stream) carriesState() bool {
 // begin takes a period's tuples as read.
 func (s *stream) begin(raw *tuple.Batch) error {
 	step := s.stage.env.Step
+	s.raw = raw
 	if s.model == nil {
 		s.Load(raw, raw.Events.Probabilities())
 	} else {
@@ -101,7 +106,7 @@ func (s *stream) begin(raw *tuple.Batch) error {
 	s.fixUps = s.fixUps[:0]
 	s.identities.isBuilt = false
 	s.highest = s.highest[:0]
-	s.alternatives.reset()
+	s.ungroup()
 	s.outRows = nil
 	return nil
 }

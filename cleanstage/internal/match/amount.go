@@ -94,6 +94,22 @@ func (t Terms) Amount(i int) float64 {
 	return (*t.amounts)[i]
 }
 
+// Without returns a copy of the terms that lacks some rows.
+func (t Terms) Without(isLeftOut func(row int32) bool) Terms {
+	var rows []int32
+	var amounts []float64
+	for i, row := range t.Rows {
+		if !isLeftOut(row) {
+			rows = append(rows, row)
+			amounts = append(amounts, t.Amount(i))
+		}
+	}
+	if t.amounts == nil {
+		return Terms{Rows: rows}
+	}
+	return Terms{Rows: rows, amounts: &amounts}
+}
+
 // Sum returns the expected sum, given a probability for each row of the relation.
 func (t Terms) Sum(p []float64) float64 {
 	sum := 0.0

@@ -20,24 +20,40 @@ type rule struct {
 func (b *cleanBlock) constraint(written *syntax.Constraint) {
 	r := &rule{cleanBlock: b, Constraint: cleanstage.Constraint{Confidence: 1}}
 	r.Name = written.Name.String()
-	ok := b.first(b.given, "constraint "+written.Name.String(), written.Name.Span())
-	ok = r.clauses(written.Clauses) && ok
-	premise, premiseOK := &scope{rule: r}, true
+	isNew := b.first(b.given, "constraint "+r.Name, written.Name.Span())
+	clausesOK := r.clauses(written.Clauses)
+
+	premise := &scope{rule: r}
+	premiseOK := true
 	if written.Premise != nil {
-		if r.ForAll, premise, premiseOK = r.query(written.Premise, premise); premise == nil {
-			return
-		}
+		r.ForAll, premise, premiseOK = r.query(written.Premise, premise)
 	}
-	var countOK bool
-	r.Check, _, countOK = r.query(written.Check.Count, premise)
-	r.Op, r.K = binaryOp(syntax.Comparison(written.Check.Comparison)), b.expression(premise, written.Check.Bound.Expr())
-	if ok && premiseOK && countOK && r.K != nil {
-		b.constraints, b.names = append(b.constraints, r.Constraint), append(b.names, written.Name)
+	if premise == nil {
+		return
+	}
+	checkOK := r.check(written.Check, premise)
+	if isNew && clausesOK && premiseOK && checkOK {
+		b.constraints = append(b.constraints, r.Constraint)
+		b.names = append(b.names, written.Name)
 	}
 }
 
+// check compiles the COUNT or the SUM, and its bound.
+func (r *rule) check(written *syntax.Check, premise *scope) bool {
+	query, inner, ok := r.query(written.From, premise)
+	r.Check = query
+	if written.Amount != nil && inner != nil {
+		r.Amount = r.expression(inner, written.Amount.Expr())
+		ok = ok && r.Amount != nil
+	}
+	r.Op = binaryOp(syntax.Comparison(written.Comparison))
+	r.K = r.expression(premise, written.Bound.Expr())
+	return ok && r.K != nil
+}
+
 func (r *rule) clauses(clauses []*syntax.ConstraintClause) bool {
-	ok, given := true, once{}
+	ok := true
+	given := once{}
 	for _, clause := range clauses {
 		switch {
 		case !r.first(given, clause.Keyword(), clause.Head()):
@@ -54,10 +70,13 @@ func (r *rule) clauses(clauses []*syntax.ConstraintClause) bool {
 // query compiles a FORALL or a SELECT. The scope that it returns is nil if one
 // of its relations is at fault.
 func (r *rule) query(from *syntax.From, outer *scope) (query cleanstage.Select, inner *scope, ok bool) {
-	inner, given := &scope{outer: outer, rule: r}, once{}
+	inner = &scope{outer: outer, rule: r}
+	given := once{}
 	for _, written := range from.Ranges {
-		if b, found := r.bind(written, given); found {
-			inner.bindings, query.From = append(inner.bindings, b), append(query.From, b.source)
+		b, found := r.bind(written, given)
+		if found {
+			inner.bindings = append(inner.bindings, b)
+			query.From = append(query.From, b.source)
 		}
 	}
 	if len(query.From) < len(from.Ranges) {
@@ -72,20 +91,40 @@ func (r *rule) query(from *syntax.From, outer *scope) (query cleanstage.Select, 
 func (r *rule) bind(written *syntax.Range, given once) (binding, bool) {
 	alias := written.Alias
 	if alias == nil {
-		alias = written.Relation
+		alias = written.Relation.Subject()
 	}
-	if r.aliases++; r.aliases == maxAliases+1 {
+	r.aliases++
+	if r.aliases == maxAliases+1 {
 		r.Errorf(alias.Span(), "a constraint may range over at most %d relations", maxAliases)
 	}
-	d := r.lookUpInput(written.Relation, "a constraint", "stream", "table")
-	if d == nil || r.aliases > maxAliases || !r.first(given, "the alias "+alias.String(), alias.Span()) {
+	found := r.rangeOver(written.Relation)
+	if found == nil || r.aliases > maxAliases || !r.first(given, "the alias "+alias.String(), alias.Span()) {
 		return binding{}, false
 	}
-	id := d.relation.ID
-	if d.raw == nil {
-		r.tables[id] = d.relation.Relation
+	return binding{found, alias.String(), r.Alias(alias.String(), found.ID)}, true
+}
+
+// rangeOver returns a table, a cleaned stream or Raw(stream), or nil.
+func (r *rule) rangeOver(written *syntax.Reference) *relation {
+	if written.Of == nil {
+		d := r.lookUpInput(written.Name, "a constraint", "stream", "table")
+		if d == nil {
+			return nil
+		}
+		if d.raw == nil {
+			r.tables[d.relation.ID] = d.relation.Relation
+		}
+		return d.relation
 	}
-	return binding{d.relation, alias.String(), r.Alias(alias.String(), id)}, true
+	if !same(written.Name.String(), "Raw") {
+		r.Errorf(written.Span(), "a constraint ranges over a table, a stream or Raw(stream)")
+		return nil
+	}
+	d := r.lookUpInput(written.Of, "Raw", "stream")
+	if d == nil {
+		return nil
+	}
+	return d.raw
 }
 
 // exists compiles EXISTS (SELECT ...), whose condition sees the aliases around it.

@@ -69,7 +69,7 @@ type operand struct {
 	Group    *Phrase   `parser:"| '(' @@ ')'"`
 	List     *list     `parser:"| @@"`
 	Exists   *From     `parser:"| (?= 'exists' '(') 'exists' '(' 'select' '*' 'from' @@ ')'"`
-	Named    *named    `parser:"| (?! 'and' | 'or' | 'not' | 'check' 'count' '(') @@ )"`
+	Named    *named    `parser:"| (?! 'and' | 'or' | 'not' | 'check' ('count' | 'sum') '(') @@ )"`
 }
 
 type list struct {

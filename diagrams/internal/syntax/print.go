@@ -170,7 +170,7 @@ func (p *printer) spaced(before []lexer.Token, token lexer.Token) bool {
 	case is(token, "["):
 		return last.Type != part
 	case is(token, "("):
-		return !p.isName[last.Pos.Offset] && !is(last, "count")
+		return !p.isName[last.Pos.Offset] && !is(last, "count", "sum")
 	}
 	return true
 }

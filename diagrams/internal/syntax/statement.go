@@ -171,6 +171,14 @@ type Reference struct {
 	Of   *Name `parser:"('(' @@ ')')?"`
 }
 
+// Subject returns the name of the declaration that the reference is about.
+func (r *Reference) Subject() *Name {
+	if r.Of != nil {
+		return r.Of
+	}
+	return r.Name
+}
+
 // An External declares another program's step.
 type External struct {
 	Output *Name    `parser:"@@"`
@@ -201,7 +209,7 @@ type TrackClause struct {
 	Portal bool      `parser:"| @'portal'"`
 }
 
-// A Constraint bounds a count for each binding of its premise.
+// A Constraint bounds a count or a sum for each binding of its premise.
 type Constraint struct {
 	Name    *Name               `parser:"@@ ':'"`
 	Premise *From               `parser:"('forall' @@)?"`
@@ -212,9 +220,11 @@ type Constraint struct {
 // A Check is the bound of a [Constraint].
 type Check struct {
 	Place
-	Count      *From  `parser:"'check' 'count' '(' 'select' '*' 'from' @@ ')'"`
-	Comparison string `parser:"@('<' | '<=' | '>' | '>=' | '=' | '==')"`
-	Bound      *Sum   `parser:"@@"`
+	// Amount is nil for COUNT.
+	Amount     *Phrase `parser:"'check' ('count' '(' 'select' '*' | 'sum' '(' 'select' @@)"`
+	From       *From   `parser:"'from' @@ ')'"`
+	Comparison string  `parser:"@('<' | '<=' | '>' | '>=' | '=' | '==')"`
+	Bound      *Sum    `parser:"@@"`
 }
 
 // A ConstraintClause follows a [Check].
@@ -233,6 +243,6 @@ type From struct {
 
 // A Range is one relation of a [From].
 type Range struct {
-	Relation *Name `parser:"@@"`
-	Alias    *Name `parser:"('as' @@ | (?! 'where' | 'check') @@)?"`
+	Relation *Reference `parser:"@@"`
+	Alias    *Name      `parser:"('as' @@ | (?! 'where' | 'check') @@)?"`
 }

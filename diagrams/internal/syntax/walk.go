@@ -44,7 +44,7 @@ func (s *Statement) Cleans() []*Name {
 	}
 	var names []*Name
 	for _, r := range collect[Range](s) {
-		names = append(names, r.Relation)
+		names = append(names, r.Relation.Subject())
 	}
 	return names
 }
