@@ -35,6 +35,14 @@ func TestDecoder(t *testing.T) {
 			`bad 1|"p" 1|"q" 2`},
 		{"a header that lacks a column", pair, []string{"a,b"},
 			"stdin:1: there is no column \"n\" among \"a\", \"b\"; name its source with `as`"},
+		{"units under a header, and an event", `stream s(t time, n float, m float) from "-"`,
+			[]string{"Site 4\nt,n,m\nTS,V,V\n2026-01-01,1,2", "2026-01-02,Reader on", "2026-01-03,3,4"},
+			`2026-01-01T00:00:00Z 1 2|bad 5|2026-01-03T00:00:00Z 3 4`},
+		{"a zone in each header", `stream s(t time, n int) from "-"`,
+			[]string{"t (UTC+2),n\n2026-01-01,1", "2026-01-02,2", "t,n\n2026-01-03,3"},
+			`2025-12-31T22:00:00Z 1|2026-01-01T22:00:00Z 2|2026-01-03T00:00:00Z 3`},
+		{"lines chosen by a pattern", `table s(a string as 2, n int as 3) from "-" with (rows: "^TAG")`,
+			[]string{"MSG, it has begun", "TAG p 1\nALM x", "MSG a b", "TAG q 2"}, `"p" 1|"q" 2`},
 		{"the order of dates is learned", `stream s(t time as 1) from "-"`, []string{"03/04/2026", "13/04/2026", "03/04/2026"},
 			`bad 1|2026-04-13T00:00:00Z|2026-04-03T00:00:00Z`},
 	} {
@@ -60,6 +68,27 @@ func TestDecoder(t *testing.T) {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
 		})
+	}
+}
+
+func TestAMessageOfTooManyBadRowsIsRefusedWhole(t *testing.T) {
+	source, _ := declare(t, `table s(n int) from "http://127.0.0.1:8080/s"`)
+	for _, c := range []struct {
+		message        string
+		rows, rejected int
+	}{
+		{"n\n1\n" + strings.Repeat("x\n", 20_000), 1, 20_000},
+		{"n\n1\n" + strings.Repeat("x\n", 2_000_000), 0, 1},
+		{`{"n":[1` + strings.Repeat(`,"x"`, 200_000) + "]}", 0, 1},
+		{"n\n" + strings.Repeat("1\n", 300_000) + "x", 300_000, 1},
+	} {
+		decoder, err := input.NewDecoder(source, nil)
+		testkit.Must(t, err)
+		batch := tuple.NewBatch(source.Schema(), tuple.NewDictionary())
+		rejected, err := decoder.Decode([]byte(c.message), batch)
+		if err != nil || batch.Len != c.rows || len(batch.Cols[0]) != c.rows || len(rejected) != c.rejected {
+			t.Errorf("%.20q: %d rows and %d rejected (%v)", c.message, batch.Len, len(rejected), err)
+		}
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
@@ -58,6 +59,9 @@ func FuzzCSV(f *testing.F) {
 		"\xef\xbb\xbf1581249601.4\tcaf\xe9\t-87\rSat, 14 Mar 2026 09:00:01 GMT\t\"open\t1\r20260314T090001Z\tb\n",
 		"\xff\xfet\x00,\x00a\x00,\x00n\x00\n\x001\x00,\x00b\x00,\x002\x00",
 		"t a n\n46095.5 b 1\nt a n\n",
+		"Log\nt                    a     n\n2026-03-14 09:00:01  x y   1.5\n2026-03-14 09:00:02       12.5\nReader on\n",
+		"t     a   n\n----  --  ---\n1     é   2\n2         3\n",
+		"K,t,a,n\n,(s),,V\nS,2026-03-14,x,1\nE,2026-03-14,Reader on\nS,2026-03-15,y\nTotal,,,1\n",
 	} {
 		for j, content := range mutants([]byte(seed), 50) {
 			f.Add(content, uint8(i+j), uint8(j%16))
@@ -69,15 +73,22 @@ func FuzzCSV(f *testing.F) {
 		stream("f.csv", field("t", tuple.Timestamp, at(1)), field("a", tuple.String, at(2), at(3))),
 		stream("f.csv", field("a", tuple.String)),
 	}
+	patterns := []string{"", "", "", "^[^E]"}
 	f.Fuzz(func(t *testing.T, content []byte, which, chunkSize uint8) {
 		source := sources[int(which)%len(sources)]
 		source.Options = endpoint.Options{"format": {Text: "csv"}}
+		if pattern := patterns[int(which)/len(sources)%len(patterns)]; pattern != "" {
+			source.Options["rows"] = endpoint.Literal{Text: pattern}
+		}
 		whole, pieces := readBytes(source, content, defaultChunk), readBytes(source, content, 1+int(chunkSize)+len(content)/8)
 		if whole.Error != "" { // what came before it depends on where the chunks end
 			whole, pieces = outcome{Error: whole.Error}, outcome{Error: pieces.Error}
 		}
-		whole.Warnings, pieces.Warnings = nil, nil
-		if diff := cmp.Diff(whole, pieces); diff != "" {
+		// Which other doubts arise, and in what order, does depend on the chunks.
+		isOther := func(warning string) bool { return !strings.Contains(warning, "passed over") }
+		whole.Warnings = slices.DeleteFunc(whole.Warnings, isOther)
+		pieces.Warnings = slices.DeleteFunc(pieces.Warnings, isOther)
+		if diff := cmp.Diff(whole, pieces, cmpopts.EquateEmpty()); diff != "" {
 			t.Fatalf("the size of the chunks changed the outcome:\n%s", diff)
 		}
 		exercise(t, source, content)

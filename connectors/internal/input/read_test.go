@@ -139,6 +139,16 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+func TestRowsMayBeginFarDownALog(t *testing.T) {
+	source := stream("f", field("n", tuple.Int, at(2)))
+	source.Options = endpoint.Options{"rows": {Text: "^TAG"}}
+	content := strings.Repeat("MSG nothing has happened\r\n", 30_000) + "TAG 1\r\nMSG\r\nTAG x"
+	o := readBytes(source, []byte(content), defaultChunk)
+	if o.String() != "1\n30003: is not a number" || fmt.Sprint(o.Warnings) != "[s: 30,001 lines not matched by rows passed over]" {
+		t.Errorf("got %v, %q", &o, o.Warnings)
+	}
+}
+
 func TestADictionaryOfOurOwnIsReplaced(t *testing.T) {
 	r := reader{}
 	first := r.nextBatch(nil).Dict

@@ -10,7 +10,11 @@ import (
 const failed = -1
 
 const (
-	tooDeep = "it is nested beyond the limit of 64 levels"
+	tooDeep   = "it is nested beyond the limit of 64 levels"
+	twoArrays = `the columns come from two arrays, and only one can give a row per element; ` +
+		`pick from the other by index, as in "list[0]"`
+	tooManyRows = "its array gives over the limit of 10 million cells"
+	mostCells   = 10_000_000
 	// mostOverwrites bounds the values that overwrite another in one record. Each
 	// may have to be copied to many rows.
 	mostOverwrites = 1000
@@ -41,24 +45,28 @@ type parser struct {
 }
 
 func (p *parser) fail(pos int, reason string) int {
-	p.failedAt, p.reason = pos, reason
+	p.failedAt = pos
+	p.reason = reason
 	return failed
 }
 
 func (p *parser) record(start int) int {
-	s, first := p.sheet, len(p.sheet.Cells)
+	s := p.sheet
+	first := len(s.Cells)
 	for range p.width {
 		s.Cells = append(s.Cells, sheet.Span{})
 	}
 	if !p.shape.record.Empty() {
-		if end := p.follow(start, s.Cells[first:]); end != failed {
+		end := p.follow(start, s.Cells[first:])
+		if end != failed {
 			s.Records = append(s.Records, sheet.SpanOf(start, end))
 			return end
 		}
 		clear(s.Cells[first:])
 	}
-	// The first record of a sheet may be its only one, as in a live message.
-	p.scope, p.overwrites, p.learning = first, 0, len(s.Records) > 0
+	p.scope = first
+	p.overwrites = 0
+	p.learning = len(s.Records) > 0 // the first record of a sheet may be its only one, as in a live message
 	p.shape = shape{holes: p.shape.holes[:0]}
 	end := p.value(start, p.root, true, len(p.open))
 	if end == failed {
@@ -81,7 +89,8 @@ func (p *parser) value(pos int, n *node, exact bool, depth int) int {
 	if n != nil {
 		cells = n.cells
 	}
-	switch c := p.text[pos]; {
+	c := p.text[pos]
+	switch {
 	case c == '"':
 		span, end = p.string(pos, cells != nil)
 	case c != '{' && c != '[':
@@ -91,12 +100,15 @@ func (p *parser) value(pos int, n *node, exact bool, depth int) int {
 	case c == '[':
 		return p.array(pos+1, n, exact, depth+1)
 	default:
-		if end = p.object(pos+1, n, depth+1); cells == nil {
+		end = p.object(pos+1, n, depth+1)
+		if cells == nil {
 			return end
 		}
-		span, p.learning = sheet.SpanOf(pos, end), false
+		span = sheet.SpanOf(pos, end)
+		p.learning = false
 	}
-	if p.learning = p.learning && len(p.shape.holes) < mostHoles; p.learning {
+	p.learning = p.learning && len(p.shape.holes) < mostHoles
+	if p.learning {
 		p.shape.holes = append(p.shape.holes, hole{sheet.SpanOf(pos, end), cells, exact})
 	}
 	if end != failed && !span.Empty() && !p.assign(cells, span, exact) {
@@ -132,7 +144,9 @@ func (p *parser) object(pos int, n *node, depth int) int {
 		if n != nil {
 			child, exact = n.find(key)
 		}
-		if pos = p.comma(p.value(start, child, exact, depth), '}'); pos == failed {
+		end := p.value(start, child, exact, depth)
+		pos = p.comma(end, '}')
+		if pos == failed {
 			return failed
 		}
 	}
@@ -145,7 +159,8 @@ func (p *parser) comma(pos int, closing byte) int {
 	if pos == failed {
 		return failed
 	}
-	switch pos = p.space(pos); p.text[pos] {
+	pos = p.space(pos)
+	switch p.text[pos] {
 	case ',':
 		return p.space(pos + 1)
 	case closing:
@@ -163,7 +178,8 @@ func (p *parser) key(pos int) (key []byte, start int) {
 	if end == failed {
 		return nil, failed
 	}
-	if end = p.space(end); p.text[end] != ':' {
+	end = p.space(end)
+	if p.text[end] != ':' {
 		return nil, p.fail(end, "a colon was expected")
 	}
 	return p.sheet.Bytes(span), p.space(end + 1)
@@ -172,13 +188,18 @@ func (p *parser) key(pos int) (key []byte, start int) {
 // array gives each element a row of its own, which begins as a copy of the row
 // so far. But if the paths name places in the array, it follows those.
 func (p *parser) array(pos int, n *node, exact bool, depth int) int {
-	s, scope := p.sheet, p.scope
+	s := p.sheet
+	scope := p.scope
 	spread := n != nil && !n.indexed
-	alone, saved := len(s.Cells)-scope == p.width, len(s.Scratch)
+	alone := len(s.Cells)-scope == p.width
+	saved := len(s.Scratch)
 	if spread {
 		s.Scratch = append(s.Scratch, s.Cells[scope:scope+p.width]...)
 	}
-	defer func() { p.scope, s.Scratch = scope, s.Scratch[:saved] }()
+	defer func() {
+		p.scope = scope
+		s.Scratch = s.Scratch[:saved]
+	}()
 	pos = p.space(pos)
 	for i := 0; p.text[pos] != ']'; i++ {
 		element := n
@@ -187,12 +208,17 @@ func (p *parser) array(pos int, n *node, exact bool, depth int) int {
 			var digits [20]byte
 			element, _ = n.find(strconv.AppendInt(digits[:0], int64(i), 10))
 		case spread && i > 0 && !alone:
-			return p.fail(pos, `the columns come from two arrays, and only one can give a row per element; pick from the other by index, as in "list[0]"`)
+			return p.fail(pos, twoArrays)
+		case spread && len(s.Cells)-scope > mostCells:
+			return p.fail(pos, tooManyRows)
 		case spread && i > 0:
-			p.scope, p.learning = len(s.Cells), false
+			p.scope = len(s.Cells)
+			p.learning = false
 			s.Cells = append(s.Cells, s.Scratch[saved:saved+p.width]...)
 		}
-		if pos = p.comma(p.value(pos, element, exact, depth), ']'); pos == failed {
+		end := p.value(pos, element, exact, depth)
+		pos = p.comma(end, ']')
+		if pos == failed {
 			return failed
 		}
 	}

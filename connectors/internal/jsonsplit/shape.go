@@ -29,7 +29,8 @@ func (p *parser) follow(pos int, row []sheet.Span) int {
 	from := p.shape.record.Start
 	for i := range p.shape.holes {
 		h := &p.shape.holes[i]
-		if pos = p.repeats(pos, from, h.Start); pos == failed {
+		pos = p.repeats(pos, from, h.Start)
+		if pos == failed {
 			return failed
 		}
 		var span sheet.Span
@@ -53,13 +54,15 @@ func (p *parser) follow(pos int, row []sheet.Span) int {
 
 // repeats takes text that equals the earlier text in [start, end).
 func (p *parser) repeats(pos int, start, end uint32) int {
-	text, size := p.text, int(end-start)
+	text := p.text
+	size := int(end - start)
 	if pos+size > p.sheet.Size {
 		return failed
 	}
 	for at := 0; at < size; at += 8 {
 		difference := binary.LittleEndian.Uint64(text[pos+at:]) ^ binary.LittleEndian.Uint64(text[int(start)+at:])
-		if difference<<(8*max(0, at+8-size)&63) != 0 {
+		excess := max(0, at+8-size) // bytes of the word that lie past the end
+		if difference<<(8*excess&63) != 0 {
 			return failed
 		}
 	}

@@ -37,7 +37,8 @@ func (sp *Splitter) Split(s *sheet.Sheet, open string, final bool) (used int, st
 	s.Point = sheet.PointCertain
 	p := parser{Splitter: sp, sheet: s, text: s.Text, open: open, outermost: -1}
 	for pos := 0; ; {
-		if pos = p.between(pos); pos >= s.Size {
+		pos = p.between(pos)
+		if pos >= s.Size {
 			break
 		}
 		rows := len(s.Records)
@@ -48,7 +49,8 @@ func (sp *Splitter) Split(s *sheet.Sheet, open string, final bool) (used int, st
 			end = p.step(pos)
 		}
 		if end == failed {
-			s.Records, s.Cells = s.Records[:rows], s.Cells[:rows*sp.width]
+			s.Records = s.Records[:rows]
+			s.Cells = s.Cells[:rows*sp.width]
 			if s.LineEnd(p.failedAt) >= s.Size && !final {
 				return pos, p.open
 			}
@@ -67,7 +69,8 @@ func (sp *Splitter) Split(s *sheet.Sheet, open string, final bool) (used int, st
 func (p *parser) between(pos int) int {
 	const recordSeparator = 0x1e
 	for {
-		switch pos = p.space(pos); {
+		pos = p.space(pos)
+		switch {
 		case p.text[pos] == ',' || p.text[pos] == recordSeparator:
 			pos++
 		case p.text[pos] == sheet.ByteOrderMark[0] && bytes.HasPrefix(p.text[pos:], []byte(sheet.ByteOrderMark)):
@@ -83,9 +86,11 @@ func (p *parser) step(pos int) int {
 	var inside byte
 	depth := 0
 	if p.open != "" {
-		inside, depth = p.open[len(p.open)-1], strings.Count(p.open, "{")
+		inside = p.open[len(p.open)-1]
+		depth = strings.Count(p.open, "{")
 	}
-	switch c := p.text[pos]; {
+	c := p.text[pos]
+	switch {
 	case c == '}' && inside == '{' || c == ']' && inside == '[':
 		p.open = p.open[:len(p.open)-1]
 		return pos + 1
@@ -94,7 +99,8 @@ func (p *parser) step(pos int) int {
 		if start == failed {
 			return failed
 		}
-		if c := p.text[start]; c != '{' && c != '[' || !sheet.SameName(string(key), p.records[depth-1]) {
+		isContainer := p.text[start] == '{' || p.text[start] == '['
+		if !isContainer || !sheet.SameName(string(key), p.records[depth-1]) {
 			return p.value(start, nil, false, len(p.open))
 		}
 		return p.enter(start, depth)

@@ -21,14 +21,17 @@ func (p *parser) space(pos int) int {
 
 // string takes a string. Only if it is wanted are its escapes undone.
 func (p *parser) string(pos int, wanted bool) (_ sheet.Span, end int) {
-	start, escaped := pos+1, false
+	start := pos + 1
+	escaped := false
 	for pos = start; ; {
 		word := binary.LittleEndian.Uint64(p.text[pos:])
 		stops := sheet.Equal(word, '"') | sheet.Equal(word, '\\') | sheet.Below(word, '\r'+1)
-		if pos += bits.TrailingZeros64(stops) / 8; stops == 0 {
+		pos += bits.TrailingZeros64(stops) / 8
+		if stops == 0 {
 			continue
 		}
-		switch c := p.text[pos]; {
+		c := p.text[pos]
+		switch {
 		case c == '"' && escaped && wanted:
 			return p.unescape(start, pos)
 		case c == '"':
@@ -36,7 +39,8 @@ func (p *parser) string(pos int, wanted bool) (_ sheet.Span, end int) {
 		case c == '\n' || c == '\r' || pos >= p.sheet.Size:
 			return sheet.Span{}, p.fail(pos, "a string is not closed on its line")
 		case c == '\\' && p.text[pos+1] >= ' ':
-			pos, escaped = pos+2, true
+			pos += 2
+			escaped = true
 		default:
 			pos++
 		}
@@ -45,22 +49,38 @@ func (p *parser) string(pos int, wanted bool) (_ sheet.Span, end int) {
 
 // unescape adds the string between start and its closing quote to the sheet.
 func (p *parser) unescape(start, quote int) (_ sheet.Span, end int) {
-	const letters, meanings = `"\/bfnrt`, "\"\\/\b\f\n\r\t"
 	out := p.sheet.Text
 	first := len(out)
 	for pos := start; pos < quote; {
 		if p.text[pos] != '\\' {
-			out, pos = append(out, p.text[pos]), pos+1
-		} else if i := strings.IndexByte(letters, p.text[pos+1]); i >= 0 {
-			out, pos = append(out, meanings[i]), pos+2
-		} else if r, size := codePoint(p.text[pos:quote]); size > 0 {
-			out, pos = utf8.AppendRune(out, r), pos+size
-		} else {
+			out = append(out, p.text[pos])
+			pos++
+			continue
+		}
+		r, size := escape(p.text[pos:quote])
+		if size == 0 {
 			return sheet.Span{}, p.fail(pos, "a string has an unknown escape")
 		}
+		out = utf8.AppendRune(out, r)
+		pos += size
 	}
 	p.sheet.Text = out
 	return sheet.SpanOf(first, len(out)), quote + 1
+}
+
+// escape reads what a backslash begins. The size is 0 if it cannot.
+func escape(text []byte) (r rune, size int) {
+	const (
+		letters  = `"\/bfnrt`
+		meanings = "\"\\/\b\f\n\r\t"
+	)
+	if len(text) < len(`\n`) {
+		return 0, 0
+	}
+	if i := strings.IndexByte(letters, text[1]); i >= 0 {
+		return rune(meanings[i]), len(`\n`)
+	}
+	return codePoint(text)
 }
 
 // codePoint reads \uXXXX, or a surrogate pair of them. The size is 0 if it cannot.
@@ -88,8 +108,8 @@ func codePoint(text []byte) (r rune, size int) {
 func (p *parser) literal(start int) (_ sheet.Span, end int) {
 	text := p.text
 	end = number(text, start)
-	if c := text[end] | 0x20; end == start || c-'a' < 26 {
-		for end = start; text[end] == '-' || (text[end]|0x20)-'a' < 26; {
+	if end == start || isLetter(text[end]) {
+		for end = start; text[end] == '-' || isLetter(text[end]); {
 			end++
 		}
 		switch string(text[start:end]) {
@@ -105,6 +125,8 @@ func (p *parser) literal(start int) (_ sheet.Span, end int) {
 	}
 	return sheet.SpanOf(start, end), end
 }
+
+func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
 
 // number returns the end of the number at start, or start if there is none.
 func number(text []byte, start int) int {
@@ -126,7 +148,8 @@ func number(text []byte, start int) int {
 		end = digits(end + 1)
 	}
 	if text[end]|0x20 == 'e' {
-		if first = end + 1; text[first] == '-' || text[first] == '+' {
+		first = end + 1
+		if text[first] == '-' || text[first] == '+' {
 			first++
 		}
 		if last := digits(first); last > first {

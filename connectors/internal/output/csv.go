@@ -20,11 +20,12 @@ type csvEncoder struct {
 func newCSV(out *bufio.Writer, columns []column, header bool, options endpoint.Options) *csvEncoder {
 	e := &csvEncoder{out: out, spreadsheet: options.Bool("spreadsheet", false)}
 	e.separator, _ = endpoint.Separator(options.Text("separator", ","))
-	for _, c := range []byte{e.separator, '"', '\n', '\r'} {
-		e.needsQuotes[c] = true
+	special := []byte{e.separator, '"', '\n', '\r'}
+	if e.spreadsheet {
+		special = append(special, ",;\t"...) // it may split at any of these, whatever we meant
 	}
-	if e.spreadsheet { // it may split at any of these, whatever we meant
-		e.needsQuotes[','], e.needsQuotes[';'], e.needsQuotes['\t'] = true, true, true
+	for _, c := range special {
+		e.needsQuotes[c] = true
 	}
 	if header {
 		for _, c := range columns {
@@ -56,7 +57,8 @@ func (e *csvEncoder) add(cell []byte, t tuple.Type) {
 		e.line = append(e.line, '\'')
 	}
 	if quote {
-		e.line = append(append(e.line, bytes.ReplaceAll(cell, []byte(`"`), []byte(`""`))...), '"')
+		e.line = append(e.line, bytes.ReplaceAll(cell, []byte(`"`), []byte(`""`))...)
+		e.line = append(e.line, '"')
 	} else {
 		e.line = append(e.line, cell...)
 	}

@@ -55,7 +55,8 @@ type row struct {
 
 // value returns a cell. That of an identity only shows that it is not null.
 func (r *row) value(c int) tuple.Value {
-	switch role := r.columns[c].role; {
+	role := r.columns[c].role
+	switch {
 	case role == declared:
 		return r.batch.Cols[c][r.index]
 	case role == probability:
@@ -67,12 +68,15 @@ func (r *row) value(c int) tuple.Value {
 }
 
 func (r *row) appendText(dst []byte, c int) []byte {
-	switch column, v := r.columns[c], r.value(c); {
+	column := r.columns[c]
+	v := r.value(c)
+	switch {
 	case column.role == identity:
 		return strconv.AppendInt(append(dst, r.idPrefix...), int64(r.index), 10)
 	case column.Type == tuple.Timestamp:
 		if v != r.lastTime {
-			r.lastTime, r.timeText = v, tuple.AppendText(r.timeText[:0], column.Type, v, nil, r.zone)
+			r.lastTime = v
+			r.timeText = tuple.AppendText(r.timeText[:0], column.Type, v, nil, r.zone)
 		}
 		return append(dst, r.timeText...)
 	default:
@@ -121,7 +125,7 @@ func newEncoder(out *bufio.Writer, columns []column, relation runtime.Relation, 
 	case endpoint.JSON:
 		return newJSON(out, columns), nil
 	case endpoint.Parquet:
-		return newParquet(out, relation.Name, columns), nil
+		return newParquet(out, relation.Name, columns, options.Options), nil
 	case endpoint.EPCIS:
 		return newEPCIS(out, columns, relation.Schema)
 	}
@@ -151,8 +155,10 @@ func columnsOf(relation runtime.Relation, ids bool) []column {
 
 // Write buffers a batch's tuples.
 func (w *Writer) Write(batch *tuple.Batch, idPrefix string) error {
-	w.row.batch, w.row.idPrefix = batch, idPrefix
-	for w.row.index = range batch.Len {
+	w.row.batch = batch
+	w.row.idPrefix = idPrefix
+	for i := range batch.Len {
+		w.row.index = i
 		if err := w.encoder.encode(&w.row); err != nil {
 			return err
 		}

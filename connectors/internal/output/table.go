@@ -35,12 +35,14 @@ type table struct {
 }
 
 func newTable(out *bufio.Writer, columns []column, header bool) *table {
-	return &table{out: out, columns: columns, header: header, before: make([]int, len(columns)), after: make([]int, len(columns))}
+	n := len(columns)
+	return &table{out: out, columns: columns, header: header, before: make([]int, n), after: make([]int, n)}
 }
 
 func (t *table) encode(r *row) error {
 	for c, column := range r.columns {
-		switch v := r.value(c); {
+		v := r.value(c)
+		switch {
 		case column.role == probability:
 			t.cell = appendProbability(t.cell[:0], v.Float())
 		case column.Type == tuple.Float && v != tuple.Null:
@@ -50,7 +52,8 @@ func (t *table) encode(r *row) error {
 		}
 		text := wording.Printable(string(t.cell))
 		before, after := t.measure(c, text)
-		t.before[c], t.after[c] = max(t.before[c], before), max(t.after[c], min(after, widest))
+		t.before[c] = max(t.before[c], before)
+		t.after[c] = max(t.after[c], min(after, widest))
 		t.held = append(t.held, text)
 	}
 	if len(t.held) < heldRows*len(t.columns) {
@@ -73,12 +76,14 @@ func (t *table) measure(c int, text string) (before, after int) {
 func (t *table) flush(last bool) error {
 	var err error
 	if t.header && (last || len(t.held) > 0) {
-		t.header, err = false, t.writeHeader()
+		t.header = false
+		err = t.writeHeader()
 	}
 	for i, text := range t.held {
 		c := i % len(t.columns)
 		before, after := t.measure(c, text)
-		if t.put(t.before[c]-before, text, t.after[c]-after); c == len(t.columns)-1 {
+		t.put(t.before[c]-before, text, t.after[c]-after)
+		if c == len(t.columns)-1 {
 			err = t.endLine()
 		}
 	}
@@ -122,7 +127,8 @@ func (t *table) endLine() error {
 func appendProbability(dst []byte, p float64) []byte {
 	const least = 0.0001
 	if p > 0 && p < least/2 {
-		dst, p = append(dst, '<'), least
+		dst = append(dst, '<')
+		p = least
 	}
 	return strconv.AppendFloat(dst, p, 'f', probabilityPlaces, 64)
 }

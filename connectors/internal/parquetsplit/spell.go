@@ -1,11 +1,12 @@
 package parquetsplit
 
 import (
-	"encoding/hex"
+	"encoding/binary"
+	"fmt"
+	"math"
 	"math/big"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -24,13 +25,22 @@ const (
 	epochJulianDay = 2440588
 )
 
-// speller returns the function that writes a type's values as text.
-func speller(t parquet.Type) func(dst []byte, v parquet.Value) []byte {
-	var logical format.LogicalTypeValue
-	if t.LogicalType() != nil {
-		logical = t.LogicalType().Value
+// A speller writes a value as text.
+type speller func(dst []byte, v parquet.Value) []byte
+
+func logicalType(t parquet.Type) format.LogicalTypeValue {
+	if t.LogicalType() == nil {
+		return nil
 	}
-	switch logical := logical.(type) {
+	return t.LogicalType().Value
+}
+
+func isBareBytes(t parquet.Type) bool {
+	return logicalType(t) == nil && (t.Kind() == parquet.ByteArray || t.Kind() == parquet.FixedLenByteArray)
+}
+
+func spellerFor(t parquet.Type) speller {
+	switch logical := logicalType(t).(type) {
 	case *format.TimestampType:
 		if logical.IsAdjustedToUTC {
 			return spellTime(logical.Unit.Value.Duration(), time.RFC3339Nano)
@@ -48,10 +58,8 @@ func speller(t parquet.Type) func(dst []byte, v parquet.Value) []byte {
 		if !logical.IsSigned {
 			return spellUnsigned
 		}
-	case nil:
-		if t.Kind() == parquet.ByteArray || t.Kind() == parquet.FixedLenByteArray {
-			return spellBinary
-		}
+	case *format.Float16Type:
+		return spellHalf
 	}
 	return spellPlain
 }
@@ -82,17 +90,41 @@ func spellUnsigned(dst []byte, v parquet.Value) []byte {
 	return strconv.AppendUint(dst, v.Uint64(), 10)
 }
 
-// spellBinary keeps bytes that are text, as older programs store strings, and
-// writes others in hexadecimal.
-func spellBinary(dst []byte, v parquet.Value) []byte {
-	raw := v.ByteArray()
-	if utf8.Valid(raw) && !slices.Contains(raw, 0) {
-		return append(dst, raw...)
-	}
-	return append(dst, strings.ToUpper(hex.EncodeToString(raw))...)
+func isText(raw []byte) bool {
+	isControl := func(c byte) bool { return c < ' ' && c != '\t' && c != '\n' && c != '\r' }
+	return utf8.Valid(raw) && !slices.ContainsFunc(raw, isControl)
 }
 
-func spellTime(unit time.Duration, layout string) func([]byte, parquet.Value) []byte {
+func spellHex(dst []byte, v parquet.Value) []byte { return fmt.Appendf(dst, "%X", v.ByteArray()) }
+
+// spellHalf writes the exact value of a float of 16 bits, as IEEE 754 lays it out.
+func spellHalf(dst []byte, v parquet.Value) []byte {
+	const (
+		fractionBits = 10
+		bias         = 15
+		topExponent  = 31
+	)
+	bits := binary.LittleEndian.Uint16(v.ByteArray())
+	exponent := int(bits >> fractionBits & topExponent)
+	fraction := float64(bits & (1<<fractionBits - 1))
+	var f float64
+	switch {
+	case exponent == 0:
+		f = math.Ldexp(fraction, 1-bias-fractionBits)
+	case exponent < topExponent:
+		f = math.Ldexp(1<<fractionBits+fraction, exponent-bias-fractionBits)
+	case fraction == 0:
+		f = math.Inf(1)
+	default:
+		f = math.NaN()
+	}
+	if int16(bits) < 0 {
+		f = -f
+	}
+	return tuple.AppendFloat(dst, f)
+}
+
+func spellTime(unit time.Duration, layout string) speller {
 	perSecond := int64(time.Second / unit)
 	return func(dst []byte, v parquet.Value) []byte {
 		n := whole(v)
@@ -114,12 +146,17 @@ func day(sinceEpoch int64) time.Time { return time.Unix(sinceEpoch*24*60*60, 0).
 func appendDecimal(dst []byte, v parquet.Value, scale int) []byte {
 	const mostBytes, mostDigits = 32, 77 // of the widest decimals in use
 	n := new(big.Int)
-	if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
+	switch {
+	case v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64:
 		n.SetInt64(whole(v))
-	} else if raw := v.ByteArray(); len(raw) > mostBytes {
+	case len(v.ByteArray()) > mostBytes:
 		return append(dst, "a decimal of over 256 bits"...)
-	} else if n.SetBytes(raw); len(raw) > 0 && int8(raw[0]) < 0 {
-		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(raw))))
+	default:
+		raw := v.ByteArray()
+		n.SetBytes(raw)
+		if len(raw) > 0 && int8(raw[0]) < 0 {
+			n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(raw))))
+		}
 	}
 	if scale <= 0 || scale > mostDigits {
 		dst = n.Append(dst, 10)

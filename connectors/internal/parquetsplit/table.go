@@ -23,9 +23,10 @@ const (
 
 // A Table is an open Parquet file.
 type Table struct {
-	file   *parquet.File
-	leaves []parquet.LeafColumn
-	names  []string // of the leaves; a nested one's is its path
+	content *io.SectionReader
+	file    *parquet.File
+	leaves  []parquet.LeafColumn
+	names   []string // of the leaves; a nested one's is its path
 }
 
 // damaged turns the library's errors, and the panics with which it meets some
@@ -44,7 +45,7 @@ func damaged(f func() error) (err error) {
 
 // Open reads a file's footer.
 func Open(content *io.SectionReader) (*Table, error) {
-	t := &Table{}
+	t := &Table{content: content}
 	return t, damaged(func() (err error) {
 		t.file, err = parquet.OpenFile(content, content.Size(), parquet.SkipBloomFilters(true), parquet.SkipPageIndex(true))
 		if err != nil {
@@ -52,12 +53,12 @@ func Open(content *io.SectionReader) (*Table, error) {
 		}
 		for _, path := range t.file.Schema().Columns() {
 			leaf, _ := t.file.Schema().Lookup(path...)
-			if leaf.MaxRepetitionLevel > 0 { // a list is named without the levels that encode it
-				if i := slices.Index(path, "list"); i > 0 && i+1 < len(path) {
-					path = slices.Concat(path[:i], path[i+2:])
-				}
+			list := slices.Index(path, "list")
+			if leaf.MaxRepetitionLevel > 0 && list > 0 && list+1 < len(path) {
+				path = slices.Concat(path[:list], path[list+2:]) // a list is named without the levels that encode it
 			}
-			t.leaves, t.names = append(t.leaves, leaf), append(t.names, strings.Join(path, "."))
+			t.leaves = append(t.leaves, leaf)
+			t.names = append(t.names, strings.Join(path, "."))
 		}
 		return nil
 	})
@@ -88,32 +89,74 @@ func (t *Table) Scan(selectors []endpoint.Selector, s *sheet.Sheet, visit func()
 			return fmt.Errorf("column %q is a list or a map; unnest it first", t.names[pick])
 		}
 	}
-	for _, group := range t.file.RowGroups() {
-		if more, err := t.scanGroup(group, picks, s, visit); !more || err != nil {
+	spellers := make([]speller, len(picks))
+	for i, pick := range picks {
+		err := damaged(func() (err error) {
+			spellers[i], err = t.spellerOf(pick)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	for group := range t.file.RowGroups() {
+		more, err := t.scanGroup(group, picks, spellers, s, visit)
+		if !more || err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *Table) scanGroup(group parquet.RowGroup, picks []int, s *sheet.Sheet, visit func() bool) (more bool, _ error) {
-	columns := make([]column, len(picks))
+// spellerOf looks through a column of bare bytes, in which older programs store
+// strings. It is text only if every value is, or else two could be spelled alike.
+func (t *Table) spellerOf(leaf int) (speller, error) {
+	kind := t.leaves[leaf].Node.Type()
+	if !isBareBytes(kind) {
+		return spellerFor(kind), nil
+	}
+	for group := range t.file.RowGroups() {
+		isText, err := t.isAllText(group, leaf)
+		if !isText {
+			return spellHex, err
+		}
+	}
+	return spellPlain, nil
+}
+
+func (t *Table) isAllText(group, leaf int) (bool, error) {
+	c := t.openColumn(group, leaf)
+	defer c.close()
+	for range t.file.RowGroups()[group].NumRows() {
+		value, err := c.next()
+		if err != nil || !isText(value.ByteArray()) {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+func (t *Table) scanGroup(group int, picks []int, spellers []speller, s *sheet.Sheet, visit func() bool) (more bool, _ error) {
+	var columns []*column
 	defer func() {
-		for i := range columns {
-			columns[i].close()
+		for _, c := range columns {
+			c.close()
 		}
 	}()
+	left := t.file.RowGroups()[group].NumRows()
 	err := damaged(func() error {
-		for i, pick := range picks {
-			columns[i] = column{pages: group.ColumnChunks()[pick].Pages(), spell: speller(t.leaves[pick].Node.Type())}
+		for _, pick := range picks {
+			columns = append(columns, t.openColumn(group, pick))
 		}
-		if group.NumRows() < 0 {
+		if left < 0 {
 			return errors.New("it has a negative number of rows")
 		}
 		return nil
 	})
-	for left := group.NumRows(); left > 0 && err == nil; left -= int64(len(s.Records)) {
-		if err = damaged(func() error { return fill(s, columns, min(left, sheetRows)) }); err == nil && !visit() {
+	for left > 0 && err == nil {
+		err = damaged(func() error { return fill(s, columns, spellers, min(left, sheetRows)) })
+		left -= int64(len(s.Records))
+		if err == nil && !visit() {
 			return false, nil
 		}
 	}
@@ -121,22 +164,24 @@ func (t *Table) scanGroup(group parquet.RowGroup, picks []int, s *sheet.Sheet, v
 }
 
 // fill writes up to the given number of rows into a sheet.
-func fill(s *sheet.Sheet, columns []column, rows int64) error {
+func fill(s *sheet.Sheet, columns []*column, spellers []speller, rows int64) error {
 	s.Load()
-	s.Text, s.Point = s.Text[:0], sheet.PointCertain
+	s.Text = s.Text[:0]
+	s.Point = sheet.PointCertain
 	for ; rows > 0 && len(s.Text) < sheetBytes; rows-- {
 		rowStart := len(s.Text)
-		for i := range columns {
-			value, err := columns[i].next()
+		for i, c := range columns {
+			value, err := c.next()
 			if err != nil {
 				return err
 			}
 			start := len(s.Text)
 			if !value.IsNull() {
-				s.Text = columns[i].spell(s.Text, value)
+				s.Text = spellers[i](s.Text, value)
 			}
 			s.Cells = append(s.Cells, sheet.SpanOf(start, len(s.Text)))
-			if s.Text = append(s.Text, ','); len(s.Text)-rowStart > sheet.MaxRecord {
+			s.Text = append(s.Text, ',')
+			if len(s.Text)-rowStart > sheet.MaxRecord {
 				return fmt.Errorf("a row is over the limit of %d MiB", sheet.MaxRecord>>20)
 			}
 		}
@@ -145,42 +190,4 @@ func fill(s *sheet.Sheet, columns []column, rows int64) error {
 	s.Size = len(s.Text)
 	s.Pad()
 	return nil
-}
-
-// A column reads one column of a row group, value by value.
-type column struct {
-	pages  parquet.Pages
-	page   parquet.Page
-	reader parquet.ValueReader
-	buffer [256]parquet.Value
-	at, n  int
-	spell  func(dst []byte, v parquet.Value) []byte
-}
-
-func (c *column) next() (_ parquet.Value, err error) {
-	for c.at == c.n {
-		if c.reader == nil {
-			parquet.Release(c.page)
-			if c.page, err = c.pages.ReadPage(); errors.Is(err, io.EOF) {
-				return parquet.Value{}, errors.New("a column ends before its last row")
-			} else if err != nil {
-				return parquet.Value{}, err
-			}
-			c.reader = c.page.Values()
-		}
-		c.at = 0
-		if c.n, err = c.reader.ReadValues(c.buffer[:]); errors.Is(err, io.EOF) || err == nil && c.n == 0 {
-			c.reader = nil
-		} else if err != nil {
-			return parquet.Value{}, err
-		}
-	}
-	c.at++
-	return c.buffer[c.at-1], nil
-}
-
-func (c *column) close() {
-	if c.pages != nil {
-		_ = c.pages.Close() // it only returns buffers to their pool
-	}
 }

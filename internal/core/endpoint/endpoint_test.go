@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
+	_ "time/tzdata" // the zones, on a machine that has none
 
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
@@ -41,6 +43,21 @@ func TestResolve(t *testing.T) {
 		}
 		if got != want {
 			t.Errorf("Resolve(%q) = %q, want %q", location, got, want)
+		}
+	}
+}
+
+func TestFixedZones(t *testing.T) {
+	for name, want := range map[string]string{
+		"GMT-04:00": "-04:00", "UTC+2": "+02:00", "+0530": "+05:30", "-930": "-09:30", "utc +12": "+12:00",
+		"Etc/GMT-1": "+01:00", "GMT+15": "", "+05:60": "", "5": "",
+	} {
+		got := ""
+		if zone, err := LoadZone(name); err == nil {
+			got = time.Unix(0, 0).In(zone).Format("-07:00")
+		}
+		if got != want {
+			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
 	}
 }
