@@ -32,6 +32,22 @@ func TestFloatsAgreeWithStrconv(t *testing.T) {
 	}
 }
 
+func TestZonesInHeadings(t *testing.T) {
+	for heading, want := range map[string]string{
+		"Date Time, GMT-04:00": "-04:00", "Time (UTC+2)": "+02:00", "time_utc": "+00:00", "UTC_Date_&_Time": "+00:00",
+		"Date (GMT) Time (GMT)": "+00:00", "Date-Time (EST/EDT)": "EST/EDT",
+		"date_time_gmt_04_00": "", "outcome": "", "Local time (from UTC)": "", "UTCOffset": "", "Time (GMT+77)": "",
+	} {
+		zone, got := ZoneIn(heading)
+		if zone != nil {
+			got = time.Unix(0, 0).In(zone).Format("-07:00")
+		}
+		if got != want {
+			t.Errorf("%s: got %q, want %q", heading, got, want)
+		}
+	}
+}
+
 // The zones have changes of an hour, of half an hour, at midnight and of a whole day.
 func TestLocalTimesAgreeWithPackageTime(t *testing.T) {
 	layouts := []string{time.DateTime, "02/01/2006 3:04:05 PM", time.RFC1123Z, time.ANSIC, "20060102T150405"}

@@ -12,7 +12,7 @@ import (
 
 var (
 	offsetInHeading = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(?:^|[^a-z])(?:UTC|GMT)(?: ?([-+−] ?\d{1,4}(?::\d\d)?))?(?:$|[^a-z0-9])`)
+		return regexp.MustCompile(`(?i)(?:^|[^a-z])(?:UTC|GMT)(?: ?([-+−] ?\d{1,4}(?::\d\d)?)|[^a-z0-9]*(?:$|[^a-z0-9][a-z]))`)
 	})
 	nameInHeading = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`[(\[,] ?([A-Z]{2,3}T(?:/[A-Z]{2,3}T)?) ?(?:[)\]]|$)`)

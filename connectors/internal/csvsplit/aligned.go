@@ -84,6 +84,12 @@ func (cs columns) cut(s *sheet.Sheet, pos int, cells []sheet.Span) (n, end int, 
 		n = column + 1
 		previous = w
 	}
+	for c, cell := range cells[:n] {
+		text := s.Bytes(cell)
+		if len(text) >= 2 && text[0] == '"' && text[len(text)-1] == '"' {
+			cells[c] = undouble(s, sheet.Span{Start: cell.Start + 1, End: cell.End - 1})
+		}
+	}
 	return n, end, f
 }
 

@@ -172,6 +172,12 @@ func (p *profile) describesColumns(cells []string) bool {
 // isEvent reports whether a line that stops short has a message in place of values.
 func (p *profile) isEvent(cells []string) bool { return p.census(cells).prose > 0 }
 
+// HoldsValues reports whether some column has numbers or times in several rows.
+func (l *Layout) HoldsValues() bool {
+	p := l.profile()
+	return len(p.body) > 1 && slices.Contains(p.holdsValues, true)
+}
+
 // InHeading reports whether a record that is no row is a ruler, a title or a row
 // of units.
 func (l *Layout) InHeading(record []byte) bool {

@@ -82,6 +82,10 @@ func TestAWorkbookGivesItsValuesWhateverItShows(t *testing.T) {
 			t.Errorf("%s: got:\n%s\n%q\nwant:\n%s", name, got, got.Warnings, want)
 		}
 	}
+	later := readTable(fixture(t, "styles.xlsx"), nil, field("x", tuple.String))
+	if later.Error != "" || !strings.Contains(later.Warnings[0], `only the sheet "Notes" was read, and not ["Data"]`) {
+		t.Errorf("got %s, %q", later, later.Warnings)
+	}
 	for name, want := range map[string]string{"notes": "x", "Date": `f: there is no sheet "Date" among ["empty" "Data" "Notes"]`} {
 		got := readTable(fixture(t, "styles.xlsx"), endpoint.Options{"sheet": {Text: name}}, field("a", tuple.String, at(1)))
 		if got.String() != want {

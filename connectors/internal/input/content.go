@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 
+	"github.com/surmise-spe/surmise/connectors/internal/csvsplit"
 	"github.com/surmise-spe/surmise/connectors/internal/workbook"
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
 )
@@ -30,7 +31,8 @@ type content struct {
 	close   func()
 }
 
-func (f *file) open(options endpoint.Options) (*content, error) {
+// open takes the selectors, which may be nil, only to choose among a workbook's sheets.
+func (f *file) open(selectors []endpoint.Selector, options endpoint.Options) (*content, error) {
 	c := &content{options: options, close: func() {}}
 	held := f.held
 	if held == nil {
@@ -47,19 +49,34 @@ func (f *file) open(options endpoint.Options) (*content, error) {
 		return c, nil
 	}
 	defer c.close()
-	table, err := workbook.Read(c.SectionReader, options.Text("sheet", ""))
+	suits := func(table *workbook.Table) bool {
+		return hasTable(firstChunk(table.CSV, sampleSize), selectors, asCSV(table, options))
+	}
+	table, err := workbook.Read(c.SectionReader, options.Text("sheet", ""), suits)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.name, err)
 	}
-	return sheetContent(table, options), nil
+	text := io.NewSectionReader(bytes.NewReader(table.CSV), 0, int64(len(table.CSV)))
+	return &content{
+		SectionReader: text, format: endpoint.Workbook, options: asCSV(table, options), table: table, close: func() {},
+	}, nil
 }
 
-func sheetContent(table *workbook.Table, options endpoint.Options) *content {
-	asCSV := endpoint.Options{}
-	maps.Copy(asCSV, options)
-	maps.Copy(asCSV, endpoint.Options{"format": {Text: "csv"}, "separator": {Text: ","}, "encoding": {Text: "utf-8"}})
-	text := io.NewSectionReader(bytes.NewReader(table.CSV), 0, int64(len(table.CSV)))
-	return &content{SectionReader: text, format: endpoint.Workbook, options: asCSV, table: table, close: func() {}}
+// asCSV returns the options with which to read a sheet's text.
+func asCSV(table *workbook.Table, given endpoint.Options) endpoint.Options {
+	options := endpoint.Options{}
+	maps.Copy(options, given)
+	options["format"] = endpoint.Literal{Text: string(endpoint.CSV)}
+	options["separator"] = endpoint.Literal{Text: string(table.Separator)}
+	options["encoding"] = endpoint.Literal{Text: "utf-8"}
+	return options
+}
+
+// hasTable reports whether a sheet has the selected columns, or with no selectors
+// whether it has a table of values, as a cover or a page of notes does not.
+func hasTable(csv []byte, selectors []endpoint.Selector, options endpoint.Options) bool {
+	layout, _, _ := csvsplit.Detect(csv, selectors, options)
+	return layout != nil && (selectors != nil || layout.HoldsValues())
 }
 
 // binaryFormat tells the formats that are not text: by the option, by how they

@@ -99,7 +99,7 @@ func (r *reader) readAll(ctx context.Context) error {
 }
 
 func (r *reader) readFile(ctx context.Context, f *file) error {
-	content, err := f.open(r.source.Options)
+	content, err := f.open(r.selection.inText, r.source.Options)
 	if err != nil {
 		return err
 	}

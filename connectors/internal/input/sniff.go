@@ -67,7 +67,7 @@ func Sniff(source endpoint.Source, options Options) (Description, error) {
 
 // sample sets the format and any options, and samples every column.
 func (d *Description) sample(f *file, s *sampling) error {
-	content, err := f.open(d.Options)
+	content, err := f.open(nil, d.Options)
 	if err != nil {
 		return err
 	}

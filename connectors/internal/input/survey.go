@@ -60,7 +60,7 @@ func (r *reader) survey(ctx context.Context, fields []int) (ways cell.Ways) {
 
 // scan splits a file sheet by sheet, for as long as visit returns true.
 func (f *file) scan(selectors []endpoint.Selector, options endpoint.Options, visit func(*sheet.Sheet) bool) error {
-	content, err := f.open(options)
+	content, err := f.open(selectors, options)
 	if err != nil {
 		return err
 	}

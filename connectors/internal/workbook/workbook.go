@@ -26,8 +26,11 @@ var errTooLarge = fmt.Errorf("the workbook unpacks to over the limit of %d MiB; 
 
 // A Table is one sheet.
 type Table struct {
-	// CSV has a record for each row, empty ones too, with commas between its cells.
+	// CSV has a record for each row, empty ones too.
 	CSV []byte
+	// Separator is a comma, unless some text is a number with a decimal comma. Only
+	// then may a point be other than a decimal one.
+	Separator byte
 	// Name is the sheet's, and Others has those of the other visible sheets.
 	Name   string
 	Others []string
@@ -42,8 +45,9 @@ func (t *Table) Row(line int) int {
 	return line - before
 }
 
-// Read returns the sheet of the given name, or the first that is visible and has cells.
-func Read(content *io.SectionReader, name string) (table *Table, err error) {
+// Read returns the sheet of the given name, or else the first visible one that
+// suits the caller, or else the first that has cells.
+func Read(content *io.SectionReader, name string, suits func(*Table) bool) (table *Table, err error) {
 	defer func() {
 		if problem := recover(); problem != nil { // as the library meets some damage
 			err = fmt.Errorf("the workbook is damaged: %v", problem)
@@ -62,7 +66,7 @@ func Read(content *io.SectionReader, name string) (table *Table, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("the workbook is damaged: %w", err)
 	}
-	return choose(book, name, spell)
+	return choose(book, name, suits, spell)
 }
 
 // inspect refuses, from the archive's index alone, a workbook that is too large.
@@ -125,7 +129,7 @@ func parse(part *zip.File) error {
 	return fmt.Errorf("it is nested beyond the limit of %d levels", sheet.MaxDepth)
 }
 
-func choose(book *excelize.File, name string, spell func(string) string) (*Table, error) {
+func choose(book *excelize.File, name string, suits func(*Table) bool, spell func(string) string) (*Table, error) {
 	all := book.GetSheetList()
 	if name != "" {
 		i := slices.IndexFunc(all, func(other string) bool { return sheet.SameName(other, name) })
@@ -138,17 +142,26 @@ func choose(book *excelize.File, name string, spell func(string) string) (*Table
 		shown, err := book.GetSheetVisible(name)
 		return err != nil || !shown
 	})
-	for i, name := range visible {
+	chosen := &Table{Separator: ','}
+	for _, name := range slices.Clone(visible) {
 		table, err := convert(book, name, spell)
 		if err != nil {
 			return nil, err
 		}
-		if len(table.CSV) > 0 {
-			table.Others = visible[i+1:]
-			return table, nil
+		if len(table.CSV) == 0 {
+			visible = slices.DeleteFunc(visible, func(other string) bool { return other == name })
+			continue
+		}
+		if suits(table) {
+			chosen = table
+			break
+		}
+		if chosen.CSV == nil {
+			chosen = table
 		}
 	}
-	return &Table{}, nil
+	chosen.Others = slices.DeleteFunc(visible, func(other string) bool { return other == chosen.Name })
+	return chosen, nil
 }
 
 // convert gives every row the width of the widest, as a spreadsheet saves them.
@@ -168,23 +181,32 @@ func convert(book *excelize.File, name string, spell func(string) string) (*Tabl
 			return nil, err
 		}
 	}
-	return &Table{CSV: w.padded(), Name: name, continued: w.continued}, rows.Error()
+	table := &Table{Separator: ',', Name: name, continued: w.continued}
+	if w.hasDecimalComma {
+		table.Separator = ';'
+	}
+	table.CSV = w.padded(table.Separator)
+	return table, rows.Error()
 }
 
 type writer struct {
-	text      []byte // of all rows, with no line breaks between them
-	rows      []rowEnd
-	width     int
-	filled    int // rows
-	continued []int
+	text            []byte // of all rows, with no line breaks between them
+	rows            []rowEnd
+	width           int
+	filled          int // rows
+	continued       []int
+	hasDecimalComma bool
 }
+
+// between stands between cells until the separator is known. XML cannot hold it.
+const between = 0x1f
 
 type rowEnd struct{ end, cells int }
 
 func (w *writer) add(cells []string, spell func(string) string) error {
 	for i, cell := range cells {
 		if i > 0 {
-			w.text = append(w.text, ',')
+			w.text = append(w.text, between)
 		}
 		w.addCell(strings.TrimSpace(spell(cell)))
 		if len(w.text) > MaxUnpacked { // as a long string may be shared by any number of cells
@@ -203,10 +225,12 @@ func (w *writer) add(cells []string, spell func(string) string) error {
 }
 
 func (w *writer) addCell(cell string) {
-	if !strings.ContainsAny(cell, ",\"\r\n") {
+	if !strings.ContainsAny(cell, ",;\"\r\n") {
 		w.text = append(w.text, cell...)
 		return
 	}
+	isNumber := strings.Trim(cell, "-0123456789.,") == ""
+	w.hasDecimalComma = w.hasDecimalComma || isNumber && strings.LastIndexByte(cell, ',') > strings.LastIndexByte(cell, '.')
 	w.text = fmt.Appendf(w.text, `"%s"`, strings.ReplaceAll(cell, `"`, `""`))
 	for range sheet.CountLines([]byte(cell)) {
 		lines := len(w.rows) + len(w.continued) + 1
@@ -214,17 +238,22 @@ func (w *writer) addCell(cell string) {
 	}
 }
 
-func (w *writer) padded() []byte {
+func (w *writer) padded(separator byte) []byte {
 	if w.filled == 0 {
 		return nil
 	}
-	commas := bytes.Repeat([]byte{','}, w.width)
+	for i, c := range w.text {
+		if c == between {
+			w.text[i] = separator
+		}
+	}
+	padding := bytes.Repeat([]byte{separator}, w.width)
 	csv := make([]byte, 0, len(w.text)+len(w.rows))
 	start := 0
 	for _, row := range w.rows {
 		csv = append(csv, w.text[start:row.end]...)
 		if row.cells > 0 {
-			csv = append(csv, commas[row.cells:]...)
+			csv = append(csv, padding[row.cells:]...)
 		}
 		csv = append(csv, '\n')
 		start = row.end

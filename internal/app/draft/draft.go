@@ -88,11 +88,13 @@ func (d *draft) begin(file connectors.Description) {
 	if file.Files > 1 {
 		d.add(connectors.SniffedColumn{From: []endpoint.Selector{{Part: endpoint.FromFile}}, Heading: "file"})
 	}
-	for _, sniffed := range file.Columns {
-		isPadding := sniffed.Heading == "" && sniffed.Samples == nil && len(d.columns) > 0
-		if !isPadding {
-			d.add(sniffed)
-		}
+	isPadding := func(c connectors.SniffedColumn) bool { return c.Heading == "" && c.Samples == nil }
+	columns := slices.DeleteFunc(slices.Clone(file.Columns), isPadding)
+	if len(columns) == 0 {
+		columns = file.Columns
+	}
+	for _, sniffed := range columns {
+		d.add(sniffed)
 	}
 	if len(file.Kinds) > 0 {
 		d.doubt("The lines are of several kinds. The option rows keeps those labelled %s, and not %s",
@@ -109,7 +111,11 @@ func (d *draft) begin(file connectors.Description) {
 }
 
 func (d *draft) doubt(format string, args ...any) {
-	sentence := strings.TrimSuffix(wording.Printable(fmt.Sprintf(format, args...)), ".") + "."
+	sentence := fmt.Sprintf(format, args...)
+	if d.location == endpoint.Standard {
+		sentence = strings.ReplaceAll(sentence, d.readable, "stdin")
+	}
+	sentence = strings.TrimSuffix(wording.Printable(sentence), ".") + "."
 	if !slices.Contains(d.doubts, sentence) {
 		d.doubts = append(d.doubts, sentence)
 	}

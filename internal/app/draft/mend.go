@@ -223,7 +223,7 @@ func (d *draft) report(t *trial) {
 	for _, warning := range t.warnings {
 		// The columns' comments say which are empty, and titles are nothing to check.
 		if !strings.HasSuffix(warning, "empty in every row") && !strings.HasSuffix(warning, "the table passed over") {
-			d.doubt("A run warns: %s", strings.ReplaceAll(warning, d.readable, d.location))
+			d.doubt("A run warns: %s", warning)
 		}
 	}
 	for _, c := range d.columns {
