@@ -31,6 +31,8 @@ type ReadOptions struct {
 	// Reject takes each bad row. Without it, the first one is Read's error. A
 	// value that is ambiguous is an error either way.
 	Reject func(endpoint.Rejection) error
+	// RefuseEmpty makes a file with nothing in it, not even a header, an error.
+	RefuseEmpty bool
 	// Warn takes remarks on input that was read all the same.
 	Warn func(message string)
 	// Progress takes the bytes read so far and their total.

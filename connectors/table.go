@@ -2,7 +2,6 @@ package connectors
 
 import (
 	"context"
-	"time"
 
 	"github.com/surmise-spe/surmise/connectors/internal/database"
 	"github.com/surmise-spe/surmise/connectors/internal/follow"
@@ -13,15 +12,14 @@ import (
 	"github.com/surmise-spe/surmise/connectors/internal/webhook"
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
-	"github.com/surmise-spe/surmise/runtime"
 )
 
 // table gives each connector its code: a function for each role that it declares.
 var table = map[*endpoint.Connector]connector{
 	endpoint.File:       {listen: apart(follow.Listen), read: readFile}, // files are written by [NewWriter]
-	endpoint.MQTT:       {listen: apart(mqtt.Listen), dial: publisher(mqtt.Dial)},
-	endpoint.Kafka:      {listen: apart(kafka.Listen), dial: publisher(kafka.Dial)},
-	endpoint.HTTP:       {listen: apart(webhook.Listen)},
+	endpoint.MQTT:       {listen: mqtt.Listener, dial: mqtt.Dial},
+	endpoint.Kafka:      {listen: apart(kafka.Listen), dial: kafka.Dial},
+	endpoint.HTTP:       {listen: webhook.Listener, dial: webhook.Dial},
 	endpoint.SQLite:     {read: database.ReadTable, dial: database.Dial},
 	endpoint.PostgreSQL: {read: database.ReadTable, dial: database.Dial},
 }
@@ -31,7 +29,7 @@ type connector struct {
 	// so that they can share a port or keep out of each other's way.
 	listen func(streams []*endpoint.Address) live.Listen
 	read   func(context.Context, *endpoint.Address, endpoint.Source, input.Options) (*tuple.Batch, error)
-	dial   func(context.Context, *endpoint.Address, runtime.Relation, *time.Location) (live.Writer, error)
+	dial   live.Dial
 }
 
 // apart is for a connector whose streams have nothing to do with each other.
@@ -41,14 +39,4 @@ func apart(listen live.Listen) func([]*endpoint.Address) live.Listen {
 
 func readFile(ctx context.Context, _ *endpoint.Address, source endpoint.Source, options input.Options) (*tuple.Batch, error) {
 	return ReadAll(ctx, source, ReadOptions(options))
-}
-
-func publisher(dial func(context.Context, *endpoint.Address) (live.Broker, error)) func(context.Context, *endpoint.Address, runtime.Relation, *time.Location) (live.Writer, error) {
-	return func(ctx context.Context, address *endpoint.Address, relation runtime.Relation, zone *time.Location) (live.Writer, error) {
-		broker, err := dial(ctx, address)
-		if err != nil {
-			return nil, err
-		}
-		return live.NewPublisher(broker, relation, zone)
-	}
 }

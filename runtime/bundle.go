@@ -29,13 +29,30 @@ type Sink interface {
 	Checkpoint() ([]byte, error)
 }
 
+// A QueueingSink passes results on in its own time, and relies on the store meanwhile.
+type QueueingSink interface {
+	Sink
+	// Queued returns the first period that was still queued at the last Checkpoint, or nil.
+	Queued() *int64
+}
+
 // A Checkpoint says what a stored run's sink has been given.
 type Checkpoint struct {
 	// Unwritten is the first period that the sink may still lack. Retention
 	// spares it and all that follow.
 	Unwritten int64 `json:"unwritten"`
+	// Queued, unless nil, is an earlier period that a [QueueingSink] still needs.
+	Queued *int64 `json:"queued,omitempty"`
 	// Data means something only to the sink.
 	Data []byte `json:"data,omitempty"`
+}
+
+// Needed returns the first period that retention must spare.
+func (c Checkpoint) Needed() int64 {
+	if c.Queued != nil {
+		return min(*c.Queued, c.Unwritten)
+	}
+	return c.Unwritten
 }
 
 // A Store keeps a run. Each method makes all that it is given durable, or none.

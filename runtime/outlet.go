@@ -86,7 +86,11 @@ func (o *outlet) commit(bundle *Bundle) error {
 	if err != nil {
 		return err
 	}
-	return o.store.Commit(bundle, Checkpoint{Unwritten: o.written.Next, Data: data})
+	checkpoint := Checkpoint{Unwritten: o.written.Next, Data: data}
+	if queueing, ok := o.sink.(QueueingSink); ok {
+		checkpoint.Queued = queueing.Queued()
+	}
+	return o.store.Commit(bundle, checkpoint)
 }
 
 // sync records that the sink has everything.

@@ -75,7 +75,7 @@ func (r retention) apply(t *transaction, status *Status) {
 	}
 	var cut sql.NullInt64
 	if t.err == nil {
-		t.err = t.tx.QueryRow(`SELECT max(next) FROM snapshots WHERE next <= ?`, min(oldest-r.reach, status.Checkpoint.Unwritten)).Scan(&cut)
+		t.err = t.tx.QueryRow(`SELECT max(next) FROM snapshots WHERE next <= ?`, min(oldest-r.reach, status.Checkpoint.Needed())).Scan(&cut)
 	}
 	if !cut.Valid || cut.Int64 <= status.First {
 		return

@@ -2,8 +2,11 @@ package database
 
 import (
 	"context"
+	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,131 +18,185 @@ import (
 	"github.com/surmise-spe/surmise/runtime"
 )
 
-// maxParameters is the most values in one statement. Both databases allow more,
-// but SQLite's driver binds long lists slowly.
-const maxParameters = 600
+const (
+	// maxParameters is the most values in one statement. Both databases allow more,
+	// but SQLite's driver binds long lists slowly.
+	maxParameters = 600
+	// transactionTimeout ends the wait for a server that has vanished, or for a lock.
+	transactionTimeout = time.Minute
+)
 
-// A Writer writes a relation to a table whose primary key is _id. A tuple that is
+var errNoKey = errors.New("the table needs _id as its primary key")
+
+// A sink writes a relation to a table whose primary key is _id. A tuple that is
 // written again replaces itself, which is how a resumed run adds nothing twice.
-type Writer struct {
-	*connection
-	ctx      context.Context
+type sink struct {
+	location
 	relation runtime.Relation
 	zone     *time.Location
 	// columns are quoted, and _id is the last.
 	columns []string
-	pending []any
+	create  string
+
+	db         *sql.DB
+	mayReplace bool
 }
 
-// Dial connects, and creates the table if there is none.
-func Dial(ctx context.Context, sink *endpoint.Address, relation runtime.Relation, zone *time.Location) (live.Writer, error) {
-	c, err := open(sink.Location, sink.Base, sink.Options, relation.Name, true)
+// Dial returns the target of an output.
+func Dial(address *endpoint.Address, relation runtime.Relation, zone *time.Location) (live.Target, error) {
+	at, err := locate(address)
 	if err != nil {
 		return nil, err
 	}
-	w := &Writer{connection: c, ctx: ctx, relation: relation, zone: zone}
+	s := &sink{location: at, relation: relation, zone: zone}
 	var definitions []string
 	for _, column := range output.Schema(relation, true) {
-		w.columns = append(w.columns, quote(column.Name))
-		definitions = append(definitions, quote(column.Name)+" "+w.typeName(column.Type))
+		s.columns = append(s.columns, quote(column.Name))
+		definitions = append(definitions, quote(column.Name)+" "+at.typeName(column.Type))
 	}
-	_, err = c.ExecContext(ctx, fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s (%s PRIMARY KEY)", c.table, strings.Join(definitions, ", ")))
-	if err != nil {
-		return nil, errors.Join(err, c.Close())
-	}
-	return w, nil
+	s.create = fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s (%s PRIMARY KEY)", at.table, strings.Join(definitions, ", "))
+	return s, nil
 }
 
-func (w *Writer) typeName(t tuple.Type) string {
-	switch {
-	case t == tuple.Bool:
+func standardTypeName(t tuple.Type) string {
+	switch t {
+	case tuple.Bool:
 		return "BOOLEAN"
-	case t == tuple.Int:
+	case tuple.Int:
 		return "BIGINT"
-	case t == tuple.Float:
+	case tuple.Float:
 		return "DOUBLE PRECISION"
-	case t == tuple.Tick:
+	case tuple.Tick:
 		return "NUMERIC"
-	case t == tuple.Timestamp && w.isPostgres:
-		return "TIMESTAMPTZ"
 	}
 	return "TEXT"
 }
 
-// Write buffers a batch's tuples.
-func (w *Writer) Write(batch *tuple.Batch, idPrefix string) error {
-	for row := range batch.Len {
+func (s *sink) Encode(batch *tuple.Batch, idPrefix string) ([]live.Message, error) {
+	messages := make([]live.Message, batch.Len)
+	for row := range messages {
+		cells := make([]driver.Value, 0, len(s.columns))
 		for c := range batch.Cols {
-			w.pending = append(w.pending, w.cell(batch, row, c))
+			cells = append(cells, s.cell(batch, row, c))
 		}
-		w.pending = append(w.pending, batch.Events.P(row))
-		if w.relation.MayEstimate && batch.Margins != nil {
-			w.pending = append(w.pending, batch.Margins[row])
-		} else if w.relation.MayEstimate {
-			w.pending = append(w.pending, 0.0)
+		cells = append(cells, batch.Events.P(row))
+		if s.relation.MayEstimate && batch.Margins != nil {
+			cells = append(cells, batch.Margins[row])
+		} else if s.relation.MayEstimate {
+			cells = append(cells, 0.0)
 		}
-		w.pending = append(w.pending, idPrefix+strconv.Itoa(row))
+		id := idPrefix + strconv.Itoa(row)
+		messages[row] = live.Message{ID: id, Cells: append(cells, id)}
 	}
-	if len(w.pending) < 100*maxParameters {
-		return nil
-	}
-	return w.Flush()
+	return messages, nil
 }
 
-// cell returns a value as database/sql takes it.
-func (w *Writer) cell(batch *tuple.Batch, row, c int) any {
-	switch t, v := batch.Schema[c].Type, batch.Cols[c][row]; {
-	case v == tuple.Null:
+func (s *sink) cell(batch *tuple.Batch, row, c int) driver.Value {
+	value := batch.Cols[c][row]
+	if value == tuple.Null {
 		return nil
-	case t == tuple.Bool:
-		return v == tuple.True
-	case t == tuple.Int:
-		return int64(v)
-	case t == tuple.Float:
-		return v.Float()
+	}
+	switch batch.Schema[c].Type {
+	case tuple.Bool:
+		return value == tuple.True
+	case tuple.Int:
+		return int64(value)
+	case tuple.Float:
+		return value.Float()
 	}
 	// PostgreSQL's text cannot hold a NUL.
-	return strings.ReplaceAll(batch.Text(row, c, w.zone), "\x00", "\ufffd")
+	return strings.ReplaceAll(batch.Text(row, c, s.zone), "\x00", "\ufffd")
 }
 
-// Flush commits the tuples so far.
-func (w *Writer) Flush() error {
-	pending := w.pending
-	if w.pending = nil; len(pending) == 0 {
-		return nil
+// Connect also creates the table if there is none, and tries it.
+func (s *sink) Connect(ctx context.Context) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, transactionTimeout)
+	defer cancel()
+	if s.db != nil {
+		return s.classify(s.db.PingContext(ctx))
 	}
-	writing, err := w.BeginTx(w.ctx, nil)
+	s.db, err = s.open(true)
+	if err != nil {
+		return live.Refuse(err)
+	}
+	s.mayReplace, err = s.prepare(ctx, s.db, s.table, s.create)
+	if err != nil {
+		return s.classify(err)
+	}
+	noRows := "SELECT " + strings.Repeat("NULL, ", len(s.columns)-1) + "NULL WHERE false"
+	return s.classify(inTransaction(ctx, s.db, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, s.insert(noRows))
+		return err
+	}))
+}
+
+// Send writes all the messages or none.
+func (s *sink) Send(ctx context.Context, messages []live.Message) ([]error, error) {
+	ctx, cancel := context.WithTimeout(ctx, transactionTimeout)
+	defer cancel()
+	err := inTransaction(ctx, s.db, func(tx *sql.Tx) error {
+		for rows := range slices.Chunk(messages, max(1, maxParameters/len(s.columns))) {
+			var values []any
+			for _, row := range rows {
+				for _, cell := range row.Cells {
+					values = append(values, cell)
+				}
+			}
+			if _, err := tx.ExecContext(ctx, s.insert(s.placeholders(len(rows))), values...); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, s.classify(err)
+	}
+	return make([]error, len(messages)), nil
+}
+
+func inTransaction(ctx context.Context, db *sql.DB, work func(*sql.Tx) error) error {
+	tx, err := db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
-	for len(pending) > 0 {
-		rows := min(max(1, maxParameters/len(w.columns)), len(pending)/len(w.columns))
-		if _, err := writing.ExecContext(w.ctx, w.upsert(rows), pending[:rows*len(w.columns)]...); err != nil {
-			_ = writing.Rollback() // err says what went wrong
-			return err
-		}
-		pending = pending[rows*len(w.columns):]
+	if err := work(tx); err != nil {
+		_ = tx.Rollback() // err says what went wrong
+		return err
 	}
-	return writing.Commit()
+	return tx.Commit()
 }
 
-func (w *Writer) upsert(rows int) string {
-	width := len(w.columns)
-	marks, values, updates := make([]string, width), make([]string, rows), make([]string, width-1)
-	for row := range values {
+// placeholders returns a VALUES list for so many rows.
+func (s *sink) placeholders(rows int) string {
+	marks := make([]string, len(s.columns))
+	lists := make([]string, rows)
+	for row := range lists {
 		for c := range marks {
-			if marks[c] = "?"; w.isPostgres {
-				marks[c] = "$" + strconv.Itoa(row*width+c+1)
-			}
+			marks[c] = s.placeholder(row*len(marks) + c + 1)
 		}
-		values[row] = "(" + strings.Join(marks, ",") + ")"
+		lists[row] = "(" + strings.Join(marks, ",") + ")"
 	}
-	for c := range updates {
-		updates[c] = w.columns[c] + " = excluded." + w.columns[c]
-	}
-	return fmt.Sprintf("INSERT INTO %s (%s) VALUES %s ON CONFLICT (%s) DO UPDATE SET %s",
-		w.table, strings.Join(w.columns, ", "), strings.Join(values, ","), w.columns[width-1], strings.Join(updates, ", "))
+	return "VALUES " + strings.Join(lists, ",")
 }
 
-// Close flushes and disconnects.
-func (w *Writer) Close() error { return errors.Join(w.Flush(), w.DB.Close()) }
+// insert returns the statement that writes the given rows. An account that may only
+// insert leaves a row that is there already as it is.
+func (s *sink) insert(rows string) string {
+	statement := fmt.Sprintf("INSERT INTO %s (%s) %s ON CONFLICT", s.table, strings.Join(s.columns, ", "), rows)
+	if !s.mayReplace {
+		return statement + " DO NOTHING"
+	}
+	id := len(s.columns) - 1
+	var updates []string
+	for _, column := range s.columns[:id] {
+		updates = append(updates, column+" = excluded."+column)
+	}
+	return fmt.Sprintf("%s (%s) DO UPDATE SET %s", statement, s.columns[id], strings.Join(updates, ", "))
+}
+
+func (s *sink) Close() {
+	if s.db != nil {
+		_ = s.db.Close() // what was committed is safe
+		s.db = nil
+	}
+}

@@ -4,6 +4,7 @@ package input
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -16,14 +17,15 @@ import (
 
 // Options mirrors connectors.ReadOptions, which explains it.
 type Options struct {
-	Zone       *time.Location
-	FS         fs.FS
-	Stdin      io.Reader
-	Dictionary func() *tuple.Dictionary
-	Borrow     bool
-	Reject     func(endpoint.Rejection) error
-	Warn       func(message string)
-	Progress   func(done, total int64)
+	Zone        *time.Location
+	FS          fs.FS
+	Stdin       io.Reader
+	Dictionary  func() *tuple.Dictionary
+	Borrow      bool
+	Reject      func(endpoint.Rejection) error
+	RefuseEmpty bool
+	Warn        func(message string)
+	Progress    func(done, total int64)
 }
 
 // A reader is one pass over a source.
@@ -120,6 +122,8 @@ func (r *reader) readFile(ctx context.Context, f *file) error {
 	case t.splitter == nil && t.rows != nil:
 		r.warn(f.name + " has no line that rows matches")
 		return nil
+	case t.splitter == nil && r.RefuseEmpty:
+		return errors.New(f.name + " is empty")
 	case t.splitter == nil:
 		r.warn(f.name + " is empty")
 		return nil

@@ -7,15 +7,14 @@ package kafka
 // delivery says how far that partition has got, so that no period closes on it.
 
 import (
-	"cmp"
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/surmise-spe/surmise/connectors/internal/live"
@@ -27,142 +26,190 @@ const (
 	// surveyInterval is how often the partitions and their ends are asked for,
 	// which also tells silence from an outage.
 	surveyInterval = time.Second
-	surveyTimeout  = 2 * time.Second
 	maxRecords     = 1 << 15
 )
 
 type partition struct {
-	next, end int64
+	end int64
+	// hollowUntil is an offset before which no more records are to be had.
+	hollowUntil int64
 	// time is that of its last reading, or null.
 	time tuple.Value
+	// stalled means that it was behind at the last survey, and has given nothing since.
+	stalled bool
 }
 
 type source struct {
-	address    *endpoint.Address
+	address  *endpoint.Address
+	options  []kgo.Opt
+	receiver endpoint.Receiver
+	rows     *live.Gatherer
+	saved    position
+	// outOfRange holds the partitions that did not have the offset that we asked for.
+	outOfRange map[int32]bool
+
+	// partitions are those that the client is reading.
 	client     *kgo.Client
-	receiver   endpoint.Receiver
-	rows       *live.Gatherer
-	stored     map[int32]int64
 	partitions map[int32]*partition
-	surveyed   time.Time
+
+	// These are as of the last delivery.
+	position   []byte
+	hadBacklog bool
 }
 
 // Listen delivers a topic's records until ctx ends.
-func Listen(ctx context.Context, address *endpoint.Address, declared endpoint.Source, receiver endpoint.Receiver) (err error) {
-	s := &source{address: address, receiver: receiver, partitions: map[int32]*partition{}}
-	patience := live.FirstContact
-	if receiver.Position != nil {
-		patience = live.Forever
-		if err := json.Unmarshal(receiver.Position, &s.stored); err != nil {
-			return errors.New("the store's position is not that of a Kafka source; resume it with the source that it had")
-		}
-	}
-	if s.rows, err = live.NewGatherer(declared, receiver); err != nil {
-		return err
-	}
-	// Control records are kept because they too move a partition towards its end.
-	s.client, err = newClient(address,
-		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(), kgo.FetchMaxWait(surveyInterval))
+func Listen(ctx context.Context, address *endpoint.Address, declared endpoint.Source, receiver endpoint.Receiver) error {
+	options, err := clientOptions(address)
 	if err != nil {
 		return err
 	}
-	defer s.client.Close()
-	for ; err == nil; patience = live.Forever {
-		if time.Since(s.surveyed) > surveyInterval {
-			err = live.Retry(ctx, patience, func() error { return s.survey(ctx, patience == live.Forever) })
-		}
-		if err == nil {
-			err = s.poll(ctx)
-		}
+	s := &source{
+		address: address, options: options, receiver: receiver, saved: readPosition(receiver.Position, address.Path),
+		outOfRange: map[int32]bool{}, partitions: map[int32]*partition{},
 	}
-	return cmp.Or(ctx.Err(), err)
+	s.options = append(s.options,
+		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.FetchMaxWait(surveyInterval),
+		kgo.KeepControlRecords(),                    // they too move a partition towards its end
+		kgo.ConsumeResetOffset(kgo.NoResetOffset()), // the client would skip or repeat records in silence
+	)
+	s.rows, err = live.NewGatherer(declared, receiver)
+	if err != nil {
+		return err
+	}
+	defer s.disconnect()
+	link := live.SourceLink(address, receiver)
+	for err == nil {
+		err = s.read(ctx, link)
+	}
+	return err
 }
 
-// survey finds the partitions and their ends, and starts to read any new ones.
-func (s *source) survey(ctx context.Context, warn bool) error {
-	limited, cancel := context.WithTimeout(ctx, surveyTimeout)
-	defer cancel()
-	admin, topic := kadm.NewClient(s.client), s.address.Path
-	starts, err := admin.ListStartOffsets(limited, topic)
-	var ends kadm.ListedOffsets
-	if err = cmp.Or(err, starts.Error()); err == nil {
-		ends, err = admin.ListCommittedOffsets(limited, topic)
-	}
-	if err = cmp.Or(err, ends.Error()); err != nil {
-		if s.receiver.Connected(false); warn && ctx.Err() == nil {
-			s.receiver.Warn(fmt.Sprintf("cannot reach %s; still trying", s.address.Shown()))
+// read makes one survey, and reads until the next is due.
+func (s *source) read(ctx context.Context, link *live.Link) error {
+	err := link.Try(ctx, func() error {
+		err := s.survey(ctx)
+		if err != nil {
+			s.disconnect()
 		}
 		return classify(err)
-	}
-	fromEnd := s.stored == nil && s.surveyed.IsZero() && strings.EqualFold(s.address.Setting("offset"), "latest")
-	for number, end := range ends[topic] {
-		p, start := s.partitions[number], starts[topic][number].Offset
-		if p == nil {
-			if p = (&partition{next: start, time: tuple.Null}); fromEnd {
-				p.next = end.Offset
-			} else if next, ok := s.stored[number]; ok {
-				p.next = next
-			}
-			s.partitions[number] = p
-			s.client.AddConsumePartitions(map[string]map[int32]kgo.Offset{topic: {number: kgo.NewOffset().At(max(p.next, start))}})
-		}
-		if p.end = end.Offset; p.next < start {
-			s.receiver.Warn(fmt.Sprintf("Kafka deleted %d records of partition %d before they were read", start-p.next, number))
-			p.next = start
-		}
-	}
-	if s.surveyed.IsZero() {
-		// The starting offsets are worth storing even if no record ever comes.
-		if err := s.deliver(); err != nil {
-			return live.Refuse(err)
-		}
-	}
-	s.surveyed = time.Now()
-	s.receiver.Connected(true)
-	return nil
-}
-
-func (s *source) poll(ctx context.Context) error {
-	limited, cancel := context.WithTimeout(ctx, surveyInterval)
-	defer cancel()
-	fetches := s.client.PollRecords(limited, maxRecords)
-	for _, fault := range fetches.Errors() {
-		if _, refused := errors.AsType[live.Refusal](classify(fault.Err)); refused || ctx.Err() != nil {
-			return fault.Err
-		} else if !errors.Is(fault.Err, context.DeadlineExceeded) {
-			s.receiver.Warn(fault.Err.Error())
-		}
-	}
-	if fetches.NumRecords() == 0 {
-		return nil
-	}
-	fetches.EachPartition(func(fetched kgo.FetchTopicPartition) {
-		p, before := s.partitions[fetched.Partition], s.rows.Len()
-		for _, record := range fetched.Records {
-			if p.next, p.end = record.Offset+1, max(p.end, fetched.LastStableOffset); !record.Attrs.IsControl() {
-				s.rows.Add(record.Value)
-			}
-		}
-		if s.rows.Len() > before {
-			p.time = s.rows.LastTime()
-		}
 	})
-	return s.deliver()
+	if err != nil {
+		return err
+	}
+	// A backlog must be known before silence counts.
+	if err := s.deliver(); err != nil {
+		return err
+	}
+	s.receiver.Connected(true)
+	untilSurvey, cancel := context.WithTimeout(ctx, surveyInterval)
+	defer cancel()
+	for untilSurvey.Err() == nil {
+		trouble := s.gather(s.client.PollRecords(untilSurvey, maxRecords))
+		if err := s.deliver(); err != nil {
+			return err
+		}
+		if trouble == nil {
+			continue
+		}
+		s.disconnect()
+		s.receiver.Connected(false)
+		if !isForSurvey(trouble) {
+			link.Fail(trouble)
+		}
+		<-untilSurvey.Done()
+	}
+	return ctx.Err()
 }
 
+// isForSurvey reports whether a fetch's error is one that the next survey explains.
+func isForSurvey(err error) bool {
+	return errors.Is(err, kerr.OffsetOutOfRange) || errors.Is(err, kerr.UnknownTopicID)
+}
+
+// gather takes the records of a poll, and returns anything that calls for a new client.
+func (s *source) gather(fetches kgo.Fetches) (trouble error) {
+	arrival := time.Now()
+	for _, fetch := range fetches {
+		for _, topic := range fetch.Topics {
+			// The topic may have been made again since the survey.
+			id := kadm.TopicID(topic.TopicID)
+			if id != (kadm.TopicID{}) && s.saved.TopicID != "" && id.String() != s.saved.TopicID {
+				return kerr.UnknownTopicID
+			}
+			for _, fetched := range topic.Partitions {
+				s.gatherPartition(fetched, arrival)
+				trouble = errors.Join(trouble, s.judge(fetched))
+			}
+		}
+	}
+	return trouble
+}
+
+func (s *source) gatherPartition(fetched kgo.FetchPartition, arrival time.Time) {
+	if len(fetched.Records) == 0 {
+		return
+	}
+	p := s.partitions[fetched.Partition]
+	p.end = max(p.end, fetched.LastStableOffset)
+	p.stalled = false
+	rowsBefore := s.rows.Len()
+	for _, record := range fetched.Records {
+		s.saved.Offsets[fetched.Partition] = record.Offset + 1
+		isTombstone := record.Value == nil
+		if !record.Attrs.IsControl() && !isTombstone {
+			s.rows.Add(endpoint.Origin{Topic: record.Topic, Key: record.Key, Arrival: arrival}, record.Value)
+		}
+	}
+	if s.rows.Len() > rowsBefore {
+		p.time = s.rows.LastTime()
+	}
+}
+
+func (s *source) judge(fetched kgo.FetchPartition) (trouble error) {
+	_, isLoss := errors.AsType[*kgo.ErrDataLoss](fetched.Err)
+	switch {
+	case errors.Is(fetched.Err, context.DeadlineExceeded), errors.Is(fetched.Err, context.Canceled):
+		return nil
+	case isLoss:
+		s.receiver.Warn(fetched.Err.Error()) // the client has found where to go on
+		return nil
+	case errors.Is(fetched.Err, kerr.OffsetOutOfRange):
+		s.outOfRange[fetched.Partition] = true
+	}
+	return fetched.Err
+}
+
+func (s *source) isBehind(number int32) bool {
+	p := s.partitions[number]
+	return max(s.saved.Offsets[number], p.hollowUntil) < p.end
+}
+
+// deliver hands over whatever is new: readings, offsets, or that a backlog has ended.
 func (s *source) deliver() error {
-	offsets := map[int32]int64{}
 	var backlog *tuple.Value
 	for number, p := range s.partitions {
-		if offsets[number] = p.next; p.next < p.end && (backlog == nil || p.time < *backlog) {
+		if s.isBehind(number) && (backlog == nil || p.time < *backlog) {
 			backlog = new(p.time)
 		}
 	}
-	position, err := json.Marshal(offsets)
+	position, err := json.Marshal(s.saved)
 	if err != nil {
 		return err
 	}
+	if bytes.Equal(position, s.position) && s.hadBacklog == (backlog != nil) {
+		return nil
+	}
+	s.position = position
+	s.hadBacklog = backlog != nil
 	delivery := s.rows.Take(position)
 	delivery.Backlog = backlog
 	return s.receiver.Deliver(delivery)
+}
+
+func (s *source) disconnect() {
+	if s.client != nil {
+		s.client.Close()
+		s.client = nil
+	}
+	clear(s.partitions)
 }

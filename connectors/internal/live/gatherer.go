@@ -27,38 +27,52 @@ func NewGatherer(source endpoint.Source, receiver endpoint.Receiver) (*Gatherer,
 	return &Gatherer{source: source, receiver: receiver, decoder: decoder}, err
 }
 
-// Decode adds the rows of a message. An error means that its layout is not one
-// that the source's columns can be found in.
-func (g *Gatherer) Decode(message []byte) error {
-	if g.next.Readings == nil {
-		g.next.Readings = tuple.NewBatch(g.source.Schema(), g.receiver.Dictionary())
-	}
-	rejected, err := g.decoder.Decode(message, g.next.Readings)
-	g.next.Rejected = append(g.next.Rejected, rejected...)
-	for _, warning := range g.decoder.Warnings() {
-		g.receiver.Warn(warning)
-	}
+// Decode adds the rows in a piece of a file. An error means that its layout is not
+// one that the source's columns can be found in.
+func (g *Gatherer) Decode(text []byte) error {
+	rejected, err := g.decoder.Decode(text, g.readings())
+	g.note(rejected)
 	return err
+}
+
+// Add adds the rows of a message. Anyone may write to a topic, and one stranger's
+// message must not end the run, so a message of the wrong layout is a bad row.
+func (g *Gatherer) Add(origin endpoint.Origin, message []byte) {
+	rejected, err := g.decoder.DecodeFrom(origin, message, g.readings())
+	if err != nil {
+		rejected = append(rejected, Rejection(endpoint.Redact(g.source.Location), message, err.Error()))
+	}
+	g.note(rejected)
 }
 
 // longestKept is the most of an unreadable message that is kept, in bytes.
 const longestKept = 4 << 10
 
-// Add is Decode for a source that anyone may write to, where one stranger's
-// message must not end the run.
-func (g *Gatherer) Add(message []byte) {
-	if err := g.Decode(message); err != nil {
-		text := string(message[:min(len(message), longestKept)])
-		g.next.Rejected = append(g.next.Rejected, endpoint.Rejection{File: endpoint.Redact(g.source.Location), Reason: err.Error(), Text: text})
+// Rejection returns a bad row for text that could not be cut into rows at all.
+func Rejection(place string, text []byte, reason string) endpoint.Rejection {
+	return endpoint.Rejection{File: place, Reason: reason, Text: string(text[:min(len(text), longestKept)])}
+}
+
+func (g *Gatherer) readings() *tuple.Batch {
+	if g.next.Readings == nil {
+		g.next.Readings = tuple.NewBatch(g.source.Schema(), g.receiver.Dictionary())
+	}
+	return g.next.Readings
+}
+
+func (g *Gatherer) note(rejected []endpoint.Rejection) {
+	g.next.Rejected = append(g.next.Rejected, rejected...)
+	for _, warning := range g.decoder.Warnings() {
+		g.receiver.Warn(warning)
 	}
 }
 
 // LastTime returns the time of the last row gathered, or null if there is none.
 func (g *Gatherer) LastTime() tuple.Value {
-	if b := g.next.Readings; b != nil && b.Len > 0 {
-		return b.Cols[0][b.Len-1]
+	if g.Len() == 0 {
+		return tuple.Null
 	}
-	return tuple.Null
+	return g.next.Readings.Cols[0][g.Len()-1]
 }
 
 // Len returns the number of rows gathered.
@@ -72,6 +86,7 @@ func (g *Gatherer) Len() int {
 // Take returns what has been gathered, with the given position, and starts afresh.
 func (g *Gatherer) Take(position []byte) endpoint.Delivery {
 	delivery := g.next
-	delivery.Position, g.next = position, endpoint.Delivery{}
+	delivery.Position = position
+	g.next = endpoint.Delivery{}
 	return delivery
 }

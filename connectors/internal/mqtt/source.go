@@ -4,169 +4,306 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
 
-	"github.com/eclipse/paho.golang/paho"
+	"github.com/eclipse/paho.golang/packets"
 
 	"github.com/surmise-spe/surmise/connectors/internal/live"
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
 )
 
 const (
-	// inFlight is the most messages that the broker may leave unacknowledged.
-	inFlight    = 1024
-	ackInterval = 5 * time.Millisecond
+	// inFlight is the most messages that the broker may leave unacknowledged. Those
+	// count against no queue of its own.
+	inFlight = 1 << 15
+	// manyMarks is how long the ledger grows before we ping in order to shorten it.
+	manyMarks = 256
 	// The broker keeps the messages of a run that is away for this many seconds.
 	storedExpiry   = 7 * 24 * 3600
 	unstoredExpiry = 3600
+	// reconnectPause keeps two clients with one name from a tight loop.
+	reconnectPause = 200 * time.Millisecond
 )
 
 type source struct {
 	*broker
-	receiver endpoint.Receiver
-	rows     *live.Gatherer
-	clientID string
-	recent   recent
-	// known means that the broker should have our session.
-	known bool
+	receiver     endpoint.Receiver
+	link         *live.Link
+	rows         *live.Gatherer
+	subscription subscription
+	clientID     string
+	// disposable means that nobody will come back for the session.
+	disposable bool
+	// saved is the position as of the last delivery.
+	saved position
+	// known means that the broker should have our session, met that this run has been
+	// connected, and inherited that the session is older than this run.
+	known, met, inherited bool
+	// takesRetained is true for the first subscription of a stream that asks for them.
+	takesRetained bool
+	told          map[string]bool
 }
 
-// Listen delivers a topic's messages until ctx ends. It reconnects by itself.
-func Listen(ctx context.Context, address *endpoint.Address, declared endpoint.Source, receiver endpoint.Receiver) error {
+// Listener returns the function that reads each of a run's MQTT streams.
+func Listener(streams []*endpoint.Address) live.Listen {
+	return func(ctx context.Context, address *endpoint.Address, declared endpoint.Source, receiver endpoint.Receiver) error {
+		s, err := newSource(address, declared, receiver)
+		if err != nil {
+			return err
+		}
+		// A broker gives a name to one connection at a time.
+		for _, earlier := range streams {
+			if earlier.Name == address.Name {
+				break
+			}
+			if endpoint.ShareClientID(earlier, address) {
+				s.clientID += "-" + address.Name
+				receiver.Warn(fmt.Sprintf("%s has the same client_id, so this stream adds -%s to it", earlier.Name, address.Name))
+				break
+			}
+		}
+		return s.listen(ctx)
+	}
+}
+
+func newSource(address *endpoint.Address, declared endpoint.Source, receiver endpoint.Receiver) (*source, error) {
 	b, err := newBroker(address)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	s := &source{broker: b, receiver: receiver, recent: recent(receiver.Position), known: receiver.Position != nil}
-	s.clientID = cmp.Or(b.Setting("client_id"), "surmise-"+cmp.Or(receiver.Session, rand.Text()[:12])+"-"+declared.Name)
-	if s.rows, err = live.NewGatherer(declared, receiver); err != nil {
-		return err
+	givenID := address.Setting("client_id")
+	madeUpID := "surmise-" + cmp.Or(receiver.Session, rand.Text()[:12]) + "-" + declared.Name
+	s := &source{
+		broker: b, receiver: receiver, link: live.SourceLink(address, receiver),
+		subscription: newSubscription(address.Path), clientID: cmp.Or(givenID, madeUpID),
+		disposable: receiver.Session == "" && givenID == "",
+		saved:      readPosition(receiver.Position), known: receiver.Position != nil, told: map[string]bool{},
 	}
+	s.rows, err = live.NewGatherer(declared, receiver)
+	return s, err
+}
+
+// listen delivers messages until ctx ends, over one connection after another.
+func (s *source) listen(ctx context.Context) error {
 	for {
-		patience := live.FirstContact
-		if s.known {
-			patience = live.Forever
-		}
 		var c *connection
-		if err := live.Retry(ctx, patience, func() (err error) { c, err = s.subscribe(ctx); return err }); err != nil {
+		err := s.link.Try(ctx, func() (err error) {
+			c, err = s.connect(ctx, s.hello())
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		lost, err := s.consume(ctx, c)
+		if err != nil || ctx.Err() != nil {
+			s.leave(c)
 			return cmp.Or(ctx.Err(), err)
 		}
-		receiver.Connected(true)
-		err := s.consume(ctx, c)
-		receiver.Connected(false)
-		if err != nil {
-			s.hangUp(c)
-			return err
+		c.close(new(packets.Disconnect))
+		if s.Setting("client_id") != "" && errors.Is(lost, errHungUp) {
+			lost = fmt.Errorf("%w (as it also does if another client has the same client_id)", lost)
 		}
-		receiver.Warn("the connection to " + s.Shown() + " was lost; reconnecting")
-		if err := live.Sleep(ctx, 10*ackInterval); err != nil {
+		s.link.Fail(lost)
+		if err := live.Sleep(ctx, reconnectPause); err != nil {
 			return err
 		}
 	}
 }
 
-type connection struct {
-	client   *paho.Client
-	messages chan *paho.Publish
-	// abandoned frees the client's goroutine when nobody reads messages any more.
-	abandoned chan struct{}
-	// repeating is true while the broker is sending again what it sent before.
-	repeating bool
-}
-
-func (s *source) subscribe(ctx context.Context) (*connection, error) {
-	c := &connection{messages: make(chan *paho.Publish, 2*inFlight), abandoned: make(chan struct{})}
-	config := paho.ClientConfig{EnableManualAcknowledgment: true, SendAcksInterval: ackInterval}
-	config.OnPublishReceived = append(config.OnPublishReceived, func(received paho.PublishReceived) (bool, error) {
-		select {
-		case c.messages <- received.Packet:
-		case <-c.abandoned:
-		}
-		return true, nil
-	})
+func (s *source) hello() packets.Connect {
 	expiry := uint32(unstoredExpiry)
 	if s.receiver.Session != "" {
 		expiry = storedExpiry
 	}
-	properties := &paho.ConnectProperties{SessionExpiryInterval: &expiry, ReceiveMaximum: new(uint16(inFlight)), RequestProblemInfo: true}
-	client, answer, err := s.connect(ctx, config, paho.Connect{ClientID: s.clientID, Properties: properties})
-	if err != nil {
-		if s.known && ctx.Err() == nil {
-			s.receiver.Warn(fmt.Sprintf("cannot reach %s; still trying", s.Shown()))
-		}
-		return nil, err
-	}
-	c.client, c.repeating = client, answer.SessionPresent
-	if s.known && !answer.SessionPresent {
-		s.receiver.Warn("the broker has forgotten this run's session, so any messages sent in the meantime are lost; turn on its persistence")
-	}
-	const retainedIfNew = 1
-	granted, err := client.Subscribe(ctx, &paho.Subscribe{Subscriptions: []paho.SubscribeOptions{{Topic: s.Path, QoS: atLeastOnce, RetainHandling: retainedIfNew}}})
-	if err != nil {
-		s.hangUp(c)
-		if granted != nil {
-			err = live.Refuse(fmt.Errorf("the broker refused the subscription: %w", err))
-		}
-		return nil, err
-	}
-	s.known = true
-	return c, nil
+	properties := &packets.Properties{SessionExpiryInterval: &expiry, ReceiveMaximum: new(uint16(inFlight))}
+	return packets.Connect{ClientID: s.clientID, Properties: properties}
 }
 
-// consume returns nil when the connection is lost.
-func (s *source) consume(ctx context.Context, c *connection) error {
-	for {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case first := <-c.messages:
-			if err := s.deliver(c, first); err != nil {
-				return err
-			}
-		case <-c.client.Done():
-			if len(c.messages) == 0 {
-				return nil
-			}
-		}
+// leave disconnects for good, and ends the session if it is disposable.
+func (s *source) leave(c *connection) {
+	goodbye := new(packets.Disconnect)
+	if s.disposable {
+		goodbye.Properties = &packets.Properties{SessionExpiryInterval: new(uint32(0))}
+	}
+	c.close(goodbye)
+	if !s.disposable || !c.version3 {
+		return
+	}
+	// In 3.1.1 a session never expires. It ends only when a clean one takes its name.
+	ctx, cancel := context.WithTimeout(context.Background(), goodbyeTimeout)
+	defer cancel()
+	if clean, err := s.handshake(ctx, packets.Connect{ClientID: s.clientID, CleanStart: true}, true); err == nil {
+		clean.close(goodbye)
 	}
 }
 
-// deliver hands over a message and those behind it, and then acknowledges them.
-func (s *source) deliver(c *connection, first *paho.Publish) error {
-	messages := []*paho.Publish{first}
-	for range len(c.messages) {
-		messages = append(messages, <-c.messages)
+// A reading is the state of one connection's messages.
+type reading struct {
+	*connection
+	ledger     ledger
+	sequence   sequence
+	subscribed bool
+	// probe is the number of the last ping that was sent into a silence.
+	probe     int64
+	answering bool
+	// replies are sent once the messages that they answer are safe.
+	replies []packets.Packet
+}
+
+// consume subscribes, and delivers messages until the connection is lost or
+// something worse happens.
+func (s *source) consume(ctx context.Context, c *connection) (lost, err error) {
+	r := &reading{connection: c}
+	if c.welcome.SessionPresent {
+		r.ledger = newLedger(s.saved.Marks)
+	} else if s.known {
+		s.receiver.Warn("the broker has forgotten this run's session, so any messages sent in the meantime are lost; " +
+			"turn on its persistence")
 	}
-	for _, m := range messages {
-		if m.QoS >= atLeastOnce {
-			if c.repeating = c.repeating && s.recent.has(m); c.repeating {
-				continue
-			}
-			s.recent.add(m)
+	s.inherited = c.welcome.SessionPresent && (s.inherited || !s.met)
+	s.met = true
+	s.takesRetained = s.Options.Bool("retained", false) && !s.known
+
+	requests := []packets.Packet{s.subscription.request(c.welcome)}
+	if old := s.saved.Filter; old != "" && old != s.Path {
+		requests = append(requests, &packets.Unsubscribe{PacketID: 2, Topics: []string{old}})
+	} else {
+		s.saved.Filter = s.Path
+	}
+	lost = c.send(ctx, requests...)
+	connected := false
+	for lost == nil && ctx.Err() == nil {
+		var batch []received
+		batch, lost = r.await(ctx, s.probeInterval())
+		if err := s.deliver(r, batch); err != nil {
+			return nil, err
 		}
-		s.rows.Add(m.Payload)
+		r.reply(ctx)
+		if now := r.subscribed && r.answering; now != connected {
+			connected = now
+			s.receiver.Connected(connected)
+		}
 	}
-	if err := s.receiver.Deliver(s.rows.Take(s.recent.position())); err != nil {
+	return lost, nil
+}
+
+// probeInterval is short enough to find a cut cable before the run takes the silence
+// for the readers' own, and closes periods on it.
+func (s *source) probeInterval() time.Duration {
+	return max(s.Options.Duration("idle", 0)/3, time.Second)
+}
+
+// await returns the next packets, or none after a silence, in which it pings.
+func (r *reading) await(ctx context.Context, silence time.Duration) ([]received, error) {
+	limited, cancel := context.WithTimeout(ctx, silence)
+	defer cancel()
+	batch, err := r.receive(limited)
+	if err == nil || r.isLost() || ctx.Err() != nil {
+		r.answering = true
+		return batch, err
+	}
+	r.answering = r.pongs.Load() >= r.probe
+	if !r.answering {
+		return nil, nil
+	}
+	err = r.send(ctx, new(packets.Pingreq))
+	r.probe = r.pings.Load()
+	return nil, err
+}
+
+func (s *source) deliver(r *reading, batch []received) error {
+	if len(batch) == 0 {
+		return nil
+	}
+	for _, next := range batch {
+		switch packet := next.packet.(type) {
+		case *packets.Publish:
+			if s.admit(r, packet) {
+				s.rows.Add(endpoint.Origin{Topic: packet.Topic, Arrival: next.at}, packet.Payload)
+			}
+		case *packets.Pubrel:
+			r.replies = append(r.replies, &packets.Pubcomp{PacketID: packet.PacketID})
+		case *packets.Unsuback:
+			s.saved.Filter = s.Path
+		case *packets.Suback:
+			if len(packet.Reasons) > 0 && packet.Reasons[0] >= firstFailure {
+				return fmt.Errorf("the broker refused the subscription: %s", reason(packet.Reasons[0], packet.Properties))
+			}
+			r.subscribed = true
+			s.known = true
+		}
+	}
+	r.ledger.confirm(r.pongs.Load())
+	s.saved.Marks = r.ledger.marks()
+	saved, err := json.Marshal(s.saved)
+	if err != nil {
 		return err
 	}
-	for _, m := range messages {
-		// After a lost connection the broker repeats it, and it is recognised.
-		if err := c.client.Ack(m); err != nil && !errors.Is(err, paho.ErrPacketNotFound) {
-			return err
-		}
-	}
-	return nil
+	return s.receiver.Deliver(s.rows.Take(saved))
 }
 
-func (s *source) hangUp(c *connection) {
-	close(c.abandoned)
-	time.Sleep(2 * ackInterval) // the last acknowledgements go out on a timer
-	goodbye := new(paho.Disconnect)
-	if s.receiver.Session == "" && s.Setting("client_id") == "" && s.known {
-		// Nobody will come back for this session.
-		goodbye.Properties = &paho.DisconnectProperties{SessionExpiryInterval: new(uint32(0))}
+// admit prepares a message's acknowledgement, and reports whether it holds new readings.
+func (s *source) admit(r *reading, m *packets.Publish) bool {
+	repeated := false
+	if m.QoS >= atLeastOnce {
+		r.replies = append(r.replies, acknowledgement(m))
+		repeated = r.ledger.add(m)
+		if dropped := r.sequence.dropped(m.PacketID); dropped > 0 {
+			s.receiver.Warn(fmt.Sprintf("the broker seems to have dropped %d messages, or more, because its queue "+
+				"for this run was full; in Mosquitto, raise max_queued_messages", dropped))
+		}
 	}
-	_ = c.client.Disconnect(goodbye) // the connection may be gone already
+	switch {
+	case s.subscription.isCopy(m) || repeated:
+		return false
+	case s.inherited && !s.subscription.wants(m):
+		s.once(s.receiver.Warn, "the session at the broker also brings topics that an earlier run asked for; they are passed over")
+		return false
+	case m.Retain && !s.takesRetained:
+		if !s.Options.Bool("retained", false) {
+			s.once(s.receiver.Say, "passing over retained messages, which are from before this run; with (retained: true) reads them")
+		}
+		return false
+	case m.QoS < atLeastOnce && !m.Retain:
+		s.once(s.receiver.Warn, "messages come at QoS 0, so the broker drops them while this run is away or far behind; "+
+			"publish at QoS 1 if you can")
+	}
+	return true
+}
+
+// acknowledgement answers a message. Only another client's subscription, in a
+// session that we have taken over, can bring one at QoS 2.
+func acknowledgement(m *packets.Publish) packets.Packet {
+	if m.QoS > atLeastOnce {
+		return &packets.Pubrec{PacketID: m.PacketID}
+	}
+	return &packets.Puback{PacketID: m.PacketID}
+}
+
+// reply sends the acknowledgements, even if the run has just been asked to stop.
+func (r *reading) reply(ctx context.Context) {
+	if len(r.replies) == 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*goodbyeTimeout)
+	defer cancel()
+	err := r.send(ctx, r.replies...)
+	r.replies = nil
+	if err != nil {
+		return // receive reports it, after any messages that came before
+	}
+	r.ledger.acknowledged(r.pings.Load() + 1)
+	if len(r.ledger.unconfirmed) > manyMarks && r.pings.Load() == r.pongs.Load() {
+		_ = r.send(ctx, new(packets.Pingreq)) // as above
+	}
+}
+
+func (s *source) once(tell func(string), message string) {
+	if !s.told[message] {
+		s.told[message] = true
+		tell(message)
+	}
 }

@@ -155,10 +155,14 @@ func columnsOf(relation runtime.Relation, ids bool) []column {
 
 // Write buffers a batch's tuples.
 func (w *Writer) Write(batch *tuple.Batch, idPrefix string) error {
+	return w.WriteRows(batch, idPrefix, 0, batch.Len)
+}
+
+// WriteRows is Write for the rows from first up to end.
+func (w *Writer) WriteRows(batch *tuple.Batch, idPrefix string, first, end int) error {
 	w.row.batch = batch
 	w.row.idPrefix = idPrefix
-	for i := range batch.Len {
-		w.row.index = i
+	for w.row.index = first; w.row.index < end; w.row.index++ {
 		if err := w.encoder.encode(&w.row); err != nil {
 			return err
 		}

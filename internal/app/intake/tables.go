@@ -18,7 +18,7 @@ type refresh struct {
 }
 
 func (in *Intake) openTable(ctx context.Context, input diagrams.Input) error {
-	rows, err := in.readTable(ctx, input)
+	rows, err := in.readTable(ctx, input, in.readOptions(input))
 	if err != nil {
 		return err
 	}
@@ -34,9 +34,8 @@ func (in *Intake) openTable(ctx context.Context, input diagrams.Input) error {
 	return nil
 }
 
-func (in *Intake) readTable(ctx context.Context, input diagrams.Input) (*tuple.Batch, error) {
+func (in *Intake) readTable(ctx context.Context, input diagrams.Input, options connectors.ReadOptions) (*tuple.Batch, error) {
 	dict := in.driver.Dictionary()
-	options := in.readOptions(input)
 	options.Dictionary = func() *tuple.Dictionary { return dict }
 	return connectors.ReadTable(ctx, input.Source, options)
 }
@@ -50,7 +49,9 @@ func (in *Intake) watch(ctx context.Context, input diagrams.Input, refreshes cha
 			return
 		case <-time.After(interval):
 		}
-		rows, err := in.readTable(ctx, input)
+		options := in.readOptions(input)
+		options.RefuseEmpty = true // it is probably being written
+		rows, err := in.readTable(ctx, input, options)
 		if err != nil {
 			if ctx.Err() == nil {
 				in.keepTable(input, err)

@@ -19,7 +19,7 @@ func TestSQLite(t *testing.T) {
 
 func TestPostgreSQL(t *testing.T) {
 	t.Parallel()
-	url := testkit.StartPostgres(t)
+	url := testkit.StartPostgres(t).URL
 	testDatabase(t, url, "pgx", url)
 	wrong := strings.Replace(url, testkit.Password, testkit.Password+"x", 1)
 	publish(t, wrong, "", "1,a\n").wantFailure("password authentication failed")

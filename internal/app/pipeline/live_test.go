@@ -87,7 +87,7 @@ func TestPostsAreGuarded(t *testing.T) {
 		{post(t, url, reading), http.StatusUnauthorized},
 		{post(t, url, reading, "Authorization", "Bearer wrong"), http.StatusUnauthorized},
 		{post(t, url+"/other", reading, bearer...), http.StatusNotFound},
-		{post(t, url, reading+strings.Repeat(" ", 4<<20), bearer...), http.StatusRequestEntityTooLarge},
+		{post(t, url, reading+strings.Repeat(" ", 32<<20), bearer...), http.StatusRequestEntityTooLarge},
 		{post(t, url, reading, bearer...), http.StatusOK},
 		{post(t, open, reading, "Origin", "https://page.example"), http.StatusForbidden},
 	} {

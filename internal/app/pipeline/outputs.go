@@ -11,8 +11,11 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
+	"github.com/surmise-spe/surmise/connectors"
+	"github.com/surmise-spe/surmise/internal/app/intake"
 	"github.com/surmise-spe/surmise/provenance/store"
 	"github.com/surmise-spe/surmise/runtime"
 )
@@ -24,6 +27,8 @@ type checkpoint struct {
 	// Sinks holds, by sink, its size in bytes (0 if that is not known) as of the
 	// store's first unwritten period.
 	Sinks map[string]int64 `json:"sinks"`
+	// Owed holds, for each remote sink that is further behind, the first tuple that it lacks.
+	Owed map[string]connectors.Place `json:"owed,omitempty"`
 }
 
 // outputs is all of a run's sinks, as its driver's one.
@@ -37,6 +42,13 @@ type outputs struct {
 	saved   checkpoint
 	sinks   []*sink
 	shared  *sharedOutput
+
+	// stopping ends when the run is asked to stop, or fails. An outbox that gives up
+	// calls abort, from one of the watchers.
+	stopping context.Context
+	abort    context.CancelCauseFunc
+	watchers sync.WaitGroup
+	queued   *int64
 }
 
 func newOutputs(config Config, listener *listener, resumed *runtime.Resumption) (*outputs, error) {
@@ -57,7 +69,7 @@ func newOutputs(config Config, listener *listener, resumed *runtime.Resumption) 
 // open opens the sinks, and gives each the results that it lacks of a store, which may be nil.
 func (o *outputs) open(ctx context.Context, stored *store.Writer) error {
 	for _, output := range o.config.Outputs {
-		s, err := o.openSink(ctx, output)
+		s, err := o.openSink(output)
 		if s != nil {
 			o.sinks = append(o.sinks, s)
 		}
@@ -84,13 +96,16 @@ func (o *outputs) catchUp(ctx context.Context, s *sink, stored *store.Writer) er
 	}
 	from := status.First
 	if s.resumed {
-		from = max(from, o.resumed.Checkpoint.Unwritten)
+		from = max(from, s.firstLacking(o.resumed.Checkpoint.Unwritten))
 	} else if status.Expired {
 		o.listener.Warn(s.relation.Name, "the store no longer has the results before "+o.graph.Clock.Text(from))
 	}
 	for p, err := range stored.Periods(ctx, from, status.Next, s.relation.ID) {
 		if err != nil {
 			return err
+		}
+		if o.stopping.Err() != nil {
+			return intake.ErrInterrupted
 		}
 		if err := s.write(p); err != nil {
 			return err
@@ -133,7 +148,7 @@ func (o *outputs) Write(bundle *runtime.Bundle) error {
 
 // Checkpoint implements [runtime.Sink].
 func (o *outputs) Checkpoint() ([]byte, error) {
-	saved := checkpoint{Session: o.saved.Session, Sinks: map[string]int64{}}
+	saved := checkpoint{Session: o.saved.Session, Sinks: map[string]int64{}, Owed: map[string]connectors.Place{}}
 	for _, s := range o.sinks {
 		size, err := s.sync()
 		if err != nil {
@@ -141,10 +156,29 @@ func (o *outputs) Checkpoint() ([]byte, error) {
 		}
 		saved.Sinks[s.key] = size
 	}
+	o.queued = nil
+	for _, s := range o.remotes() {
+		waiting, first := s.remote.Waiting()
+		if waiting == 0 {
+			continue
+		}
+		// Two outputs that differ only in their options have one key.
+		if other, shared := saved.Owed[s.key]; shared {
+			first = connectors.Place{Period: min(first.Period, other.Period)}
+		}
+		saved.Owed[s.key] = first
+		if o.queued == nil || first.Period < *o.queued {
+			o.queued = &first.Period
+		}
+	}
 	return json.Marshal(saved)
 }
 
-func (o *outputs) close() (err error) {
+// Queued implements [runtime.QueueingSink].
+func (o *outputs) Queued() *int64 { return o.queued }
+
+func (o *outputs) close() error {
+	err := o.abandon()
 	for _, s := range o.sinks {
 		err = errors.Join(err, s.close())
 	}

@@ -4,9 +4,11 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
+	"sync"
 
 	"github.com/surmise-spe/surmise/diagrams"
 	"github.com/surmise-spe/surmise/internal/app/intake"
@@ -62,22 +64,67 @@ type run struct {
 	outputs  *outputs
 	driver   *runtime.Driver
 	intake   *intake.Intake
+
+	// stopping ends when the run is asked to stop, or fails. Abort makes it fail.
+	stopping      context.Context
+	beginStopping context.CancelFunc
+	abort         context.CancelCauseFunc
 }
 
 // Run runs a diagram until its input ends, it is stopped, or something fails.
 // With a store it carries on from where an earlier run left off.
 func Run(ctx context.Context, config Config) (err error) {
-	r := &run{config: config}
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	r := &run{config: config, abort: abort}
+	defer r.relayStop(ctx)()
 	defer func() { err = errors.Join(err, r.close()) }()
 	if err := r.open(ctx); err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	err = r.intake.Run(ctx, r.config.Stop)
+	if err != nil {
+		r.beginStopping()
+	}
+	// The driver keeps the first fault of its own, which is usually that one again.
+	err = joinNew(err, r.driver.Sync())
+	if len(r.outputs.remotes()) == 0 {
 		return err
 	}
-	err = r.intake.Run(ctx, config.Stop)
-	// The driver keeps the first fault of its own, which is usually that one again.
-	if fault := r.driver.Sync(); fault != nil && !errors.Is(err, fault) {
-		return errors.Join(err, fault)
+	err = joinNew(err, r.outputs.deliver())
+	if err == nil && !config.IsLive() && r.outputs.waiting() > 0 {
+		err = intake.ErrInterrupted
 	}
-	return err
+	return joinNew(err, r.driver.Sync()) // which records what was delivered
+}
+
+func joinNew(err, another error) error {
+	if another == nil || errors.Is(err, another) {
+		return err
+	}
+	return errors.Join(err, another)
+}
+
+// relayStop passes a request to stop on to the intake, having first freed whatever is
+// waiting for a server. It returns the function that ends the relay.
+func (r *run) relayStop(ctx context.Context) (end func()) {
+	r.stopping, r.beginStopping = context.WithCancel(ctx)
+	requests := r.config.Stop
+	relayed := make(chan intake.Stop, 1)
+	r.config.Stop = relayed
+	var relay sync.WaitGroup
+	relay.Go(func() {
+		select {
+		case request := <-requests:
+			r.beginStopping()
+			relayed <- request
+		case <-r.stopping.Done():
+		}
+	})
+	return func() {
+		r.beginStopping()
+		relay.Wait()
+	}
 }
 
 func (r *run) open(ctx context.Context) error {
@@ -97,6 +144,8 @@ func (r *run) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	r.outputs.stopping = r.stopping
+	r.outputs.abort = r.abort
 	driving := runtime.DriverConfig{Graph: config.Diagram.Graph, Sink: r.outputs, Resume: resumed, Overlap: true}
 	if r.store != nil {
 		driving.Store = r.store

@@ -3,7 +3,6 @@ package pipeline
 import (
 	"cmp"
 	"compress/gzip"
-	"context"
 	"fmt"
 	"io"
 	"os"
@@ -20,11 +19,13 @@ import (
 // A sink is one output, opened.
 type sink struct {
 	relation runtime.Relation
-	// name is the location as it may be shown, and key the sink's name in a checkpoint.
-	name, key string
+	// shown is the location as it may be shown, and key the sink's name in a checkpoint.
+	shown, key string
 	// resumed means that it already has what the checkpoint says was written.
 	resumed bool
-	writer  connectors.Writer
+	// One of these is set.
+	writer connectors.Writer
+	remote *remote
 	// file is set if the sink is a file that can be cut back and appended to.
 	file  *os.File
 	dirty bool
@@ -37,8 +38,8 @@ type sink struct {
 
 func isStandard(s endpoint.Sink) bool { return s.Location == "" || s.Location == endpoint.Standard }
 
-func (o *outputs) openSink(ctx context.Context, output diagrams.Output) (*sink, error) {
-	s := &sink{relation: o.graph.Relations[output.Relation], name: endpoint.Redact(output.Sink.Location)}
+func (o *outputs) openSink(output diagrams.Output) (*sink, error) {
+	s := &sink{relation: o.graph.Relations[output.Relation], shown: endpoint.Redact(output.Sink.Location)}
 	options := connectors.WriteOptions{
 		Format: cmp.Or(output.Sink.Format(), o.config.Format), Options: output.Sink.FileOptions(), Zone: o.graph.Clock.Zone,
 		IDs: o.config.resumable(),
@@ -51,14 +52,14 @@ func (o *outputs) openSink(ctx context.Context, output diagrams.Output) (*sink, 
 	switch {
 	case isStandard(output.Sink):
 		// The same command on the same files prints the same, so only a live run resumes.
-		s.name, s.key = "standard output", s.relation.Name
+		s.shown = "standard output"
+		s.key = s.relation.Name
 		s.resumed = o.live && o.resumed.Progress.Started
 		w, err = o.standardOutput(s, options.Format)
 	case endpoint.Scheme(location) != "":
-		s.key = s.relation.Name + " " + s.name
+		s.key = s.relation.Name + " " + s.shown
 		_, s.resumed = o.saved.Sinks[s.key]
-		s.writer, err = connectors.Dial(ctx, output.Sink, s.relation, options.Zone)
-		return s, s.fault(err)
+		return s, o.dial(s, output.Sink, endpoint.Scheme(location))
 	default:
 		if options.Format == endpoint.Table && output.Sink.Format() == "" {
 			options.Format = endpoint.CSV
@@ -116,11 +117,29 @@ func (s *sink) write(p *runtime.Period) error {
 	if batch.Len == 0 || s.tableShown || p.Phase == runtime.History && s.relation.Kind != runtime.Table {
 		return nil
 	}
-	s.dirty, s.tableShown = true, s.relation.Kind == runtime.Table
-	return s.fault(s.writer.Write(batch, fmt.Sprintf("%s:%d:", s.relation.Name, p.Number)))
+	s.dirty = true
+	s.tableShown = s.relation.Kind == runtime.Table
+	idPrefix := fmt.Sprintf("%s:%d:", s.relation.Name, p.Number)
+	if s.remote != nil {
+		return s.remote.write(p, s.relation, idPrefix)
+	}
+	return s.fault(s.writer.Write(batch, idPrefix))
 }
 
-func (s *sink) flush() error { return s.fault(s.writer.Flush()) }
+// firstLacking returns the first period that a resumed sink lacks, given the first that it was not sent.
+func (s *sink) firstLacking(unwritten int64) int64 {
+	if s.remote != nil && s.remote.owed != nil {
+		return min(unwritten, s.remote.owed.Period)
+	}
+	return unwritten
+}
+
+func (s *sink) flush() error {
+	if s.writer == nil {
+		return nil
+	}
+	return s.fault(s.writer.Flush())
+}
 
 // sync makes a file durable, and returns its size.
 func (s *sink) sync() (int64, error) {
@@ -153,5 +172,9 @@ func (s *sink) fault(err error) error {
 		return nil
 	}
 	s.failed = true
-	return fmt.Errorf("writing %s to %s: %w", s.relation.Name, s.name, err)
+	return s.name(err)
+}
+
+func (s *sink) name(err error) error {
+	return fmt.Errorf("writing %s to %s: %w", s.relation.Name, s.shown, err)
 }

@@ -2,7 +2,6 @@ package summary
 
 import (
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -32,10 +31,20 @@ func (t *Tally) Handler() http.Handler {
 }
 
 func (t *Tally) serveHealth(w http.ResponseWriter, _ *http.Request) {
-	connected := t.Counts().Connected
-	maps.DeleteFunc(connected, func(_ string, up bool) bool { return up })
-	if len(connected) > 0 {
-		http.Error(w, "disconnected: "+strings.Join(slices.Sorted(maps.Keys(connected)), ", "), http.StatusServiceUnavailable)
+	var down []string
+	for stream, connected := range t.Counts().Connected {
+		if !connected {
+			down = append(down, stream)
+		}
+	}
+	for output, state := range t.outputStates() {
+		if !state.Connected {
+			down = append(down, fmt.Sprintf("the output %s to %s", output.Node, output.Scheme))
+		}
+	}
+	if len(down) > 0 {
+		slices.Sort(down)
+		http.Error(w, "disconnected: "+strings.Join(down, ", "), http.StatusServiceUnavailable)
 		return
 	}
 	fmt.Fprintln(w, "ok")
@@ -62,6 +71,12 @@ func (t *Tally) collect(metrics chan<- prometheus.Metric) {
 	for _, total := range c.Totals {
 		send(prometheus.CounterValue, "notes_total", "Violations, fix-ups, conflicts, late and rejected rows, and the like.",
 			float64(total.Count), prometheus.Labels{"kind": string(total.Kind), "subject": total.Subject})
+	}
+	for output, state := range t.outputStates() {
+		labels := prometheus.Labels{"node": output.Node, "scheme": output.Scheme}
+		connected := float64(tuple.BoolValue(state.Connected))
+		send(prometheus.GaugeValue, "output_connected", "Whether an output's server is taking results.", connected, labels)
+		send(prometheus.GaugeValue, "output_waiting", "Results that an output's server does not have yet.", float64(state.Waiting), labels)
 	}
 	for stream, up := range c.Connected {
 		send(prometheus.GaugeValue, "source_connected", "Whether a live stream's source is reachable.", float64(tuple.BoolValue(up)), prometheus.Labels{"stream": stream})

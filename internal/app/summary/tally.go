@@ -65,6 +65,7 @@ type Tally struct {
 	earlier int64
 	topics  map[Topic]int
 	delay   func(time.Duration)
+	outputs []watchedOutput
 }
 
 // New returns the tally of a run that begins now.

@@ -91,6 +91,15 @@ func (u Use) Shown() string { return Redact(u.Location) }
 // Setting returns an option of kind Text, or "".
 func (a *Address) Setting(name string) string { return a.Options.Text(name, "") }
 
+// hostAndPort returns the first of the hosts, with loopback spelled in one way.
+func (a *Address) hostAndPort() (host, port string) {
+	host, port, _ = net.SplitHostPort(strings.ToLower(a.Hosts[0])) // we joined them
+	if host == "localhost" {
+		host = "127.0.0.1"
+	}
+	return host, port
+}
+
 func (u Use) parse(expanded string) (*Address, error) {
 	connector, scheme, err := find(Scheme(expanded), u.Role)
 	if err != nil {
@@ -153,7 +162,7 @@ func (a *Address) readURL(defaultPort string) error {
 func (a *Address) readParameters(parameters url.Values) error {
 	for _, name := range slices.Sorted(maps.Keys(parameters)) {
 		o, known := connectorOption(name)
-		if !known {
+		if !known || o.kind == Duration {
 			return fmt.Errorf("the parameters of this URL can be %s", strings.Join(a.Connector.optionNames(a.Role), ", "))
 		}
 		value := Literal{Kind: o.kind, Text: parameters.Get(name)}

@@ -11,7 +11,6 @@ import (
 	"github.com/surmise-spe/surmise/connectors/internal/live"
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
-	"github.com/surmise-spe/surmise/runtime"
 )
 
 // A Listener reads the live sources of one run.
@@ -62,14 +61,4 @@ func ReadTable(ctx context.Context, source endpoint.Source, options ReadOptions)
 		return rows, err // these errors name their place
 	}
 	return nil, fmt.Errorf("reading %s from %s: %w", source.Name, source.Use().Shown(), err)
-}
-
-// Dial returns a writer to a broker or a database. What it has flushed is
-// durable there. Its tuples always have an _id.
-func Dial(ctx context.Context, sink endpoint.Sink, relation runtime.Relation, zone *time.Location) (Writer, error) {
-	address, err := sink.Use(relation.Name, relation.Schema).Address()
-	if err != nil {
-		return nil, err
-	}
-	return table[address.Connector].dial(ctx, address, relation, zone)
 }
