@@ -1,14 +1,19 @@
-// Package follow reads a file as it grows, or standard input as it comes.
+// Package follow reads files as they grow, or standard input as it comes.
+//
+// What is followed is a log: a run of bytes that only grows. Rotation moves a log
+// from file to file, by renaming, copying, compressing or rewriting, so a log is
+// known by its content and not by a name or an inode. Each scan works out which file
+// now holds which log (scan.go). The logs that have grown are then read a chunk at a
+// time, the one with the oldest readings first, so neither the files' names nor
+// several loggers at once can put readings out of order.
 package follow
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"os"
 	"path/filepath"
@@ -17,223 +22,303 @@ import (
 
 	"github.com/surmise-spe/surmise/connectors/internal/live"
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 const (
 	chunkSize    = 256 << 10
 	pollInterval = 25 * time.Millisecond
+	// scanShare keeps the scanning of very many files to one part in so many of our time.
+	scanShare = 20
+	// lastWords is how long a log that has a successor may take to end its last line.
+	lastWords = time.Second
+	// A log is closed after this long without change, or if there are too many open.
+	restAfter = 10 * time.Minute
+	mostAwake = 256
+	// longReplay is the most bytes that are replayed without pausing the stream's clock.
+	longReplay = 1 << 20
 )
-
-// A position is how much of which file has been delivered.
-type position struct {
-	Path   string `json:"path"`
-	Offset int64  `json:"offset"`
-	// Sum tells that file from another that has taken its name.
-	Sum uint32 `json:"sum"`
-}
 
 type follower struct {
 	source   endpoint.Source
 	receiver endpoint.Receiver
-	rows     *live.Gatherer
-	records  records
-	at       position
+	// path is the location as a plain path, and pattern as a glob. Both are absolute.
+	path, pattern string
+	// logs are in the order in which they were found.
+	logs []*log
+	// horizon parts the rotated files outside the pattern. One that was modified later
+	// is unread, unless it holds a log; the others are done with.
+	horizon time.Time
+	// primer is that of the last log to have one of its own.
+	primer []byte
+	// isNew is true until the first scan of a run that resumes nothing is done.
+	isNew bool
+	// undecided holds the files that have not been given to a log yet, by path.
+	undecided map[string]*indecision
+	// upset means that a log has just moved, and searches counts the scans that will yet search its folder.
+	upset    bool
+	searches int
+	// unsaved means that the logs have changed since the last delivery.
+	unsaved    bool
+	hadBacklog bool
+	told       map[string]bool
 }
 
-// Listen delivers a source's rows until ctx ends, or standard input does. Of a
-// glob it reads the files in order of name, and follows the last.
-func Listen(ctx context.Context, _ *endpoint.Address, source endpoint.Source, receiver endpoint.Receiver) error {
-	f := &follower{source: source, receiver: receiver}
-	pattern, err := endpoint.Resolve(source.Base, source.Location)
+// Listen delivers a source's rows until ctx ends, or its pipe does.
+func Listen(ctx context.Context, address *endpoint.Address, source endpoint.Source, receiver endpoint.Receiver) error {
+	if address.Expanded == endpoint.Standard {
+		stdin := io.NopCloser(cmp.Or(receiver.Stdin, io.Reader(os.Stdin)))
+		return readPipe(ctx, source, receiver, endpoint.Standard, func() (io.ReadCloser, error) { return stdin, nil })
+	}
+	f := &follower{source: source, receiver: receiver, undecided: map[string]*indecision{}, told: map[string]bool{}}
+	path, err := f.locate(address.Expanded)
 	if err != nil {
 		return err
 	}
-	if pattern == endpoint.Standard {
-		return f.readPipe(ctx, pattern, cmp.Or(receiver.Stdin, io.Reader(os.Stdin)))
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return fmt.Errorf("%s is a folder; name its files, as in %s", source.Location, filepath.Join(source.Location, "*.csv"))
+	} else if err == nil && !info.Mode().IsRegular() {
+		return readPipe(ctx, source, receiver, path, func() (io.ReadCloser, error) { return os.Open(path) })
 	}
-	var resume position
-	if receiver.Position != nil && json.Unmarshal(receiver.Position, &resume) != nil {
-		return errors.New("the store's position is not that of a followed file; resume it with the source that it had")
-	}
-	paths := matches(pattern)
-	if len(paths) == 0 {
-		return fmt.Errorf("there is no file %s to follow", source.Location)
-	}
-	i, _ := slices.BinarySearch(paths, resume.Path)
-	for path := paths[min(i, len(paths)-1)]; err == nil; resume = (position{}) {
-		path, err = f.readFile(ctx, pattern, path, resume)
-	}
-	if errors.Is(err, errPipeEnded) {
-		return nil
-	}
-	return err
-}
-
-var errPipeEnded = errors.New("the named pipe has ended")
-
-func matches(pattern string) []string {
-	if absolute, err := filepath.Abs(pattern); err == nil {
-		pattern = absolute
-	}
-	if _, err := os.Stat(pattern); err == nil {
-		return []string{pattern}
-	}
-	paths, _ := filepath.Glob(pattern) // a bad pattern matches nothing
-	slices.Sort(paths)
-	return paths
-}
-
-// begin starts on a new file, which has a header and line numbers of its own.
-func (f *follower) begin(path string) (err error) {
-	source := f.source
-	source.Location = path
-	f.records, f.at = records{}, position{Path: path}
-	f.rows, err = live.NewGatherer(source, f.receiver)
-	return err
-}
-
-// readFile follows one file, and returns the next once this one has been replaced
-// or has a successor.
-func (f *follower) readFile(ctx context.Context, pattern, path string, resume position) (next string, err error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer func() { err = cmp.Or(err, file.Close()) }()
-	info, err := file.Stat()
-	if err != nil {
-		return "", err
-	}
-	if !info.Mode().IsRegular() {
-		return "", cmp.Or(f.readPipe(ctx, path, file), errPipeEnded)
-	}
-	if err := errors.Join(f.begin(path), f.skip(file, resume)); err != nil {
-		return "", err
-	}
-	f.receiver.Connected(true)
-	chunk := make([]byte, chunkSize)
-	for ctx.Err() == nil {
-		n, err := file.Read(chunk)
-		if err != nil && !errors.Is(err, io.EOF) {
-			return "", err
+	defer func() {
+		for _, l := range f.logs {
+			l.rest()
 		}
-		// The file is read to its end once more after its successor is seen.
-		last := n == 0 && next != ""
-		if err := f.take(chunk[:n], last, true); err != nil || last {
-			return next, err
-		}
-		if n == 0 {
-			if next = f.successor(pattern, info); next == "" {
-				_ = live.Sleep(ctx, pollInterval) // the loop checks ctx
-			}
-		}
-	}
-	return "", ctx.Err()
-}
-
-func (f *follower) successor(pattern string, opened os.FileInfo) string {
-	path := f.at.Path
-	if now, err := os.Stat(path); err == nil && (!os.SameFile(now, opened) || now.Size() < f.at.Offset) {
-		f.receiver.Say(filepath.Base(path) + " was rotated; reading it from its start")
-		return path
-	}
-	paths := matches(pattern)
-	if i := slices.IndexFunc(paths, func(other string) bool { return other > path }); i >= 0 {
-		return paths[i]
-	}
-	return ""
-}
-
-// skip passes over what an earlier run delivered. It decodes that again, for the
-// sake of the header and the line numbers.
-func (f *follower) skip(file *os.File, resume position) error {
-	if resume.Offset == 0 {
-		return nil
-	}
-	sum := crc32.NewIEEE()
-	if _, err := io.Copy(sum, io.NewSectionReader(file, 0, resume.Offset)); err != nil {
-		return err
-	}
-	if resume.Path != f.at.Path || sum.Sum32() != resume.Sum {
-		f.receiver.Warn(filepath.Base(resume.Path) + " was replaced while the run was stopped; any rows added to it before that are lost")
-		return nil
-	}
-	delivered, chunk := io.LimitReader(file, resume.Offset), make([]byte, chunkSize)
-	for {
-		n, err := delivered.Read(chunk)
-		if err != nil && !errors.Is(err, io.EOF) {
-			return err
-		}
-		if err := f.take(chunk[:n], n == 0, false); err != nil || n == 0 {
-			return err
-		}
-	}
-}
-
-// take decodes the records that a chunk completes, or all that is left if it is the last.
-func (f *follower) take(chunk []byte, last, deliver bool) error {
-	whole, err := f.records.add(chunk, last)
-	if err != nil {
-		return fmt.Errorf("%s: %w", f.at.Path, err)
-	}
-	if len(whole) == 0 {
-		return nil
-	}
-	if err := f.rows.Decode(whole); err != nil {
-		return err
-	}
-	f.at.Offset, f.at.Sum = f.at.Offset+int64(len(whole)), crc32.Update(f.at.Sum, crc32.IEEETable, whole)
-	saved, err := json.Marshal(f.at)
-	if delivery := f.rows.Take(saved); err == nil && deliver {
-		return f.receiver.Deliver(delivery)
-	}
-	return err
-}
-
-// readPipe reads on a goroutine of its own, since a read cannot be cancelled.
-func (f *follower) readPipe(ctx context.Context, name string, pipe io.Reader) error {
-	if err := f.begin(name); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	chunks, failed := make(chan []byte, 16), make(chan error, 1)
-	go func() {
-		defer close(chunks)
-		buffer := make([]byte, chunkSize)
-		for ctx.Err() == nil {
-			n, err := pipe.Read(buffer)
-			select {
-			case chunks <- bytes.Clone(buffer[:n]):
-			case <-ctx.Done():
-			}
-			if err != nil {
-				failed <- err
-				return
-			}
-		}
-		failed <- ctx.Err()
 	}()
-	f.receiver.Connected(true)
-	for {
-		var chunk []byte
-		open := true
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(quotePatience):
-		case chunk, open = <-chunks:
-		}
-		for len(chunks) > 0 && len(chunk) < chunkSize {
-			chunk = append(chunk, <-chunks...)
-		}
-		if !open {
-			if err := <-failed; !errors.Is(err, io.EOF) {
-				return err
-			}
-		}
-		if err := f.take(chunk, !open, true); err != nil || !open {
+	if err := f.resume(receiver.Position); err != nil {
+		return err
+	}
+	return f.follow(ctx)
+}
+
+func (f *follower) follow(ctx context.Context) error {
+	for connected := false; ; connected = true {
+		began := time.Now()
+		if err := f.scan(); err != nil {
 			return err
 		}
+		pause := max(pollInterval, scanShare*time.Since(began))
+		caughtUp, err := f.read(ctx, time.Now().Add(pause))
+		if err != nil {
+			return err
+		}
+		if !connected {
+			f.receiver.Connected(true)
+		}
+		f.restIdle()
+		if caughtUp {
+			err = live.Sleep(ctx, min(pause, lastWords))
+		}
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+	}
+}
+
+// read delivers what the last scan found, until it is time for the next.
+func (f *follower) read(ctx context.Context, until time.Time) (caughtUp bool, _ error) {
+	f.peek()
+	var due []*log
+	for i, l := range f.logs {
+		l.ending = l.isUnfinished() && f.hasSuccessor(i)
+		if l.isDue() {
+			due = append(due, l)
+		}
+		if l.isUnfinished() && !l.ending && time.Since(l.grew) > 10*lastWords {
+			f.once(f.receiver.Say, "the last line of "+filepath.Base(l.path)+" will be read when it has its line break")
+		}
+	}
+	for len(due) > 0 && ctx.Err() == nil {
+		next := slices.MinFunc(due, byTime)
+		hadPrimer := f.primer != nil
+		if err := f.step(next); err != nil {
+			return false, err
+		}
+		next.ending = next.isUnfinished() && f.hasSuccessor(slices.Index(f.logs, next))
+		if !next.isDue() {
+			due = slices.DeleteFunc(due, func(l *log) bool { return l == next })
+			f.restIdle()
+		}
+		// The first primer may make sense of files that have no header.
+		if time.Now().After(until) || !hadPrimer && f.primer != nil {
+			return false, nil
+		}
+	}
+	if f.unsaved || f.hadBacklog && f.backlog(nil) == nil {
+		return true, f.deliver(endpoint.Delivery{}, nil)
+	}
+	return true, nil
+}
+
+// byTime puts the logs whose time is not known last.
+func byTime(a, b *log) int {
+	switch {
+	case a.last == b.last:
+		return 0
+	case a.last == tuple.Null:
+		return 1
+	case b.last == tuple.Null:
+		return -1
+	}
+	return cmp.Compare(a.last, b.last)
+}
+
+// peek finds the time of the first reading of each log that lacks it.
+func (f *follower) peek() {
+	const enough = 16 << 10
+	for _, l := range f.logs {
+		if l.first != tuple.Null || f.source.ByArrival || l.isLost() || l.peeked && !l.isDue() {
+			continue
+		}
+		l.peeked = true
+		_ = l.visit(func(c *content) error { // step reports any trouble
+			text, err := c.read(0, enough)
+			p := f.newParser(l, silent(f.receiver))
+			if rows, _ := p.parse(text[:afterBreak(text)]); rows.Readings != nil && rows.Readings.Len > 0 {
+				l.first = rows.Readings.Cols[0][0]
+				l.last = max(l.last, l.first)
+			}
+			return err
+		})
+	}
+}
+
+// hasSuccessor reports whether the writer of the ith log has moved on to another,
+// as opposed to another logger's writing beside it.
+func (f *follower) hasSuccessor(i int) bool {
+	l := f.logs[i]
+	for j, other := range f.logs {
+		foundLater := j > i
+		startsLater := other.first > l.last || other.first == l.last && foundLater
+		stoppedForIt := l.grew.Before(other.found.Add(lastWords))
+		if j != i && (startsLater && stoppedForIt || foundLater && !l.matched) {
+			return true
+		}
+	}
+	return false
+}
+
+// step delivers the next chunk of a log.
+func (f *follower) step(l *log) error {
+	rows, err := f.next(l)
+	if _, isFatal := errors.AsType[fatal](err); isFatal {
+		return err
+	}
+	if err != nil {
+		l.exhausted = true
+		l.troubled = time.Now()
+		l.rest()
+		return f.trouble(err)
+	}
+	if rows.Readings != nil && rows.Readings.Len > 0 {
+		f.noteRows(l, rows.Readings)
+	}
+	if l.parser.isOwn {
+		f.primer = l.parser.primer
+	}
+	l.primer = l.parser.primer
+	l.borrowsPrimer = !l.parser.isOwn
+	if rows.Readings == nil && rows.Rejected == nil {
+		return nil
+	}
+	return f.deliver(rows, l)
+}
+
+func (f *follower) next(l *log) (endpoint.Delivery, error) {
+	if err := l.wake(); err != nil {
+		return endpoint.Delivery{}, err
+	}
+	if l.parser == nil {
+		if l.Offset > longReplay {
+			f.receiver.Connected(false)
+			defer f.receiver.Connected(true)
+		}
+		if err := l.replay(f.newParser(l, f.receiver)); err != nil {
+			return endpoint.Delivery{}, err
+		}
+	}
+	return l.next()
+}
+
+func (f *follower) noteRows(l *log, rows *tuple.Batch) {
+	l.hasRows = true
+	if f.source.ByArrival {
+		return
+	}
+	if l.first == tuple.Null {
+		l.first = rows.Cols[0][0]
+	}
+	l.last = rows.Cols[0][rows.Len-1]
+}
+
+func (f *follower) newParser(l *log, receiver endpoint.Receiver) *parser {
+	primer := l.primer
+	if primer == nil {
+		primer = f.primer
+	}
+	p := newParser(f.source, receiver, l.name, primer)
+	p.strict = primer == nil && !slices.ContainsFunc(f.logs, func(l *log) bool { return l.hasRows })
+	return p
+}
+
+// deliver hands over rows that have just been read from a log, if any.
+func (f *follower) deliver(rows endpoint.Delivery, from *log) (err error) {
+	if f.receiver.Session != "" {
+		rows.Position, err = json.Marshal(f.position())
+	}
+	if err != nil {
+		return err
+	}
+	rows.Backlog = f.backlog(from)
+	f.hadBacklog = rows.Backlog != nil
+	f.unsaved = false
+	return f.receiver.Deliver(rows)
+}
+
+// backlog returns the oldest time of the logs, other than the given one, that have more to give.
+func (f *follower) backlog(except *log) *tuple.Value {
+	var oldest *tuple.Value
+	for _, l := range f.logs {
+		hasMore := l.isDue() || l.ending && l.isUnfinished()
+		if l != except && hasMore && l.last != tuple.Null && (oldest == nil || l.last < *oldest) {
+			oldest = new(l.last)
+		}
+	}
+	return oldest
+}
+
+// restIdle closes the logs that are unlikely to grow. The latest always stays open.
+func (f *follower) restIdle() {
+	var idle []*log
+	for _, l := range f.logs {
+		if l.file != nil && l.matched && !l.isDue() {
+			idle = append(idle, l)
+		}
+	}
+	slices.SortFunc(idle, func(a, b *log) int { return b.modified.Compare(a.modified) })
+	for i, l := range idle {
+		if i >= mostAwake || i > 0 && time.Since(l.modified) > restAfter {
+			l.rest()
+		}
+	}
+}
+
+// trouble ends a run that has only just begun. Later a file that cannot be read is
+// tried again, as it may be between its creation and its change of owner.
+func (f *follower) trouble(err error) error {
+	if errors.Is(err, os.ErrNotExist) || errors.Is(err, errMoved) {
+		return nil // the next scan finds out where it went
+	}
+	if f.isNew {
+		return err
+	}
+	f.once(f.receiver.Warn, err.Error()+"; it will be tried again")
+	return nil
+}
+
+func (f *follower) once(tell func(string), message string) {
+	if !f.told[message] {
+		f.told[message] = true
+		tell(message)
 	}
 }
