@@ -118,7 +118,7 @@ func (d *detector) alignedHeader(at int, same nameTest) candidate {
 // each of its own.
 func (d *detector) readsMore(aligned, spaced *Layout) bool {
 	whole := slices.DeleteFunc(d.rowsFrom(spaced.Start, spaced), func(r row) bool {
-		return len(r.cells) != filledWidth(spaced.Names)
+		return len(r.cells) < filledWidth(spaced.Names) || len(r.cells) > len(spaced.Names)
 	})
 	return len(d.rowsFrom(aligned.Start, aligned)) > len(whole)
 }
