@@ -9,7 +9,9 @@ import (
 
 	"github.com/surmise-spe/surmise/diagrams"
 	"github.com/surmise-spe/surmise/internal/app/binding"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/runtime"
 )
 
 // ErrLate is what [Push] wraps for a reading whose period has been closed.
@@ -48,7 +50,10 @@ func SetTable[T any](run *Run, table string, rows []T) error {
 	if err != nil {
 		return err
 	}
-	return run.inside().Driver.SetTable(in.Relation, batch)
+	if err := run.inside().Driver.SetTable(in.Relation, batch); err != nil {
+		return err
+	}
+	return run.inside().Clocks.SetTable(in.Name, batch)
 }
 
 // An input is a stream or table, bound to a Go type.
@@ -63,14 +68,14 @@ func (run *Run) input(name string, table bool, rowType reflect.Type) (input, err
 	if i := slices.IndexFunc(run.bound, func(in input) bool { return in.rowType == rowType && matches(in.Input) }); i >= 0 {
 		return run.bound[i], nil
 	}
-	i := slices.IndexFunc(run.inside().Diagram.Inputs, matches)
+	i := slices.IndexFunc(run.inside().Inputs, matches)
 	switch {
 	case i < 0 && table:
 		return input{}, fmt.Errorf("the diagram has no table named %s", name)
 	case i < 0:
 		return input{}, fmt.Errorf("the diagram has no stream named %s", name)
 	}
-	declared := run.inside().Diagram.Inputs[i]
+	declared := run.inside().Inputs[i]
 	fields, err := binding.ForWriting(rowType, declared.Source.Schema())
 	if err != nil {
 		return input{}, fmt.Errorf("%s: %w", declared.Name, err)
@@ -88,7 +93,39 @@ func (run *Run) readings(in input, rows reflect.Value) (*tuple.Batch, error) {
 	if row := slices.Index(batch.Cols[0], tuple.Null); row >= 0 {
 		return nil, fmt.Errorf("%s, row %d: there is no time", in.Name, row)
 	}
+	if in.Source.ClockTable != nil {
+		return batch, run.correct(in.Source, batch)
+	}
 	return batch, nil
+}
+
+// correct takes the error of each device's clock off its readings' times.
+func (run *Run) correct(stream endpoint.Source, readings *tuple.Batch) error {
+	table := stream.ClockTable.Table
+	if stream.ClockTable.Zone != nil {
+		const advice = "leave zone out of its clocks, and make each time with time.ParseInLocation"
+		return fmt.Errorf("%s: a time.Time has its zone already, and cannot take one from %s; %s", stream.Name, table, advice)
+	}
+	if !stream.Clocks.Ready() {
+		return fmt.Errorf("%s: call SetTable for %s first, since it has the stream's clocks", stream.Name, table)
+	}
+	unlisted := runtime.Note{Kind: runtime.Warning, Subject: stream.Name}
+	times := readings.Cols[0]
+	for row, t := range times {
+		clock, warning := stream.Clocks.Of(readings, row)
+		if warning != "" {
+			unlisted.Count++
+			unlisted.Detail = "the time " + warning
+		}
+		times[row] = clock.Correct(t)
+		if times[row] == tuple.Null {
+			return fmt.Errorf("%s, row %d: the time is out of range once its device's clock is corrected", stream.Name, row)
+		}
+	}
+	if unlisted.Count > 0 {
+		run.note(unlisted)
+	}
+	return nil
 }
 
 func (run *Run) batch(in input, rows reflect.Value) (*tuple.Batch, error) {

@@ -48,6 +48,7 @@ type Config struct {
 type Program struct {
 	Diagram *diagrams.Diagram
 	config  Config
+	clocks  endpoint.Timekeeper
 	// apart is the graph that each partition runs, and combined the remainder.
 	apart, combined runtime.Graph
 	// outputs lists the relations to write: those made apart, and the others.
@@ -79,6 +80,9 @@ func NewProgram(ctx context.Context, config Config) (*Program, error) {
 		} else {
 			p.outputs.apart = append(p.outputs.apart, id)
 		}
+	}
+	for i, in := range d.Inputs {
+		d.Inputs[i].Source = p.clocks.Attach(in.Source) // the diagram is this program's alone
 	}
 	return p, p.readTables(ctx)
 }
@@ -128,6 +132,9 @@ func (p *Program) readTables(ctx context.Context) error {
 		}
 		rows, err := g.ArrangeTable(table.ID, partition.Concat(parts[table.ID]))
 		if err != nil {
+			return err
+		}
+		if err := p.clocks.SetTable(table.Name, rows); err != nil {
 			return err
 		}
 		p.tables[table.ID] = rows

@@ -10,6 +10,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -21,14 +22,18 @@ import (
 // A Converter reads the sheets of one source. It is for one goroutine at a time.
 type Converter struct {
 	columns []*column
-	width   int    // cells in a row
-	bad     []bool // by row; empty until a row of the sheet proves bad
+	width   int              // cells in a row
+	bad     []bool           // by row; empty until a row of the sheet proves bad
+	clocks  *endpoint.Clocks // nil if all devices agree
 }
 
 // NewConverter returns a converter for a source. Survey, which may be nil,
 // gives the ways that suit all of a field's cells in the whole source.
 func NewConverter(source endpoint.Source, zone *time.Location, survey func(field int) Ways) (*Converter, error) {
-	c := &Converter{}
+	if source.ClockTable != nil && !source.Clocks.Ready() {
+		return nil, fmt.Errorf("%s cannot be read before the table %s, which has its clocks", source.Name, source.ClockTable.Table)
+	}
+	c := &Converter{clocks: source.Clocks}
 	for i, field := range source.Fields {
 		col, err := newColumn(field, source.Options, cmp.Or(zone, time.UTC))
 		if err != nil {
@@ -73,11 +78,15 @@ func (c *Converter) Convert(s *sheet.Sheet, into *tuple.Batch) {
 		into.Cols[i] = slices.Grow(into.Cols[i], rows)[:into.Len+rows]
 		col.adapt(s.Point)
 		out := into.Cols[i][into.Len:]
-		if col.field.Type == tuple.String {
+		switch {
+		case col.field.Type == tuple.String:
 			c.convertStrings(col, s, into.Dict, out)
-		} else {
+		case i > 0 || c.clocks == nil:
 			c.convertValues(col, s, out)
 		}
+	}
+	if c.clocks != nil {
+		c.convertByDevice(s, into)
 	}
 	into.Len += rows
 	if len(c.bad) > 0 {

@@ -32,6 +32,9 @@ type timeReader struct {
 	given      *time.Location
 	zoneStated bool
 	heading    string
+	// deviceZone, unless nil, outranks them all. The calendars of the others wait here.
+	deviceZone *time.Location
+	calendars  map[*time.Location]calendar
 }
 
 func newTimeReader(options endpoint.Options, zone *time.Location, doubt func(doubt)) (timeReader, error) {

@@ -87,6 +87,7 @@ func Check(file *source.File, tree *syntax.Tree, extensions Extensions, arithmet
 			c.input(d)
 		}
 	}
+	c.clockTables()
 	c.partitionInputs()
 	c.cleanStage()
 	for _, d := range c.declarations {

@@ -78,7 +78,7 @@ func (c *checker) stream(d *declaration, r runtime.Relation, hasProb bool) runti
 	return readings
 }
 
-// inputClauses applies all but "exclusive", which has to wait for the columns.
+// inputClauses applies all but "exclusive" and "clocks", which have to wait for the columns.
 func (c *checker) inputClauses(d *declaration, src *endpoint.Source) (exclusive *syntax.InputClause) {
 	given := once{}
 	for _, clause := range d.statement.Input.Clauses {
@@ -92,7 +92,7 @@ func (c *checker) inputClauses(d *declaration, src *endpoint.Source) (exclusive 
 			c.Errorf(clause.Head(), "%s is for streams, and %s is a table", keyword, d.name)
 		case clause.Keep != nil:
 			d.cleaning.Keep = c.periodsCovering(clause.Keep.Expr(), "keep")
-		default:
+		case keyword == "exclusive":
 			exclusive = clause
 		}
 	}

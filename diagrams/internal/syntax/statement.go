@@ -98,7 +98,20 @@ type InputClause struct {
 	From      *Location `parser:"  'from' @@"`
 	Exclusive []*Name   `parser:"| 'exclusive' '[' (@@ ((?! ',' ']') ',' @@)* ','?)? ']'"`
 	Keep      *Constant `parser:"| 'keep' @@"`
+	Clocks    *Clocks   `parser:"| 'clocks' @@"`
 	With      *Options  `parser:"| @@"`
+}
+
+// Clocks names the table that says how each device's clock is set.
+type Clocks struct {
+	Table    *Name           `parser:"@@"`
+	Settings []*ClockSetting `parser:"'(' @@ ((?! ',' ')') ',' @@)* ','? ')'"`
+}
+
+// A ClockSetting is an expression over that table's columns.
+type ClockSetting struct {
+	Name  *Name   `parser:"@@ ':'"`
+	Value *Phrase `parser:"@@"`
 }
 
 // A Column is declared in an [Input].

@@ -62,20 +62,8 @@ func (c *Case) run(ctx context.Context) (*outcome, error) {
 		}
 		return nil
 	})
-	for _, input := range diagram.Inputs {
-		options := connectors.ReadOptions{Zone: diagram.Graph.Clock.Zone, Dictionary: o.driver.Dictionary, Warn: func(message string) {
-			note(runtime.Note{Kind: runtime.Warning, Subject: input.Name, Count: 1, Detail: message})
-		}}
-		rows, err := c.read(ctx, input.Source, options)
-		if err == nil && input.Source.Table {
-			err = o.driver.SetTable(input.Relation, rows)
-		}
-		if err != nil {
-			return nil, err
-		}
-		if !input.Source.Table {
-			o.driver.Add(input.Relation, rows)
-		}
+	if err := c.feed(ctx, run, note); err != nil {
+		return nil, err
 	}
 	if err := o.driver.End(ctx); err != nil {
 		return nil, err
@@ -86,6 +74,37 @@ func (c *Case) run(ctx context.Context) (*outcome, error) {
 		outputs = append(outputs, output.Relation)
 	}
 	return o, counts.WriteSummary(&o.messages, outputs)
+}
+
+// feed gives a driver its tables, and then the streams, which may take their clocks from those.
+func (c *Case) feed(ctx context.Context, run *embedded.Run, note func(runtime.Note)) error {
+	driver := run.Driver
+	var tables, streams []diagrams.Input
+	for _, input := range run.Inputs {
+		if input.Source.Table {
+			tables = append(tables, input)
+		} else {
+			streams = append(streams, input)
+		}
+	}
+	for _, input := range slices.Concat(tables, streams) {
+		warn := func(message string) {
+			note(runtime.Note{Kind: runtime.Warning, Subject: input.Name, Count: 1, Detail: message})
+		}
+		options := connectors.ReadOptions{Zone: run.Diagram.Graph.Clock.Zone, Dictionary: driver.Dictionary, Warn: warn}
+		rows, err := c.read(ctx, input.Source, options)
+		if err != nil {
+			return err
+		}
+		if !input.Source.Table {
+			driver.Add(input.Relation, rows)
+			continue
+		}
+		if err := errors.Join(driver.SetTable(input.Relation, rows), run.Clocks.SetTable(input.Name, rows)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (c *Case) compile() (*diagrams.Diagram, error) {

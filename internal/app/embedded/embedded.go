@@ -4,6 +4,7 @@ package embedded
 
 import (
 	"github.com/surmise-spe/surmise/diagrams"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -28,6 +29,9 @@ type Extension func(*diagrams.Extensions) error
 type Run struct {
 	Diagram *diagrams.Diagram
 	Driver  *runtime.Driver
+	// Inputs are the diagram's, attached to Clocks.
+	Inputs []diagrams.Input
+	Clocks endpoint.Timekeeper
 	// Observers see each period once it has been run, and stored.
 	Observers []func(*runtime.Period) error
 	// CatchUp, if set, is called before any period runs, and Release when the run ends.
@@ -37,6 +41,10 @@ type Run struct {
 // NewRun returns a run with no store.
 func NewRun(diagram *diagrams.Diagram) *Run {
 	run := &Run{Diagram: diagram}
+	for _, input := range diagram.Inputs {
+		input.Source = run.Clocks.Attach(input.Source)
+		run.Inputs = append(run.Inputs, input)
+	}
 	run.Use(nil, nil)
 	return run
 }

@@ -84,6 +84,7 @@ type Intake struct {
 	graph  *runtime.Graph
 	driver *runtime.Driver
 	gate   *watermark.Gate
+	clocks endpoint.Timekeeper
 	files  []*file
 	live   []*liveStream
 	// listener is shared by the live streams, which may share a port.
@@ -93,6 +94,10 @@ type Intake struct {
 // Open reads the tables and the files. It connects to nothing live yet.
 func Open(ctx context.Context, driver *runtime.Driver, config Config) (*Intake, error) {
 	in := &Intake{Config: config, graph: config.Diagram.Graph, driver: driver}
+	in.Inputs = slices.Clone(in.Inputs)
+	for i, input := range in.Inputs {
+		in.Inputs[i].Source = in.clocks.Attach(input.Source)
+	}
 	in.gate = watermark.NewGate(driver, config.Diagram.ByArrival, config.Listener)
 	if err := in.open(ctx); err != nil {
 		return nil, errors.Join(err, in.Close())

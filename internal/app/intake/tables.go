@@ -22,7 +22,7 @@ func (in *Intake) openTable(ctx context.Context, input diagrams.Input) error {
 	if err != nil {
 		return err
 	}
-	if err := in.driver.SetTable(input.Relation, rows); err != nil || in.Resumed == nil {
+	if err := in.setTable(input, rows); err != nil || in.Resumed == nil {
 		return err
 	}
 	var d digest
@@ -32,6 +32,13 @@ func (in *Intake) openTable(ctx context.Context, input diagrams.Input) error {
 		in.Listener.Warn(input.Name, "the table has changed since the run was stored; only new periods will see the change")
 	}
 	return nil
+}
+
+func (in *Intake) setTable(input diagrams.Input, rows *tuple.Batch) error {
+	if err := in.driver.SetTable(input.Relation, rows); err != nil {
+		return err
+	}
+	return in.clocks.SetTable(input.Name, rows)
 }
 
 func (in *Intake) readTable(ctx context.Context, input diagrams.Input, options connectors.ReadOptions) (*tuple.Batch, error) {
@@ -66,7 +73,7 @@ func (in *Intake) watch(ctx context.Context, input diagrams.Input, refreshes cha
 }
 
 func (in *Intake) apply(r refresh) {
-	if err := in.driver.SetTable(r.input.Relation, r.rows); err != nil {
+	if err := in.setTable(r.input, r.rows); err != nil {
 		in.keepTable(r.input, err)
 	}
 }

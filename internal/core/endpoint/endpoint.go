@@ -26,6 +26,9 @@ type Source struct {
 	// stream the time is first, and the prob column, if any, is last.
 	Fields  []Field
 	Options Options
+	// ClockTable is nil unless devices have clocks of their own. A [Timekeeper] then sets Clocks.
+	ClockTable *ClockTable
+	Clocks     *Clocks
 }
 
 // Schema returns the columns of the batches that the source yields.

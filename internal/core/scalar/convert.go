@@ -14,6 +14,14 @@ func converts(from, to tuple.Type) bool {
 
 func isNumeric(t tuple.Type) bool { return t.IsNumber() || t == tuple.Tick }
 
+// Convert returns e as a value of type t, if it may stand for one.
+func Convert(e *Expr, t tuple.Type) (_ *Expr, ok bool) {
+	if !converts(e.Type, t) {
+		return nil, false
+	}
+	return cast(e, t), true
+}
+
 func cast(e *Expr, t tuple.Type) *Expr {
 	switch {
 	case e.Type == t:
