@@ -170,6 +170,27 @@ func TestLateReadingsAreLeftOutAndCounted(t *testing.T) {
 	expect(t, d, files, 1, streamed(t, d, files, late), map[string]int{"late sightings": 3})
 }
 
+func TestADevicesClockIsCorrectedBeforeItsPeriodIsChosen(t *testing.T) {
+	job := surmisebeam.Job{
+		Diagram: []byte(`period 1h
+			partition by site
+			table devs(dev string key, zone string)
+			stream log(t time, site string, dev string, c float) clocks devs(zone: zone)
+			hourly = Aggregate(log, by: [site], avg: avg(c))
+			output hourly`),
+		Tables: []surmisebeam.Chunk{{Input: "devs", Data: []byte("dev,zone\nfiji,Pacific/Fiji\ndjib,+03:00\n")}},
+		Stride: surmisebeam.WholeInput,
+	}
+	const log = "log\nt,site,dev,c\n2026-03-01 12:00,ward,fiji,4\n2026-03-01 03:00,ward,djib,9\n"
+	got, err := run(t, job, bounded(log))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if rows := strings.TrimSpace(got.rows["hourly"]); rows != "2026-03-01T00:00:00Z,ward,6.5,1" {
+		t.Errorf("got %q", rows)
+	}
+}
+
 func TestABadRowFailsTheJob(t *testing.T) {
 	_, err := run(t, newJob(chaintest.Diagram(t, "windows"), nil, 1), bounded("doubts\nt,site,bid,q\n1,west,b1,often\n"))
 	if err == nil || !strings.Contains(err.Error(), "doubts:2") {

@@ -106,6 +106,28 @@ func TestWhatIsWrittenReadsBack(t *testing.T) {
 	}
 }
 
+func TestParquetTimesAreRoundedDownToTheirUnit(t *testing.T) {
+	source, options := declare(t, `stream s(t time) from "-"`)
+	b := tuple.NewBatch(source.Schema(), tuple.NewDictionary())
+	b.AppendRow(-1)
+	b.AppendRow(1_234_567_891)
+	for unit, want := range map[string][]tuple.Value{
+		"ns": {-1, 1_234_567_891},
+		"us": {-1000, 1_234_567_000},
+		"ms": {-1_000_000, 1_234_000_000},
+	} {
+		settings := connectors.WriteOptions{Format: endpoint.Parquet, Options: endpoint.Options{"time_unit": {Text: unit}}}
+		options.Stdin = strings.NewReader(write(t, b, settings))
+		back, err := connectors.ReadAll(t.Context(), source, options)
+		if err != nil {
+			t.Fatal(unit, err)
+		}
+		if diff := cmp.Diff(want, back.Cols[0]); diff != "" {
+			t.Errorf("%s (-want +read):\n%s", unit, diff)
+		}
+	}
+}
+
 func TestWriteErrorsReachTheCaller(t *testing.T) {
 	for _, format := range []endpoint.Format{endpoint.Table, endpoint.CSV, endpoint.JSON, endpoint.Parquet} {
 		reader, closed := io.Pipe()
