@@ -7,6 +7,16 @@ import (
 	"github.com/surmise-spe/surmise/runtime"
 )
 
+// Linkable returns the columns by which [Plan.Link] would link a stream, or nil.
+func (p *Plan) Linkable(cleaned runtime.ID) *runtime.Chain {
+	for _, s := range p.config.Streams {
+		if s.Cleaned.ID == cleaned {
+			return s.chain(p.config.Arithmetic)
+		}
+	}
+	return nil
+}
+
 // Link makes the stage tie a cleaned stream's periods together, and returns how.
 // It adds the relation of links to the graph, which must still be being built, and
 // the stage's node must then be made again. It returns nil if no model can give links.
@@ -61,7 +71,18 @@ func (st *stage) links() (batches []*tuple.Batch) {
 		if st.env.Step.Phase == runtime.History {
 			links = tuple.NewBatch(links.Schema, st.env.Dict)
 		}
+		if st.env.Step.Trace != nil && links.Len > 0 {
+			st.env.Step.Trace.Add(explainLinks(s.Cleaned, st.env.Step.Period, links.Len))
+		}
 		batches = append(batches, links)
 	}
 	return batches
+}
+
+func explainLinks(stream runtime.Relation, period int64, n int) runtime.Link {
+	link := runtime.Link{Role: runtime.Earlier, Detail: "from what the model of " + stream.Name + " believed a period earlier"}
+	for row := range int32(n) {
+		link.Outputs = append(link.Outputs, runtime.Ref{Relation: stream.Chain.Links, Period: period, Row: row})
+	}
+	return link
 }

@@ -1,18 +1,22 @@
 package operators
 
 import (
-	"math"
 	"slices"
 
 	"github.com/surmise-spe/surmise/internal/core/tuple"
-	"github.com/surmise-spe/surmise/probops"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
-// Aggregate gives one certain tuple for each group, whose values are expectations.
+// Aggregate gives one tuple for each group, whose values are figures over the worlds. It
+// is certain, unless it is a session.
 type Aggregate struct {
 	Grouping
-	Measures  []Measure
+	Measures []Measure
+	// With Over, the groups are the rows of a table, which is the second input. It lists
+	// the table's columns that match By.
+	Over []int
+	// First keeps to the first arithmetic.
+	First     bool
 	Arguments []runtime.Parameter
 }
 
@@ -27,39 +31,100 @@ func (a Aggregate) Schema(in tuple.Schema) tuple.Schema {
 }
 
 // Spec implements [runtime.Plan].
-func (a Aggregate) Spec() runtime.Spec { return a.spec("Aggregate", a.Arguments) }
+func (a Aggregate) Spec() runtime.Spec {
+	spec := a.spec("Aggregate", a.Arguments)
+	if a.Over != nil {
+		spec.Windows = append(spec.Windows, wholeTable())
+	}
+	return spec
+}
 
 // Sources implements [Plan].
 func (a Aggregate) Sources([]runtime.Relation) []Source {
 	sources := a.sources()
+	by := sources[len(sources)-len(a.By):]
+	for i, col := range a.Over {
+		by[i].From = append(by[i].From, InputColumn{1, col})
+	}
 	for _, m := range a.Measures {
-		sources = append(sources, Source{Kind: Derived, From: sourceOf(m.Value).From})
+		sources = append(sources, m.source())
 	}
 	return sources
+}
+
+func (m Measure) source() Source {
+	source := sourceOf(m.Value)
+	if source.Kind == Copied && (m.Chooses() || m.Function == Quantile) {
+		return Source{Chosen, source.From}
+	}
+	from := slices.Concat(source.From, sourceOf(m.Key).From)
+	for _, c := range sourceOf(m.RowBound).From {
+		from = append(from, InputColumn{1, c.Col})
+	}
+	return Source{Derived, from}
+}
+
+// Partitioning implements [Plan].
+func (a Aggregate) Partitioning() Partitioning {
+	if a.Over == nil {
+		return a.Grouping.Partitioning()
+	}
+	p := byColumns(a.By, a.Over)
+	p.AnswersForTable = true
+	return p
 }
 
 // Analyse implements [Plan].
 func (a Aggregate) Analyse(inputs []Dependence) (Plan, Dependence) {
 	in := inputs[0]
-	a.Window.separate(in)
-	return a, Dependence{estimated: in.estimated || in.formulas && a.needsDistribution()}
+	a.dependence = in
+	result := in.figures(in.estimated)
+	if a.Window.isSession() {
+		result = in.overTime(a.linkage)
+	}
+	result.estimated = result.estimated || in.formulas && a.needsDistribution()
+	return a, result.delayed(a.Window.lag())
+}
+
+// Linking implements [Plan].
+func (a Aggregate) Linking() Linking {
+	switch {
+	case a.Window.isSession() && a.linkage == nil:
+		return a.linking(func(l *Linkage) Plan {
+			a.linkage = l
+			return a
+		})
+	case !a.needsDistribution():
+		return Linking{Joint: NoJoint}
+	case a.Window.periods() > 1:
+		return Linking{Joint: AcrossPeriods}
+	}
+	return Linking{Joint: WithinPeriod}
 }
 
 // EventMemory implements [Plan].
-func (Aggregate) EventMemory() int64 { return 0 }
+func (a Aggregate) EventMemory() int64 {
+	if a.Window.isSession() {
+		return a.openMemory()
+	}
+	return 0
+}
 
 // ReadsP implements [Plan].
 func (a Aggregate) ReadsP() bool {
-	return slices.ContainsFunc(a.Measures, func(m Measure) bool { return readsP(m.Value) })
+	return slices.ContainsFunc(a.Measures, func(m Measure) bool { return slices.ContainsFunc(m.arguments(), readsP) })
 }
 
 // Worlds implements [Plan].
 func (a Aggregate) Worlds() Worlds {
-	with := func(figures []Measure) Aggregate {
+	w := a.worlds()
+	w.Figures = a.Measures
+	w.With = func(figures []Measure) Aggregate {
 		a.Measures = figures
 		return a
 	}
-	return Worlds{Given: a.given(), Figures: a.Measures, With: with, Additive: !a.needsDistribution()}
+	w.Additive = !a.needsDistribution() && a.Over == nil && !a.Window.isSession()
+	return w
 }
 
 func (a Aggregate) needsDistribution() bool {
@@ -68,61 +133,9 @@ func (a Aggregate) needsDistribution() bool {
 
 // Start implements [runtime.Plan].
 func (a Aggregate) Start(env runtime.Env) runtime.Operator {
-	w := &aggregator{measures: a.Measures}
-	for _, m := range a.Measures {
-		if m.Value != nil {
-			w.schema = append(w.schema, tuple.Column{Name: m.Name, Type: m.Value.Type})
-			w.values = append(w.values, newExpression(m.Value))
-		}
+	r := newAggregator(a, env)
+	if a.Window.isSession() {
+		return start(env, newSessions(r, env))
 	}
-	return startGrouping(a.Grouping, env, w)
+	return start(env, newReduction(a.Grouping, env, r, r.over).worker(a.Grouping, env))
 }
-
-type aggregator struct {
-	measures []Measure
-	// schema and values have an entry for each measure that has an argument.
-	schema  tuple.Schema
-	values  []expression
-	scratch operand
-}
-
-func (a *aggregator) Operands() tuple.Schema { return a.schema }
-
-func (a *aggregator) Evaluate(f *firing) (cols [][]tuple.Value, err error) {
-	cols = make([][]tuple.Value, len(a.values))
-	for i, value := range a.values {
-		cols[i], err = value.Eval(value.over(f.inputs[0].Batch, 0, f.Period))
-		if err != nil {
-			return nil, err
-		}
-	}
-	return cols, nil
-}
-
-func (a *aggregator) Summarise(s *probops.Solver, b *tuple.Batch, rows []int32) partials {
-	summary := make(partials, len(a.measures))
-	cols := b.Cols
-	for i, m := range a.measures {
-		var column []tuple.Value
-		if m.Value != nil {
-			column = cols[0]
-			cols = cols[1:]
-		}
-		a.scratch.load(m, column, rows)
-		summary[i] = m.summarise(s, b, &a.scratch)
-	}
-	return summary
-}
-
-// Result gives the widest of the measures' margins, since a tuple has only one.
-func (a *aggregator) Result(dst []tuple.Value, summary partials) ([]tuple.Value, probops.Event, float64) {
-	widest := 0.0
-	for i, m := range a.measures {
-		value, margin := m.result(&summary[i])
-		dst = append(dst, value)
-		widest = max(widest, margin)
-	}
-	return dst, probops.Certain(), min(widest, math.MaxFloat64)
-}
-
-func (a *aggregator) NewHistory() history[partials] { return &summaryHistory[partials]{reducer: a} }

@@ -2,83 +2,65 @@ package operators
 
 import "github.com/surmise-spe/surmise/runtime"
 
-// Analyse completes a graph whose nodes have all been added. It marks the
-// relations that may hold estimates, and tells each operator what it may assume
-// of its inputs. Without it, windows are as exact but slower.
-func Analyse(g *runtime.Graph) {
+// Chains knows which cleaned streams can have their periods linked.
+type Chains interface {
+	// Linkable returns the columns of a stream's chain, or nil if it can have none.
+	Linkable(stream runtime.ID) *runtime.Chain
+	// Link adds the stream's links to the graph, and returns its whole chain.
+	Link(stream runtime.ID) *runtime.Chain
+}
+
+// A Caveat says that an operator takes for independent what is not.
+type Caveat struct {
+	// Relation is the operator's result.
+	Relation runtime.ID
+	Message  string
+}
+
+// Analyse completes a graph whose nodes have all been added. It marks the relations
+// that may hold estimates, tells each operator what it may assume of its inputs,
+// and gives the links between periods to those that can use them.
+func Analyse(g *runtime.Graph, chains Chains) (caveats []Caveat) {
 	known := make([]Dependence, len(g.Relations))
 	for _, node := range g.Clean {
 		for _, id := range node.Outputs {
 			known[id] = streamDependence(g, node)
+			if g.Arithmetic.Operators >= 2 {
+				known[id].tracking = trackingOf(id, chains.Linkable(id))
+			}
 		}
 	}
-	for i, node := range g.Query {
-		var inputs []Dependence
-		for _, id := range node.Inputs {
-			inputs = append(inputs, known[id])
+	for i := range g.Query {
+		a := analysis{graph: g, node: &g.Query[i], plan: Of(g, g.Query[i])}
+		for _, id := range a.node.Inputs {
+			a.inputs = append(a.inputs, known[id])
 		}
-		plan, result := Of(g, node).Analyse(inputs)
-		g.Query[i].Plan = plan
-		for _, id := range node.Outputs {
-			known[id] = result
-			g.Relations[id].MayEstimate = result.estimated
+		a.link(chains)
+		id := a.node.Outputs[0]
+		message := a.caveat(chains)
+		if message != "" {
+			caveats = append(caveats, Caveat{id, message})
 		}
+		known[id] = a.finish()
+		g.Relations[id].MayEstimate = known[id].estimated
 	}
+	return caveats
 }
 
-// A Dependence says what may be true of a relation's events. The zero value is
-// for certain tuples.
-type Dependence struct {
-	uncertain    bool
-	formulas     bool // an event combines source events
-	rowsShare    bool // two tuples depend on each other
-	periodsShare bool // two tuples of different periods do
-	estimated    bool
+// An analysis is that of one node.
+type analysis struct {
+	graph  *runtime.Graph
+	node   *runtime.Node
+	plan   Plan
+	inputs []Dependence
+	// linkage is nil unless the node has been given links.
+	linkage *Linkage
 }
 
-func streamDependence(g *runtime.Graph, node runtime.Node) Dependence {
-	merge, ok := node.Plan.(runtime.Merge)
-	if !ok || merge.Exclusive != nil {
-		return Dependence{uncertain: true, rowsShare: true}
-	}
-	hasProb := len(g.Relations[node.Inputs[0]].Schema) > len(g.Relations[node.Outputs[0]].Schema)
-	return Dependence{uncertain: hasProb}
-}
-
-// with returns what may be true of either relation.
-func (d Dependence) with(other Dependence) Dependence {
-	d.uncertain = d.uncertain || other.uncertain
-	d.formulas = d.formulas || other.formulas
-	d.rowsShare = d.rowsShare || other.rowsShare
-	d.periodsShare = d.periodsShare || other.periodsShare
-	d.estimated = d.estimated || other.estimated
-	return d
-}
-
-// together returns what may be true of any of some relations.
-func together(inputs []Dependence) (all Dependence) {
-	for _, in := range inputs {
-		all = all.with(in)
-	}
-	return all
-}
-
-// repeated is for results that keep their tuples' events, and may repeat them.
-func (d Dependence) repeated() Dependence {
-	d.rowsShare = d.rowsShare || d.uncertain
-	return d
-}
-
-// combined is for results whose events are formulas of their tuples'. Only
-// formulas of formulas can be too hard to solve.
-func (d Dependence) combined() Dependence {
-	d.estimated = d.estimated || d.formulas
-	d.formulas = d.formulas || d.uncertain
-	return d.repeated()
-}
-
-// held is for results that use one tuple's event in several periods.
-func (d Dependence) held() Dependence {
-	d.periodsShare = d.periodsShare || d.uncertain
-	return d
+// finish gives the node its final plan, and returns the dependence of its results.
+func (a *analysis) finish() Dependence {
+	plan, result := a.plan.Analyse(a.inputs)
+	a.node.Plan = plan
+	result.tracking = a.follow(result.tracking)
+	return result
 }

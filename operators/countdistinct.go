@@ -29,8 +29,16 @@ func (c CountDistinct) Sources([]runtime.Relation) []Source {
 
 // Analyse implements [Plan].
 func (c CountDistinct) Analyse(inputs []Dependence) (Plan, Dependence) {
-	c.Window.separate(inputs[0])
-	return c, Dependence{estimated: inputs[0].combined().estimated}
+	c.dependence = inputs[0]
+	return c, inputs[0].figures(inputs[0].combined().estimated).delayed(c.Window.lag())
+}
+
+// Linking implements [Plan].
+func (c CountDistinct) Linking() Linking {
+	return c.windowLinking(func(l *Linkage) Plan {
+		c.linkage = l
+		return c
+	})
 }
 
 // EventMemory implements [Plan].
@@ -41,14 +49,21 @@ func (CountDistinct) ReadsP() bool { return false }
 
 // Worlds implements [Plan].
 func (c CountDistinct) Worlds() Worlds {
-	count := Measure{Name: "count", Function: Count}
-	return Worlds{Given: c.given(), Figures: []Measure{count}, Additive: true, Terms: []int{c.Column}}
+	w := c.worlds()
+	w.Figures = []Measure{{Name: "count", Function: Count}}
+	w.Additive = true
+	w.Terms = []int{c.Column}
+	return w
 }
 
 // Start implements [runtime.Plan].
 func (c CountDistinct) Start(env runtime.Env) runtime.Operator {
-	w := &counter{col: c.Column, column: env.Inputs[0].Schema[c.Column], keys: tuple.NewKeys(1)}
-	return startGrouping(c.Grouping, env, w)
+	r := &counter{col: c.Column, column: env.Inputs[0].Schema[c.Column], keys: tuple.NewKeys(1)}
+	w := newReduction(c.Grouping, env, r, nil).worker(c.Grouping, env)
+	if c.linkage != nil {
+		w = newHandover(w, newLinkedWindow(c.Grouping, []int{c.Column}, env), c.Window)
+	}
+	return start(env, w)
 }
 
 // A figure is a number with a bound on its error.
@@ -118,6 +133,9 @@ func (*counter) Result(dst []tuple.Value, count figure) ([]tuple.Value, probops.
 	return append(dst, tuple.FloatValue(count.value)), probops.Certain(), count.margin
 }
 
-func (c *counter) NewHistory() history[figure] {
-	return &valueHistory{counter: c, values: make(map[tuple.Value]*stacks[presence])}
+func (c *counter) NewHistory(g Grouping, dict *tuple.Dictionary) history[figure] {
+	if g.separable() {
+		return &valueHistory{counter: c, values: make(map[tuple.Value]*stacks[figure])}
+	}
+	return newTupleHistory(c, c.Operands(), dict)
 }

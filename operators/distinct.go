@@ -25,11 +25,23 @@ func (d Distinct) Sources([]runtime.Relation) []Source { return d.sources() }
 
 // Analyse implements [Plan].
 func (d Distinct) Analyse(inputs []Dependence) (Plan, Dependence) {
-	d.Window.separate(inputs[0])
-	if d.Window.Unit != "" {
-		return d, inputs[0].combined().held()
+	d.dependence = inputs[0]
+	result := inputs[0].combined()
+	if d.linkage != nil {
+		result = inputs[0].overTime(d.linkage)
+		result.tangled = !d.linkage.namedBy(d.By)
+	} else if d.Window.Unit != "" {
+		result = result.held()
 	}
-	return d, inputs[0].combined()
+	return d, result.delayed(d.Window.lag())
+}
+
+// Linking implements [Plan].
+func (d Distinct) Linking() Linking {
+	return d.windowLinking(func(l *Linkage) Plan {
+		d.linkage = l
+		return d
+	})
 }
 
 // EventMemory implements [Plan].
@@ -39,11 +51,15 @@ func (d Distinct) EventMemory() int64 { return d.Window.periods() }
 func (Distinct) ReadsP() bool { return false }
 
 // Worlds implements [Plan].
-func (d Distinct) Worlds() Worlds { return Worlds{Given: d.given()} }
+func (d Distinct) Worlds() Worlds { return d.worlds() }
 
 // Start implements [runtime.Plan].
 func (d Distinct) Start(env runtime.Env) runtime.Operator {
-	return startGrouping(d.Grouping, env, disjoiner{})
+	w := newReduction(d.Grouping, env, disjoiner{}, nil).worker(d.Grouping, env)
+	if d.linkage != nil {
+		w = newHandover(w, newLinkedWindow(d.Grouping, nil, env), d.Window)
+	}
+	return start(env, w)
 }
 
 // An existence is the event that a group has a tuple.
@@ -51,17 +67,6 @@ type existence struct {
 	event  probops.Event
 	margin float64 // the widest among its tuples
 }
-
-func (x existence) Merge(later existence) existence {
-	return existence{probops.OrIndependent(x.event, later.event), max(x.margin, later.margin)}
-}
-
-func (x existence) Encode(e *snapshot.Encoder) {
-	e.Event(x.event)
-	e.Float(x.margin)
-}
-
-func (existence) Decode(d *snapshot.Decoder) existence { return existence{d.Event(), d.Float()} }
 
 // existenceOf returns the existence of the tuples at the given rows.
 func existenceOf(s *probops.Solver, b *tuple.Batch, rows []int32) existence {
@@ -82,4 +87,20 @@ func (disjoiner) Result(dst []tuple.Value, x existence) ([]tuple.Value, probops.
 	return dst, x.event, x.margin
 }
 
-func (d disjoiner) NewHistory() history[existence] { return &summaryHistory[existence]{reducer: d} }
+func (d disjoiner) NewHistory(g Grouping, dict *tuple.Dictionary) history[existence] {
+	if g.separable() {
+		return &summaryHistory[existence]{merger: d}
+	}
+	return newTupleHistory(d, nil, dict)
+}
+
+func (disjoiner) Merge(earlier, later existence) existence {
+	return existence{probops.OrIndependent(earlier.event, later.event), max(earlier.margin, later.margin)}
+}
+
+func (disjoiner) Encode(e *snapshot.Encoder, x existence) {
+	e.Event(x.event)
+	e.Float(x.margin)
+}
+
+func (disjoiner) Decode(d *snapshot.Decoder) existence { return existence{d.Event(), d.Float()} }

@@ -57,8 +57,15 @@ func (e Except) Partitioning() Partitioning {
 
 // Analyse implements [Plan].
 func (e Except) Analyse(inputs []Dependence) (Plan, Dependence) {
-	return e, together(inputs).combined()
+	result := together(inputs).combined()
+	if !inputs[1].uncertain {
+		result.tracking = inputs[0].tracking // the tuples that are left keep their events
+	}
+	return e, result
 }
+
+// Linking implements [Plan].
+func (Except) Linking() Linking { return Linking{Joint: WithinPeriod} }
 
 // EventMemory implements [Plan].
 func (Except) EventMemory() int64 { return 0 }

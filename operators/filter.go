@@ -26,6 +26,9 @@ func (Filter) Partitioning() Partitioning { return Partitioning{Scope: EachTuple
 // Analyse implements [Plan].
 func (f Filter) Analyse(inputs []Dependence) (Plan, Dependence) { return f, inputs[0] }
 
+// Linking implements [Plan].
+func (Filter) Linking() Linking { return Linking{Joint: NoJoint} }
+
 // EventMemory implements [Plan].
 func (Filter) EventMemory() int64 { return 0 }
 

@@ -17,6 +17,8 @@ type firing struct {
 	env    *runtime.Env
 	solver *probops.Solver
 	inputs []input
+	// firstLink is where its own links begin in the trace.
+	firstLink int
 }
 
 // An input is a batch without its impossible tuples, which can name the others.
@@ -69,8 +71,19 @@ type operator struct {
 
 func start(env runtime.Env, w worker) runtime.Operator { return &operator{worker: w, env: env} }
 
+// JoinMidway says that the operator starts empty in the middle of a run, so that
+// what it first sees has not just arrived.
+func (o *operator) JoinMidway() {
+	if w, ok := o.worker.(interface{ joinMidway() }); ok {
+		w.joinMidway()
+	}
+}
+
 func (o *operator) Step(step *runtime.Step, batches []*tuple.Batch) ([]*tuple.Batch, error) {
 	f := &firing{Step: step, env: &o.env, solver: probops.NewSolver(step.Context), inputs: make([]input, len(batches))}
+	if step.Trace != nil {
+		f.firstLink = len(step.Trace.Links)
+	}
 	for i, b := range batches {
 		relation := o.env.Inputs[i]
 		f.inputs[i] = input{Batch: b, relation: relation.ID, period: step.Period, table: relation.Kind == runtime.Table}
@@ -160,6 +173,28 @@ func (f *firing) share(in input) *tuple.Batch {
 		f.linkEach(in, new(rowNumbers).upTo(in.Len))
 	}
 	return withColumns(in.Batch, f.env.Outputs[0].Schema, slices.Clip(in.Cols))
+}
+
+// sorted returns a result with its rows in order, and moves their links with them.
+// Equal rows keep their order.
+func (f *firing) sorted(out *tuple.Batch, compare func(a, b int32) int) *tuple.Batch {
+	order := new(rowNumbers).upTo(out.Len)
+	if slices.IsSortedFunc(order, compare) {
+		return out
+	}
+	slices.SortStableFunc(order, compare)
+	if f.Trace != nil {
+		moved := make([]int32, len(order))
+		for to, from := range order {
+			moved[from] = int32(to)
+		}
+		for _, link := range f.Trace.Links[f.firstLink:] {
+			for i, ref := range link.Outputs {
+				link.Outputs[i].Row = moved[ref.Row]
+			}
+		}
+	}
+	return out.Gather(order)
 }
 
 // checkSize refuses a result that would be too large, before it is made.

@@ -1,12 +1,10 @@
 package operators
 
 import (
-	"context"
 	"math"
 	"slices"
 
 	"github.com/surmise-spe/surmise/internal/core/tuple"
-	"github.com/surmise-spe/surmise/probops"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -18,9 +16,11 @@ type Grouping struct {
 	By []int
 	// Window is the zero value for one period at a time.
 	Window Window
+
+	keying
 }
 
-// A Window is a span of periods or of rows. Size and Every are at least 1.
+// A Window is a span of time or of rows. Size and Every are at least 1.
 //
 // A time window closes with each period n for which n+1 is a multiple of Every,
 // and its results have that period's start as their time. A row window's
@@ -29,28 +29,48 @@ type Window struct {
 	// Unit is runtime.Periods or runtime.Rows.
 	Unit        runtime.Unit
 	Size, Every int64
+	// With a Calendar, Size and Every count its units in place of periods. Longest is
+	// then the most periods that a window can have.
+	Calendar Calendar
+	Longest  int64
+	// With a Gap, the windows of an [Aggregate] are sessions, and have no Size or Every.
+	Gap Span
 	// SharesRows makes a row window count the whole stream's rows, and close for
 	// all groups at once. Otherwise each group counts its own.
 	SharesRows bool
-
-	// separable is set by [Analyse] if no two of the window's periods, or rows,
-	// can depend on the same source event.
-	separable bool
-}
-
-func (w *Window) separate(in Dependence) {
-	w.separable = !in.periodsShare && (w.Unit != runtime.Rows || !in.rowsShare)
 }
 
 // forever is more periods than any run has, and far from overflow.
 const forever = math.MaxInt64 / 4
 
+func (w Window) isSession() bool { return w.Gap.Length > 0 }
+
 // periods returns the most periods that the window can span.
-func (w *Window) periods() int64 {
-	if w.Unit == runtime.Rows {
+func (w Window) periods() int64 {
+	switch {
+	case w.Unit == runtime.Rows || w.isSession():
 		return forever
+	case w.Calendar != NoCalendar:
+		return w.Longest
 	}
 	return w.Size
+}
+
+// lag returns the most periods after its last tuple in which a window can close.
+func (w Window) lag() int64 {
+	switch {
+	case w.isSession():
+		return w.Gap.Periods
+	case w.Unit == runtime.Periods:
+		return w.periods() - 1
+	}
+	return 0
+}
+
+// separable reports whether no two of the window's periods, or rows, can depend on
+// the same source event.
+func (g Grouping) separable() bool {
+	return !g.dependence.periodsShare && (g.Window.Unit != runtime.Rows || !g.dependence.rowsShare)
 }
 
 // Partitioning implements [Plan].
@@ -67,11 +87,27 @@ func (g Grouping) Partitioning() Partitioning {
 	return p
 }
 
-func (g Grouping) given() string {
-	if g.Window.Unit == runtime.Rows {
-		return "counts rows that may not exist"
+// windowLinking returns the property of an operator that asks whether a value occurs.
+func (g Grouping) windowLinking(with func(*Linkage) Plan) Linking {
+	switch {
+	case g.Window.Unit == runtime.Rows:
+		return Linking{Joint: AcrossPeriods}
+	case g.Window.periods() <= 1:
+		return Linking{Joint: WithinPeriod}
 	}
-	return ""
+	linking := g.linking(with)
+	linking.AnyKeys = true
+	return linking
+}
+
+func (g Grouping) worlds() Worlds {
+	w := Worlds{Linkage: g.linkage}
+	if g.Window.Unit == runtime.Rows {
+		w.Given = "counts rows that may not exist"
+	} else if g.Window.isSession() {
+		w.Given = "ends a session when that is likelier than not"
+	}
+	return w
 }
 
 func (g Grouping) sources() []Source {
@@ -94,124 +130,19 @@ func (g Grouping) schema(in tuple.Schema) tuple.Schema {
 func (g Grouping) spec(operator string, arguments []runtime.Parameter) runtime.Spec {
 	spec := eachPeriod(operator, runtime.ManyToOne, arguments, runtime.OnePeriod())
 	w := g.Window
-	if w.Unit != "" {
+	switch {
+	case w.isSession():
+		spec.Windows[0] = runtime.Extent{Unit: runtime.Carried}
+		spec.Timeout = w.Gap.Periods
+	case w.Calendar != NoCalendar:
+		spec.Windows[0] = lastPeriods(w.Longest) // it fires in no fixed rhythm of periods
+	case w.Unit != "":
 		spec.Windows[0] = runtime.Extent{Unit: w.Unit, Size: w.Size}
 		spec.Trigger = runtime.Extent{Unit: w.Unit, Size: w.Every}
 	}
-	if g.Window.Unit == runtime.Rows && len(g.By) > 0 {
+	if w.Unit == runtime.Rows && len(g.By) > 0 {
 		// A group's last rows may lie any distance back in the stream.
 		spec.Windows[0] = runtime.Extent{Unit: runtime.Carried}
 	}
-	return spec
-}
-
-// A reducer is what is particular to a grouping operator: how it boils a group's
-// tuples down to a summary S, and a summary to a result.
-type reducer[S any] interface {
-	// Operands describes the columns that it needs, and Evaluate computes them.
-	Operands() tuple.Schema
-	Evaluate(*firing) ([][]tuple.Value, error)
-	// Summarise takes rows, in ascending order, of a batch of its operands.
-	Summarise(s *probops.Solver, b *tuple.Batch, rows []int32) S
-	// Result appends the result's own values, and gives its event and margin.
-	Result(dst []tuple.Value, summary S) ([]tuple.Value, probops.Event, float64)
-	// NewHistory returns a history for panes that are independent of each other.
-	NewHistory() history[S]
-}
-
-func startGrouping[S any](g Grouping, env runtime.Env, r reducer[S]) runtime.Operator {
-	base := reduction[S]{reducer: r, groups: newGrouper(g.By), none: tuple.NewBatch(r.Operands(), env.Dict)}
-	if len(g.By) == 0 {
-		_, event, _ := r.Result(nil, r.Summarise(probops.NewSolver(context.Background()), base.none, nil))
-		base.answersNothing = event.Possible()
-	}
-	switch {
-	case g.Window.Unit == runtime.Periods:
-		return start(env, &timeWindow[S]{window: newWindow(base, g, env), lastRunning: math.MinInt64})
-	case g.Window.SharesRows:
-		return start(env, &sharedRowWindow[S]{window: newWindow(base, g, env)})
-	case g.Window.Unit == runtime.Rows:
-		return start(env, &rowWindow[S]{window: newWindow(base, g, env)})
-	default:
-		return start(env, &periodic[S]{reduction: base})
-	}
-}
-
-// A reduction is what every grouping operator does, with a window or without.
-type reduction[S any] struct {
-	reducer[S]
-	groups *grouper
-	none   *tuple.Batch // of no operands
-	out    *builder
-	values []tuple.Value
-	// answersNothing means that there is a result even when there are no tuples.
-	answersNothing bool
-}
-
-// begin groups the period's tuples, and returns their operands.
-func (r *reduction[S]) begin(f *firing) (*tuple.Batch, error) {
-	in := f.inputs[0]
-	r.groups.group(in.Batch)
-	r.out = f.newResult()
-	cols, err := r.Evaluate(f)
-	return withColumns(in.Batch, r.none.Schema, cols), err
-}
-
-// emit adds a group's result, if it can exist. Its first values are the times.
-func (r *reduction[S]) emit(f *firing, times []tuple.Value, keys *tuple.Keys, group int, summary S, refs []runtime.Ref) {
-	r.values = append(r.values[:0], times...)
-	r.values = appendKey(r.values, keys.Columns(), group)
-	values, event, margin := r.Result(r.values, summary)
-	r.values = values
-	if !event.Possible() {
-		return
-	}
-	if f.Trace != nil {
-		link := runtime.Link{Outputs: f.results(int32(r.out.Len)), Inputs: refs, Role: runtime.Input}
-		if len(refs) == 0 {
-			link.Detail = "there were no tuples"
-		}
-		f.Trace.Add(link)
-	}
-	r.out.add(values, event, margin)
-}
-
-// emitNothing adds the result for no tuples, if there is one.
-func (r *reduction[S]) emitNothing(f *firing, times []tuple.Value) {
-	if r.answersNothing {
-		r.emit(f, times, r.groups.keys, 0, r.Summarise(f.solver, r.none, nil), nil)
-	}
-}
-
-// A periodic operator has no window.
-type periodic[S any] struct {
-	runtime.Stateless
-	reduction[S]
-}
-
-func (p *periodic[S]) Due(from int64, phase runtime.Phase) int64 {
-	if p.answersNothing && phase == runtime.Running {
-		return from
-	}
-	return runtime.Never
-}
-
-func (p *periodic[S]) work(f *firing) (*tuple.Batch, error) {
-	operands, err := p.begin(f)
-	if err != nil {
-		return nil, err
-	}
-	times := []tuple.Value{f.Start}
-	for group := range p.groups.Len() {
-		rows := p.groups.Of(int32(group))
-		var refs []runtime.Ref
-		if f.Trace != nil {
-			refs = f.inputs[0].refs(rows...)
-		}
-		p.emit(f, times, p.groups.keys, group, p.Summarise(f.solver, operands, rows), refs)
-	}
-	if operands.Len == 0 && f.Phase == runtime.Running {
-		p.emitNothing(f, times)
-	}
-	return p.out.Batch, nil
+	return g.linkage.extend(spec)
 }

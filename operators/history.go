@@ -22,11 +22,15 @@ type history[S any] interface {
 // A tupleHistory is for panes that may share events, whose summaries would not
 // combine. It keeps the tuples, and summarises the whole window each time.
 type tupleHistory[S any] struct {
-	reducer[S]
+	summariser[S]
 	tuples *builder
 	// panes has an entry for each of the last tuples. Those before have expired.
 	panes []int64
 	all   rowNumbers
+}
+
+func newTupleHistory[S any](r summariser[S], operands tuple.Schema, dict *tuple.Dictionary) *tupleHistory[S] {
+	return &tupleHistory[S]{summariser: r, tuples: newBuilder(operands, dict)}
 }
 
 func (h *tupleHistory[S]) Add(_ *probops.Solver, pane int64, b *tuple.Batch, rows []int32) {
@@ -67,14 +71,26 @@ func (h *tupleHistory[S]) Restore(d *snapshot.Decoder) {
 	}
 }
 
+// A merger is a reducer whose summaries of independent tuples combine.
+type merger[S any] interface {
+	summariser[S]
+	monoid[S]
+}
+
 // A summaryHistory is for independent panes, and keeps only their summaries.
-type summaryHistory[S summary[S]] struct {
-	reducer[S]
-	stacks[S]
+type summaryHistory[S any] struct {
+	merger merger[S]
+	panes  stacks[S]
 }
 
 func (h *summaryHistory[S]) Add(s *probops.Solver, pane int64, b *tuple.Batch, rows []int32) {
-	h.push(pane, h.Summarise(s, b, rows))
+	h.panes.push(h.merger, pane, h.merger.Summarise(s, b, rows))
 }
 
-func (h *summaryHistory[S]) Total(*probops.Solver) S { return h.sum() }
+func (h *summaryHistory[S]) Expire(before int64) { h.panes.expire(h.merger, before) }
+
+func (h *summaryHistory[S]) Total(*probops.Solver) S { return h.panes.sum(h.merger) }
+
+func (h *summaryHistory[S]) Snapshot(e *snapshot.Encoder) { h.panes.snapshot(h.merger, e) }
+
+func (h *summaryHistory[S]) Restore(d *snapshot.Decoder) { h.panes.restore(h.merger, d) }

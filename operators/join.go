@@ -95,6 +95,14 @@ func (j Join) Analyse(inputs []Dependence) (Plan, Dependence) {
 	return j, result
 }
 
+// Linking implements [Plan].
+func (j Join) Linking() Linking {
+	if j.Within > 0 {
+		return Linking{Joint: AcrossPeriods, Pairs: true}
+	}
+	return Linking{Joint: WithinPeriod, Pairs: true}
+}
+
 // EventMemory implements [Plan].
 func (j Join) EventMemory() int64 { return j.Within }
 

@@ -33,6 +33,9 @@ func (l Likeliest) Partitioning() Partitioning {
 // Analyse implements [Plan].
 func (l Likeliest) Analyse(inputs []Dependence) (Plan, Dependence) { return l, inputs[0] }
 
+// Linking implements [Plan].
+func (Likeliest) Linking() Linking { return Linking{Joint: NoJoint} }
+
 // EventMemory implements [Plan].
 func (Likeliest) EventMemory() int64 { return 0 }
 

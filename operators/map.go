@@ -49,6 +49,9 @@ func (Map) Partitioning() Partitioning { return Partitioning{Scope: EachTuple} }
 // Analyse implements [Plan].
 func (m Map) Analyse(inputs []Dependence) (Plan, Dependence) { return m, inputs[0] }
 
+// Linking implements [Plan].
+func (Map) Linking() Linking { return Linking{Joint: NoJoint} }
+
 // EventMemory implements [Plan].
 func (Map) EventMemory() int64 { return 0 }
 

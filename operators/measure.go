@@ -3,6 +3,7 @@ package operators
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/surmise-spe/surmise/internal/core/scalar"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
@@ -18,10 +19,18 @@ type Measure struct {
 	// Compare and Bound complete a Chance, as in "count() >= 3".
 	Compare scalar.Op
 	Bound   float64
+	// RowBound, if set, takes the place of Bound. It reads a row of the table that the
+	// aggregate is over.
+	RowBound *scalar.Expr
+	// Key is what ArgMin and ArgMax compare. Tuples for which it is null are left out.
+	Key *scalar.Expr
+	// Level, from 0 to 1, completes a Quantile, and Separator a List.
+	Level     float64
+	Separator string
 }
 
 // A Function says what a [Measure] computes. With no tuples, the counts are 0
-// and Sum, Avg, Min, Max and SumVariance are null.
+// and the others are null.
 type Function uint8
 
 // The functions.
@@ -34,6 +43,13 @@ const (
 	CountVariance                 // the variance of the count
 	SumVariance                   // the variance of the sum
 	Chance                        // the probability that the count compares so with Bound
+	First                         // the value that is likeliest to be the first tuple's
+	Last                          // the last tuple's
+	ArgMin                        // that of the tuple with the least Key
+	ArgMax                        // that of the tuple with the greatest
+	Quantile                      // the least value with Level of the expected count at or below it
+	StdDev                        // the sample standard deviation, with each value weighed by its probability
+	List                          // the values that are likelier than not, in order of time, as text
 )
 
 // Type returns the type of the measure's column, or an error if its argument is
@@ -44,13 +60,33 @@ func (m Measure) Type() (tuple.Type, error) {
 	}
 	t := m.Value.Type
 	switch {
+	case m.Key != nil && m.Key.Type == tuple.String:
+		return tuple.Unknown, fmt.Errorf("this function compares numbers or times, but %s is a string", m.Key)
+	case m.Function == List:
+		return tuple.String, nil
+	case m.Chooses(), m.Function == Quantile && t != tuple.String:
+		return t, nil
 	case t.IsNumber() || t == tuple.Bool:
 		return tuple.Float, nil
 	case t == tuple.Duration && m.Function != SumVariance, t.IsTime() && (m.Function == Min || m.Function == Max):
 		return t, nil
-	default:
-		return tuple.Unknown, fmt.Errorf("this function needs a number, but %s is a %s", m.Value, t)
 	}
+	return tuple.Unknown, fmt.Errorf("this function needs a number, but %s is a %s", m.Value, t)
+}
+
+// Chooses reports whether the figure is the value that is likeliest in the worlds.
+func (m Measure) Chooses() bool { return First <= m.Function && m.Function <= ArgMax }
+
+// Weighs reports whether the measure takes probabilities as weights, so that it is no
+// statistic over the worlds.
+func (m Measure) Weighs() bool { return m.Function >= Quantile }
+
+// holistic reports whether no summary can stand for the values.
+func (m Measure) holistic() bool { return m.Function == Quantile || m.Function == List }
+
+// arguments returns the expressions that it reads of each tuple.
+func (m Measure) arguments() []*scalar.Expr {
+	return slices.DeleteFunc([]*scalar.Expr{m.Value, m.Key}, func(e *scalar.Expr) bool { return e == nil })
 }
 
 func (m Measure) onlyCounts() bool {
@@ -59,7 +95,7 @@ func (m Measure) onlyCounts() bool {
 
 // needsDistribution reports whether the measure depends on how tuples depend on
 // each other, as the linear ones do not.
-func (m Measure) needsDistribution() bool { return m.Function >= Min }
+func (m Measure) needsDistribution() bool { return m.Function >= Min && !m.Weighs() }
 
 // result returns the measure's value, and a bound on its error.
 func (m Measure) result(p *partial) (tuple.Value, float64) {
@@ -72,12 +108,26 @@ func (m Measure) result(p *partial) (tuple.Value, float64) {
 		return tuple.Null, 0
 	case m.Function == CountVariance || m.Function == SumVariance:
 		return tuple.FloatValue(p.variance.Value), p.variance.Margin + p.inherited
+	case m.Chooses():
+		return likeliestValue(p.contenders), p.least.Margin + p.inherited
+	case m.holistic():
+		return p.answer, p.inherited
+	case m.Function == StdDev:
+		return m.deviation(p), p.inherited
 	case m.Function == Sum:
 		return m.typed(p.sum), p.inherited * max(1, -p.low, p.high)
 	case m.Function == Avg:
 		return m.typed(p.sum / p.count), min(1+p.high-p.low, math.MaxFloat64) * share(p.inherited, p.count)
 	}
 	return m.extreme(p)
+}
+
+// deviation is null until two values are expected.
+func (m Measure) deviation(p *partial) tuple.Value {
+	if p.count < 2-faint {
+		return tuple.Null
+	}
+	return m.typed(math.Sqrt(p.squares / (p.count - 1)))
 }
 
 // share returns part over whole, but at most 1.

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/surmise-spe/surmise/internal/core/scalar"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/operators"
@@ -30,6 +32,8 @@ type answer struct {
 	values []tuple.Value
 	p      float64
 	links  []string
+	// spare holds links that it may have too.
+	spare []string
 }
 
 type naive struct {
@@ -113,7 +117,7 @@ func (n *naive) links(role runtime.Role, facts ...fact) (links []string) {
 
 func (n *naive) give(p *runtime.Period, values []tuple.Value, chance float64, links ...[]string) {
 	if chance > 0 {
-		n.answers = append(n.answers, answer{p.Number, values, chance, slices.Concat(links...)})
+		n.answers = append(n.answers, answer{period: p.Number, values: values, p: chance, links: slices.Concat(links...)})
 	}
 }
 
@@ -146,6 +150,9 @@ func partition(facts []fact, by []int) (groups [][]fact) {
 // step adds one period's answers, and reports whether it knows the operator.
 func (n *naive) step(p *runtime.Period) bool {
 	now := n.facts(0, p.Number, p.Number)
+	if operators.Of(n.graph, n.node).Worlds().Linkage != nil {
+		return false // only paths can tell
+	}
 	switch plan := n.node.Plan.(type) {
 	case operators.Read:
 		n.read(p, plan, now)
@@ -193,12 +200,15 @@ func (n *naive) step(p *runtime.Period) bool {
 			n.give(p, append(values, tuple.FloatValue(count)), 1, n.links(runtime.Input, group...))
 		})
 	case operators.Aggregate:
-		n.groups(p, plan.Grouping, func(values []tuple.Value, group []fact) {
-			for _, m := range plan.Measures {
-				values = append(values, tuple.FloatValue(n.measure(m, group)))
-			}
-			n.give(p, values, 1, n.links(runtime.Input, group...))
-		})
+		return n.aggregate(p, plan)
+	case operators.Sustained:
+		n.sustained(p, plan, now)
+	case operators.Hold:
+		n.hold(p, plan, now)
+	case operators.ExceptInSpan:
+		n.exceptInSpan(p, plan)
+	case operators.Sequence:
+		n.sequence(p, plan)
 	default:
 		return false
 	}
@@ -306,51 +316,58 @@ func (n *naive) groups(p *runtime.Period, g operators.Grouping, visit func(value
 	}
 }
 
-// measure returns NaN for null.
-func (n *naive) measure(m operators.Measure, group []fact) float64 {
-	var facts []fact
-	var values []float64
-	for _, f := range group {
-		if m.Value == nil {
-			facts = append(facts, f)
-			values = append(values, 0)
-		} else if v := n.eval(m.Value, f); v != tuple.Null {
-			facts = append(facts, f)
-			values = append(values, v.Number(m.Value.Type))
+// measure returns NaN for null. It can leave out the worlds in which the group has no tuple.
+func (n *naive) measure(m operators.Measure, group []fact, givenSome bool) float64 {
+	values := make([]tuple.Value, len(group))
+	for i, f := range group {
+		if m.Value != nil {
+			values[i] = n.eval(m.Value, f)
 		}
 	}
-	var count, count2, sum, sum2, low, high, nonEmpty, passes float64
-	eachWorld(facts, func(p float64, holds []bool) {
-		c := 0.0
-		s := 0.0
-		l := math.Inf(1)
-		h := math.Inf(-1)
-		for i, v := range values {
-			if holds[i] {
-				c++
-				s += v
-				l = min(l, v)
-				h = max(h, v)
-			}
+	var total, count, count2, sum, sum2, low, high, nonEmpty, passes float64
+	eachWorld(group, func(p float64, holds []bool) {
+		if givenSome && !some(holds) {
+			return
 		}
+		numbers := numbersIn(m, values, holds)
+		c := float64(len(numbers))
+		s := floats.Sum(numbers)
+		total += p
 		count += p * c
 		count2 += p * c * c
 		sum += p * s
 		sum2 += p * s * s
 		if c > 0 {
-			low += p * l
-			high += p * h
+			low += p * slices.Min(numbers)
+			high += p * slices.Max(numbers)
 			nonEmpty += p
 		}
-		if slices.Contains([][]scalar.Op{{scalar.Lt, scalar.Le, scalar.Ne}, {scalar.Le, scalar.Eq, scalar.Ge}, {scalar.Ge, scalar.Gt, scalar.Ne}}[1+cmp.Compare(c, m.Bound)], m.Compare) {
+		accepting := [][]scalar.Op{{scalar.Lt, scalar.Le, scalar.Ne}, {scalar.Le, scalar.Eq, scalar.Ge}, {scalar.Ge, scalar.Gt, scalar.Ne}}
+		if slices.Contains(accepting[1+cmp.Compare(c, m.Bound)], m.Compare) {
 			passes += p
 		}
 	})
-	if len(facts) == 0 {
+	if nonEmpty == 0 {
 		sum = math.NaN()
 	}
 	return map[operators.Function]float64{
-		operators.Count: count, operators.Sum: sum, operators.Avg: sum / count, operators.Min: low / nonEmpty, operators.Max: high / nonEmpty,
-		operators.CountVariance: count2 - count*count, operators.SumVariance: sum2 - sum*sum, operators.Chance: passes,
+		operators.Count: count / total, operators.Sum: sum / total, operators.Avg: sum / count,
+		operators.Min: low / nonEmpty, operators.Max: high / nonEmpty, operators.Chance: passes / total,
+		operators.CountVariance: count2/total - count*count/(total*total),
+		operators.SumVariance:   sum2/total - sum*sum/(total*total),
 	}[m.Function]
+}
+
+// numbersIn returns the values that exist in a world, and are not null.
+func numbersIn(m operators.Measure, values []tuple.Value, holds []bool) (numbers []float64) {
+	for i, v := range values {
+		switch {
+		case !holds[i] || v == tuple.Null:
+		case m.Value == nil:
+			numbers = append(numbers, 0)
+		default:
+			numbers = append(numbers, v.Number(m.Value.Type))
+		}
+	}
+	return numbers
 }

@@ -39,7 +39,15 @@ func (Opaque) Partitioning() Partitioning { return Partitioning{Scope: Anything}
 // Analyse implements [Plan].
 func (o Opaque) Analyse(inputs []Dependence) (Plan, Dependence) {
 	anything := Dependence{uncertain: true, formulas: true, rowsShare: true, periodsShare: true}
-	return o, anything.with(together(inputs).combined())
+	return o, anything.with(together(inputs).combined()).delayed(o.EventMemory())
+}
+
+// Linking implements [Plan].
+func (o Opaque) Linking() Linking {
+	if o.EventMemory() > 1 {
+		return Linking{Joint: AcrossPeriods}
+	}
+	return Linking{Joint: WithinPeriod}
 }
 
 // EventMemory implements [Plan].

@@ -67,13 +67,9 @@ func TestResults(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			g, periods := setup{c.diagram, map[string]string{"s": c.input}}.run(t)
-			var got []string
-			for _, p := range periods {
-				got = append(got, render(p.Batches[find(t, g, "out")], 6)...)
-			}
-			if strings.Join(got, " ") != c.want {
-				t.Errorf("got  %s\nwant %s", strings.Join(got, " "), c.want)
+			got := results(t, c.diagram, c.input)
+			if got != c.want {
+				t.Errorf("got  %s\nwant %s", got, c.want)
 			}
 		})
 	}

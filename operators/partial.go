@@ -25,6 +25,11 @@ type partial struct {
 	// countLimit is the first count above a Chance's bound. All higher ones compare
 	// as it does, so counts stays narrow however long a window is.
 	countLimit int
+	// contenders is for a measure that chooses, squares the sum of those of a StdDev's
+	// distances from the mean, and answer the figure of a holistic measure.
+	contenders []contender
+	squares    float64
+	answer     tuple.Value
 }
 
 // An operand is the tuples of one group that a measure takes in.
@@ -34,53 +39,56 @@ type operand struct {
 	keys    []int64   // for Min and Max: their values, ordered so that the best is least
 }
 
-// load takes the rows at which the measure's column, if any, is not null.
-func (o *operand) load(m Measure, column []tuple.Value, rows []int32) {
+// columns are what one measure reads of a batch. Those that it has no use for are nil.
+type columns struct{ values, keys, times []tuple.Value }
+
+// load takes the rows at which the measure's arguments are not null.
+func (o *operand) load(m Measure, cols columns, rows []int32) {
 	o.rows = o.rows[:0]
 	o.numbers = o.numbers[:0]
 	o.keys = o.keys[:0]
-	counted := m.onlyCounts()
+	counted := m.onlyCounts() || m.Chooses() || m.holistic()
 	ordered := m.Function == Min || m.Function == Max
 	for _, row := range rows {
-		if column != nil && column[row] == tuple.Null {
+		if cols.values != nil && cols.values[row] == tuple.Null || cols.keys != nil && cols.keys[row] == tuple.Null {
 			continue
 		}
 		number := 1.0
 		if !counted {
-			number = column[row].Number(m.Value.Type)
+			number = cols.values[row].Number(m.Value.Type)
 		}
 		o.rows = append(o.rows, row)
 		o.numbers = append(o.numbers, number)
 		if ordered {
-			o.keys = append(o.keys, m.key(column[row]))
+			o.keys = append(o.keys, m.key(cols.values[row]))
 		}
 	}
 }
 
 func (m Measure) key(v tuple.Value) int64 {
 	if m.Function == Max {
-		return ^m.unfold(int64(v))
+		return ^unfold(m.Value.Type, int64(v))
 	}
-	return m.unfold(int64(v))
+	return unfold(m.Value.Type, int64(v))
 }
 
 func (m Measure) valueOf(key int64) tuple.Value {
 	if m.Function == Max {
 		key = ^key
 	}
-	return tuple.Value(m.unfold(key))
+	return tuple.Value(unfold(m.Value.Type, key))
 }
 
 // unfold makes words order as their values do, and is its own inverse. Only
 // negative floats need it: theirs run backwards.
-func (m Measure) unfold(word int64) int64 {
-	if m.Value.Type == tuple.Float && word < 0 {
+func unfold(t tuple.Type, word int64) int64 {
+	if t == tuple.Float && word < 0 {
 		return word ^ math.MaxInt64
 	}
 	return word
 }
 
-func (m Measure) summarise(s *probops.Solver, b *tuple.Batch, o *operand) partial {
+func (m Measure) summarise(s *probops.Solver, b *tuple.Batch, cols columns, o *operand) partial {
 	p := partial{tuples: int64(len(o.rows)), low: math.Inf(+1), high: math.Inf(-1)}
 	for i, row := range o.rows {
 		chance := b.Events.P(int(row))
@@ -99,31 +107,64 @@ func (m Measure) summarise(s *probops.Solver, b *tuple.Batch, o *operand) partia
 	case CountVariance, SumVariance:
 		p.variance = s.Variance(b.Events, o.rows, o.numbers)
 	case Chance:
-		p.countLimit = int(max(0, min(m.Bound, math.MaxInt32-1))) + 1
+		p.countLimit = m.countLimit()
 		p.counts = s.Counts(b.Events, o.rows).Capped(p.countLimit)
+	case First, Last, ArgMin, ArgMax:
+		p.contenders, p.least.Margin = m.contenders(s, b, cols, o.rows)
+	case StdDev:
+		for i, row := range o.rows {
+			distance := o.numbers[i] - p.sum/p.count
+			p.squares += b.Events.P(int(row)) * distance * distance
+		}
 	}
 	return p
 }
 
-// partials has a partial for each measure of an [Aggregate].
-type partials []partial
+func (m Measure) countLimit() int {
+	if m.RowBound != nil {
+		return math.MaxInt32
+	}
+	return int(max(0, min(m.Bound, math.MaxInt32-1))) + 1
+}
 
-func (ps partials) Merge(later partials) partials {
-	merged := make(partials, len(ps))
-	for i := range ps {
-		p := &ps[i]
-		q := &later[i]
-		merged[i] = partial{
-			tuples: p.tuples + q.tuples, count: p.count + q.count, sum: p.sum + q.sum,
-			low: min(p.low, q.low), high: max(p.high, q.high), inherited: p.inherited + q.inherited,
-			variance: p.variance.Merge(q.variance), least: p.least.Merge(q.least),
-		}
-		if p.counts.P != nil {
-			merged[i].counts = p.counts.Merge(q.counts).Capped(p.countLimit)
-			merged[i].countLimit = p.countLimit
-		}
+// merge returns the partial for two sets of tuples that are independent.
+func (m Measure) merge(p, q *partial, dict *tuple.Dictionary) partial {
+	merged := partial{
+		tuples: p.tuples + q.tuples, count: p.count + q.count, sum: p.sum + q.sum,
+		low: min(p.low, q.low), high: max(p.high, q.high), inherited: p.inherited + q.inherited,
+		variance: p.variance.Merge(q.variance), least: p.least.Merge(q.least), squares: p.squares + q.squares,
+	}
+	switch {
+	case m.Function == Chance:
+		merged.counts = p.counts.Merge(q.counts).Capped(p.countLimit)
+		merged.countLimit = p.countLimit
+	case m.Chooses():
+		merged.contenders = m.mergeContenders(p.contenders, q.contenders, dict)
+	case m.Function == StdDev && p.count > 0 && q.count > 0:
+		// This is the update of Chan, Golub and LeVeque, which subtracts no large squares.
+		apart := p.sum/p.count - q.sum/q.count
+		merged.squares += apart * apart * p.count * q.count / merged.count
 	}
 	return merged
+}
+
+// given returns the partial given that some tuple exists, which has the probability some.
+func (p partial) given(some float64) partial {
+	if some >= 1 || p.tuples == 0 {
+		return p
+	}
+	if p.counts.P != nil && p.counts.Least == 0 {
+		p.counts.P = slices.Clone(p.counts.P)
+		p.counts.P[0] = max(0, p.counts.P[0]-(1-some))
+	}
+	// Later periods can make a tracked thing less likely than its tuples were.
+	some = max(some, p.count/float64(p.tuples))
+	meanSquare := (p.variance.Value + p.sum*p.sum) / some
+	p.count /= some
+	p.sum /= some
+	p.squares /= some
+	p.variance.Value = max(0, meanSquare-p.sum*p.sum)
+	return p
 }
 
 func (p *partial) floats() []*float64 {
@@ -133,39 +174,42 @@ func (p *partial) floats() []*float64 {
 	}
 }
 
-func (ps partials) Encode(e *snapshot.Encoder) {
-	e.Len(len(ps))
-	for _, p := range ps {
-		e.Int(p.tuples)
-		for _, f := range p.floats() {
-			// With its bytes reversed, a round number is a short varint.
-			e.Uint(bits.ReverseBytes64(math.Float64bits(*f)))
-		}
-		e.Int(int64(p.countLimit))
-		e.Int(int64(p.counts.Least))
-		e.Floats(p.counts.P)
-		e.Len(len(p.least.Keys))
-		for _, key := range p.least.Keys {
-			e.Int(key.Value)
-			e.Float(key.P)
-		}
+func (m Measure) encode(e *snapshot.Encoder, p *partial) {
+	e.Int(p.tuples)
+	for _, f := range p.floats() {
+		// With its bytes reversed, a round number is a short varint.
+		e.Uint(bits.ReverseBytes64(math.Float64bits(*f)))
+	}
+	e.Int(int64(p.countLimit))
+	e.Int(int64(p.counts.Least))
+	e.Floats(p.counts.P)
+	e.Len(len(p.least.Keys))
+	for _, key := range p.least.Keys {
+		e.Int(key.Value)
+		e.Float(key.P)
+	}
+	if m.Chooses() {
+		m.encodeContenders(e, p.contenders)
+	} else if m.Function == StdDev {
+		e.Float(p.squares)
 	}
 }
 
-func (partials) Decode(d *snapshot.Decoder) partials {
-	ps := make(partials, d.Len())
-	for i := range ps {
-		p := &ps[i]
-		p.tuples = d.Int()
-		for _, f := range p.floats() {
-			*f = math.Float64frombits(bits.ReverseBytes64(d.Uint()))
-		}
-		p.countLimit = int(d.Int())
-		p.counts.Least = int(d.Int())
-		p.counts.P = d.Floats()
-		for range d.Len() {
-			p.least.Keys = append(p.least.Keys, probops.Key{Value: d.Int(), P: d.Float()})
-		}
+func (m Measure) decode(d *snapshot.Decoder) (p partial) {
+	p.tuples = d.Int()
+	for _, f := range p.floats() {
+		*f = math.Float64frombits(bits.ReverseBytes64(d.Uint()))
 	}
-	return ps
+	p.countLimit = int(d.Int())
+	p.counts.Least = int(d.Int())
+	p.counts.P = d.Floats()
+	for range d.Len() {
+		p.least.Keys = append(p.least.Keys, probops.Key{Value: d.Int(), P: d.Float()})
+	}
+	if m.Chooses() {
+		p.contenders = m.decodeContenders(d)
+	} else if m.Function == StdDev {
+		p.squares = d.Float()
+	}
+	return p
 }

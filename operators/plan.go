@@ -2,7 +2,6 @@ package operators
 
 import (
 	"github.com/surmise-spe/surmise/internal/core/scalar"
-	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -16,6 +15,7 @@ type Plan interface {
 	// Analyse is told what may be true of its inputs' events. It returns the plan
 	// to run, which may rely on that, and what may be true of its results' events.
 	Analyse(inputs []Dependence) (Plan, Dependence)
+	Linking() Linking
 	// EventMemory is the most periods that an input's event can be held before it
 	// is passed on.
 	EventMemory() int64
@@ -60,6 +60,29 @@ func byColumns(keys ...[]int) Partitioning {
 	return Partitioning{Scope: ByKey, Keys: keys, Option: "by"}
 }
 
+// A Linking says what an operator makes of a tracked stream, whose periods depend
+// on each other in a way that events do not show.
+type Linking struct {
+	Joint Joint
+	// Pairs means that a result joins just one tuple of each input.
+	Pairs bool
+	// With returns the plan that uses the links between periods. It is nil if there
+	// is none.
+	With func(*Linkage) Plan
+	// AnyKeys means that this plan does not need the thing to be among its keys.
+	AnyKeys bool
+}
+
+// A Joint says which tuples' dependence on each other can change a result.
+type Joint uint8
+
+// The joints.
+const (
+	NoJoint Joint = iota
+	WithinPeriod
+	AcrossPeriods
+)
+
 // Worlds says how an operator is checked against possible worlds. The zero value
 // is for results that exist in some worlds and not in others.
 type Worlds struct {
@@ -70,6 +93,8 @@ type Worlds struct {
 	// figure is just the mean of what it is in the worlds.
 	Figures []Measure
 	With    func(figures []Measure) Aggregate
+	// Linkage is nil unless it uses the links between periods.
+	Linkage *Linkage
 	// Additive means that the results, or the figures, are the sum of those of each
 	// tuple alone. With Terms, it is of each set of tuples that agree in those columns.
 	Additive bool
@@ -83,13 +108,15 @@ func eachPeriod(name string, ratio runtime.Ratio, arguments []runtime.Parameter,
 	}
 }
 
+func lastPeriods(n int64) runtime.Extent { return runtime.Extent{Unit: runtime.Periods, Size: n} }
+
 func wholeTable() runtime.Extent { return runtime.Extent{Unit: runtime.WholeTable} }
 
-// pick returns the columns at the given positions.
-func pick(schema tuple.Schema, cols []int) tuple.Schema {
-	picked := make(tuple.Schema, len(cols))
+// pick returns the columns, or the values, at the given positions.
+func pick[S ~[]E, E any](all S, cols []int) S {
+	picked := make(S, len(cols))
 	for i, c := range cols {
-		picked[i] = schema[c]
+		picked[i] = all[c]
 	}
 	return picked
 }

@@ -80,6 +80,8 @@ func eachSetup(check func(setup)) {
 	}
 	for seed := range *seeds / 10 {
 		check(longSetup(seed))
+		check(timedSetup(seed))
+		check(linkedSetup(seed))
 	}
 }
 
@@ -121,14 +123,14 @@ func compare(p *runtime.Period, id runtime.ID, answers []answer) string {
 	for row := range b.Len {
 		links := linksOf(p, runtime.Ref{Relation: id, Period: p.Number, Row: int32(row)})
 		i := slices.IndexFunc(answers, func(a answer) bool {
-			slices.Sort(a.links)
-			return near(a.p, b.Events.P(row)) && sameValues(b, row, a.values) && slices.Equal(a.links, links)
+			return near(a.p, b.Events.P(row)) && sameValues(b, row, a.values) && a.admits(links)
 		})
 		if i < 0 {
 			return fmt.Sprintf("%s, from %v, is not among %v", render(b, -1)[row], links, answers)
 		}
 		answers = slices.Delete(answers, i, i+1)
 	}
+	answers = slices.DeleteFunc(answers, func(a answer) bool { return near(a.p, 0) })
 	if len(answers) > 0 {
 		return fmt.Sprintf("%v are missing from %v", answers, render(b, -1))
 	}

@@ -54,6 +54,9 @@ func (r Read) Partitioning() Partitioning {
 // Analyse implements [Plan].
 func (r Read) Analyse(inputs []Dependence) (Plan, Dependence) { return r, inputs[0].repeated() }
 
+// Linking implements [Plan].
+func (Read) Linking() Linking { return Linking{Joint: NoJoint} }
+
 // EventMemory implements [Plan].
 func (Read) EventMemory() int64 { return 0 }
 

@@ -30,6 +30,16 @@ func (r *registry[T]) register(cols [][]tuple.Value, n int) []int32 {
 	return r.numbers
 }
 
+// item returns the item whose key some values begin with, which it makes if it is new.
+func (r *registry[T]) item(values []tuple.Value) T {
+	cols := make([][]tuple.Value, len(r.schema))
+	for c := range cols {
+		cols[c] = values[c : c+1]
+	}
+	number := r.register(cols, 1)[0]
+	return r.items[number]
+}
+
 // prune forgets the items that are finished with, and renumbers the rest.
 func (r *registry[T]) prune(finished func(T) bool) {
 	if !slices.ContainsFunc(r.items, finished) {

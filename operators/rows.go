@@ -14,6 +14,7 @@ import (
 type rowNumbers []int32
 
 func (s *rowNumbers) upTo(n int) []int32 {
+	*s = slices.Grow(*s, max(0, n-len(*s)))
 	for len(*s) < n {
 		*s = append(*s, int32(len(*s)))
 	}
@@ -103,4 +104,18 @@ func without(rows []int32, others ...int32) []int32 {
 // withColumns returns a batch's tuples with other columns.
 func withColumns(b *tuple.Batch, schema tuple.Schema, cols [][]tuple.Value) *tuple.Batch {
 	return &tuple.Batch{Schema: schema, Dict: b.Dict, Len: b.Len, Cols: cols, Events: b.Events, Margins: b.Margins}
+}
+
+func encodeValues(e *snapshot.Encoder, schema tuple.Schema, values []tuple.Value) {
+	for c, column := range schema {
+		e.Value(column.Type, values[c])
+	}
+}
+
+func decodeValues(d *snapshot.Decoder, schema tuple.Schema) []tuple.Value {
+	values := make([]tuple.Value, len(schema))
+	for c, column := range schema {
+		values[c] = d.Value(column.Type)
+	}
+	return values
 }

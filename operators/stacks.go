@@ -6,19 +6,18 @@ import (
 	"github.com/surmise-spe/surmise/internal/core/snapshot"
 )
 
-// A summary describes some tuples, and merges with that of independent others.
-type summary[S any] interface {
-	Merge(later S) S
-	Encode(*snapshot.Encoder)
-	// Decode ignores its receiver.
+// A monoid says how the summaries S of consecutive stretches of a stream combine.
+type monoid[S any] interface {
+	Merge(earlier, later S) S
+	Encode(*snapshot.Encoder, S)
 	Decode(*snapshot.Decoder) S
 }
 
 // stacks is a queue of panes' summaries that gives their sum in a few merges, on
 // average, however many there are. Nothing is ever subtracted, so it serves
-// minima too, and rounding errors leave with the panes that caused them
-// (Tangwongsan, Hirzel and Schneider's two stacks, 2017).
-type stacks[S summary[S]] struct {
+// minima and products of matrices too, and rounding errors leave with the panes
+// that caused them (Tangwongsan, Hirzel and Schneider's two stacks, 2017).
+type stacks[S any] struct {
 	// old has the oldest pane last. Each entry is the sum of its pane and those
 	// under it, so removing one leaves the sum of the rest on top.
 	old []paneSummary[S]
@@ -35,43 +34,51 @@ type paneSummary[S any] struct {
 
 func (q *stacks[S]) empty() bool { return len(q.old)+len(q.recent) == 0 }
 
+// oldest returns the first pane, of which there must be one.
+func (q *stacks[S]) oldest() int64 {
+	if len(q.old) > 0 {
+		return q.old[len(q.old)-1].pane
+	}
+	return q.recent[0].pane
+}
+
 // push adds to a pane, and reports whether it is a new one.
-func (q *stacks[S]) push(pane int64, s S) bool {
-	n := len(q.recent)
-	if n > 0 {
-		last := &q.recent[n-1]
+func (q *stacks[S]) push(m monoid[S], pane int64, s S) bool {
+	if len(q.recent) > 0 {
+		last := &q.recent[len(q.recent)-1]
 		if last.pane == pane {
-			last.summary = last.summary.Merge(s)
+			last.summary = m.Merge(last.summary, s)
 			return false
 		}
-		q.settled = q.recentSum()
+		q.settled = q.recentSum(m)
 	}
 	q.recent = append(q.recent, paneSummary[S]{pane, s})
 	return true
 }
 
-func (q *stacks[S]) recentSum() S {
+func (q *stacks[S]) recentSum(m monoid[S]) S {
 	last := q.recent[len(q.recent)-1].summary
 	if len(q.recent) == 1 {
 		return last
 	}
-	return q.settled.Merge(last)
+	return m.Merge(q.settled, last)
 }
 
 // sum returns the sum of the panes, or the zero S if there are none.
-func (q *stacks[S]) sum() (s S) {
+func (q *stacks[S]) sum(m monoid[S]) (s S) {
 	switch {
 	case q.empty():
 		return s
 	case len(q.old) == 0:
-		return q.recentSum()
+		return q.recentSum(m)
 	case len(q.recent) == 0:
 		return q.old[len(q.old)-1].summary
 	}
-	return q.old[len(q.old)-1].summary.Merge(q.recentSum())
+	return m.Merge(q.old[len(q.old)-1].summary, q.recentSum(m))
 }
 
-func (q *stacks[S]) Expire(before int64) {
+// expire drops the panes before one.
+func (q *stacks[S]) expire(m monoid[S], before int64) {
 	for n := len(q.old); n > 0 && q.old[n-1].pane < before; n-- {
 		q.old = slices.Delete(q.old, n-1, n)
 	}
@@ -82,35 +89,38 @@ func (q *stacks[S]) Expire(before int64) {
 		if entry.pane < before {
 			break
 		}
-		n := len(q.old)
-		if n > 0 {
-			entry.summary = entry.summary.Merge(q.old[n-1].summary)
+		if len(q.old) > 0 {
+			entry.summary = m.Merge(entry.summary, q.old[len(q.old)-1].summary)
 		}
 		q.old = append(q.old, entry)
 	}
 	*q = stacks[S]{old: q.old, recent: slices.Delete(q.recent, 0, len(q.recent))}
 }
 
-func (q *stacks[S]) Snapshot(e *snapshot.Encoder) {
+func (q *stacks[S]) clear() {
+	*q = stacks[S]{old: slices.Delete(q.old, 0, len(q.old)), recent: slices.Delete(q.recent, 0, len(q.recent))}
+}
+
+func (q *stacks[S]) snapshot(m monoid[S], e *snapshot.Encoder) {
 	for _, stack := range [][]paneSummary[S]{q.old, q.recent} {
 		e.Len(len(stack))
 		for _, entry := range stack {
 			e.Int(entry.pane)
-			entry.summary.Encode(e)
+			m.Encode(e, entry.summary)
 		}
 	}
 	if len(q.recent) > 1 {
-		q.settled.Encode(e)
+		m.Encode(e, q.settled)
 	}
 }
 
-func (q *stacks[S]) Restore(d *snapshot.Decoder) {
+func (q *stacks[S]) restore(m monoid[S], d *snapshot.Decoder) {
 	for _, stack := range []*[]paneSummary[S]{&q.old, &q.recent} {
 		for range d.Len() {
-			*stack = append(*stack, paneSummary[S]{d.Int(), q.settled.Decode(d)})
+			*stack = append(*stack, paneSummary[S]{d.Int(), m.Decode(d)})
 		}
 	}
 	if len(q.recent) > 1 {
-		q.settled = q.settled.Decode(d)
+		q.settled = m.Decode(d)
 	}
 }

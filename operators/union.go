@@ -56,6 +56,9 @@ func (Union) Partitioning() Partitioning { return Partitioning{Scope: EachTuple}
 // Analyse implements [Plan].
 func (u Union) Analyse(inputs []Dependence) (Plan, Dependence) { return u, together(inputs).repeated() }
 
+// Linking implements [Plan].
+func (Union) Linking() Linking { return Linking{Joint: NoJoint} }
+
 // EventMemory implements [Plan].
 func (Union) EventMemory() int64 { return 0 }
 

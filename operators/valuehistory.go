@@ -13,30 +13,30 @@ import (
 // in a pane that arrives or expires.
 type valueHistory struct {
 	*counter
-	values map[tuple.Value]*stacks[presence]
-	// arrivals has an entry for each value in each pane, oldest first.
-	arrivals      []arrival
+	values map[tuple.Value]*stacks[figure]
+	// entries has an entry for each value in each pane, oldest first.
+	entries       []paneValue
 	count, margin exactSum
 }
 
-type arrival struct {
+type paneValue struct {
 	pane  int64
 	value tuple.Value
 }
 
-// A presence is the probability that a value occurs.
-type presence figure
+// occurrences is the monoid of the probabilities that a value occurs.
+type occurrences struct{}
 
-func (p presence) Merge(later presence) presence {
-	return presence{p.value + later.value*(1-p.value), min(1, p.margin+later.margin)}
+func (occurrences) Merge(earlier, later figure) figure {
+	return figure{earlier.value + later.value*(1-earlier.value), min(1, earlier.margin+later.margin)}
 }
 
-func (p presence) Encode(e *snapshot.Encoder) {
+func (occurrences) Encode(e *snapshot.Encoder, p figure) {
 	e.Float(p.value)
 	e.Float(p.margin)
 }
 
-func (presence) Decode(d *snapshot.Decoder) presence { return presence{d.Float(), d.Float()} }
+func (occurrences) Decode(d *snapshot.Decoder) figure { return figure{d.Float(), d.Float()} }
 
 // An exactSum adds probabilities in fixed point, to 62 binary places, so that
 // taking one away again leaves no trace of it.
@@ -53,8 +53,8 @@ func (s *exactSum) add(sign int64, p float64) {
 func (s *exactSum) value() float64 { return (float64(s.high) + float64(s.low)/limb) / limb }
 
 // account adds a value's part to the count, or takes it away if sign is -1.
-func (h *valueHistory) account(sign int64, panes *stacks[presence]) {
-	p := panes.sum()
+func (h *valueHistory) account(sign int64, panes *stacks[figure]) {
+	p := panes.sum(occurrences{})
 	h.count.add(sign, p.value)
 	h.margin.add(sign, p.margin)
 }
@@ -66,31 +66,31 @@ func (h *valueHistory) Add(s *probops.Solver, pane int64, b *tuple.Batch, rows [
 			continue
 		}
 		panes := h.values[v]
-		here := presence{value: p[i]}
+		here := figure{value: p[i]}
 		if panes == nil {
-			panes = new(stacks[presence])
+			panes = new(stacks[figure])
 			h.values[v] = panes
 		}
 		if margins != nil {
 			here.margin = min(1, margins[i])
 		}
 		h.account(-1, panes)
-		if panes.push(pane, here) {
-			h.arrivals = append(h.arrivals, arrival{pane, v})
+		if panes.push(occurrences{}, pane, here) {
+			h.entries = append(h.entries, paneValue{pane, v})
 		}
 		h.account(+1, panes)
 	}
 }
 
 func (h *valueHistory) Expire(before int64) {
-	for ; len(h.arrivals) > 0 && h.arrivals[0].pane < before; h.arrivals = h.arrivals[1:] {
-		v := h.arrivals[0].value
+	for ; len(h.entries) > 0 && h.entries[0].pane < before; h.entries = h.entries[1:] {
+		v := h.entries[0].value
 		panes := h.values[v]
 		if panes == nil {
 			continue
 		}
 		h.account(-1, panes)
-		panes.Expire(before)
+		panes.expire(occurrences{}, before)
 		h.account(+1, panes)
 		if panes.empty() {
 			delete(h.values, v)
@@ -104,24 +104,24 @@ func (h *valueHistory) Total(*probops.Solver) figure {
 
 func (h *valueHistory) Snapshot(e *snapshot.Encoder) {
 	written := make(map[tuple.Value]bool, len(h.values))
-	e.Len(len(h.arrivals))
-	for _, a := range h.arrivals {
+	e.Len(len(h.entries))
+	for _, a := range h.entries {
 		e.Int(a.pane)
 		e.Value(h.column.Type, a.value)
 		if !written[a.value] {
 			written[a.value] = true
-			h.values[a.value].Snapshot(e)
+			h.values[a.value].snapshot(occurrences{}, e)
 		}
 	}
 }
 
 func (h *valueHistory) Restore(d *snapshot.Decoder) {
 	for range d.Len() {
-		a := arrival{d.Int(), d.Value(h.column.Type)}
-		h.arrivals = append(h.arrivals, a)
+		a := paneValue{d.Int(), d.Value(h.column.Type)}
+		h.entries = append(h.entries, a)
 		if h.values[a.value] == nil {
-			panes := new(stacks[presence])
-			panes.Restore(d)
+			panes := new(stacks[figure])
+			panes.restore(occurrences{}, d)
 			h.values[a.value] = panes
 			h.account(+1, panes)
 		}

@@ -8,22 +8,19 @@ import (
 	"github.com/surmise-spe/surmise/runtime"
 )
 
-// Time, or a group's count of rows, is cut into panes: the longest pieces of
-// which every window is a whole number (Li and others, "No pane, no gain", 2005).
-// Each group keeps a history of its panes.
-
-// A window is what time windows and row windows have in common.
+// A window is what time windows and row windows have in common. Each group keeps a
+// history of its panes.
 type window[S any] struct {
 	reduction[S]
-	size, every, paneSize int64
-	relation              runtime.ID
-	open                  *registry[*windowGroup[S]]
+	slicing
+	relation runtime.ID
+	open     *registry[*windowGroup[S]]
 }
 
 // A windowGroup is one group's part of the windows that are still open.
 type windowGroup[S any] struct {
 	history[S]
-	// last is the period or the row of the last tuple. If the group counts its own
+	// last is the unit of time or the row of the last tuple. If the group counts its own
 	// rows, it is their number.
 	last int64
 	// refs names the tuples, and panes says where each is.
@@ -32,26 +29,12 @@ type windowGroup[S any] struct {
 }
 
 func newWindow[S any](base reduction[S], g Grouping, env runtime.Env) window[S] {
-	w := window[S]{reduction: base, size: g.Window.Size, every: g.Window.Every, relation: env.Inputs[0].ID}
-	w.paneSize = greatestCommonDivisor(w.size, w.every)
+	w := window[S]{reduction: base, slicing: newSlicing(g.Window), relation: env.Inputs[0].ID}
 	w.open = newRegistry(pick(env.Inputs[0].Schema, g.By), func() *windowGroup[S] {
-		if g.Window.separable {
-			return &windowGroup[S]{history: base.NewHistory()}
-		}
-		return &windowGroup[S]{history: &tupleHistory[S]{reducer: base.reducer, tuples: newBuilder(base.none.Schema, env.Dict)}}
+		return &windowGroup[S]{history: base.NewHistory(g, env.Dict)}
 	})
 	return w
 }
-
-func greatestCommonDivisor(a, b int64) int64 {
-	if b == 0 {
-		return a
-	}
-	return greatestCommonDivisor(b, a%b)
-}
-
-// pane returns the pane that holds a period or a row.
-func (w *window[S]) pane(position int64) int64 { return runtime.FloorDiv(position, w.paneSize) }
 
 // register returns the place among the open groups of each of this period's.
 func (w *window[S]) register() []int32 {
@@ -73,24 +56,35 @@ func (g *windowGroup[S]) forget(before int64) {
 	g.panes = g.panes[n:]
 }
 
-// close adds a group's result for the window that ends just before end.
+// take returns a group's contents in the window that ends just before end.
+func (w *window[S]) take(f *firing, g *windowGroup[S], end int64) (S, []runtime.Ref) {
+	g.forget(w.pane(end - w.size))
+	return g.Total(f.solver), slices.Clip(g.refs)
+}
+
+// close adds a group's result for that window.
 func (w *window[S]) close(f *firing, times []tuple.Value, group int, end int64) {
 	g := w.open.items[group]
-	g.forget(w.pane(end - w.size))
-	w.emit(f, times, w.open.keys, group, g.Total(f.solver), slices.Clip(g.refs))
+	summary, refs := w.take(f, g, end)
+	w.emit(f, times, w.open.keys.Columns(), group, summary, refs)
 	g.forget(w.pane(end - w.size + w.every))
 }
 
-// closeAll is close for every group in the window, and reports whether there was any.
-func (w *window[S]) closeAll(f *firing, times []tuple.Value, end int64) bool {
+// closeAll is close for every group. If there is none, evenEmpty says whether the
+// window may still have a result.
+func (w *window[S]) closeAll(f *firing, times []tuple.Value, end int64, evenEmpty bool) {
 	first := end - w.size
 	w.open.prune(func(g *windowGroup[S]) bool { return g.last < first })
-	hasGroups := len(w.open.items) > 0
-	for group := range w.open.items {
-		w.close(f, times, group, end)
+	if len(w.open.items) == 0 && !evenEmpty {
+		return
 	}
+	w.emitAll(f, times, w.open.keys, len(w.open.items), func(group int) (S, []runtime.Ref) {
+		return w.take(f, w.open.items[group], end)
+	})
 	w.open.prune(func(g *windowGroup[S]) bool { return g.last < first+w.every })
-	return hasGroups
+	for _, g := range w.open.items {
+		g.forget(w.pane(first + w.every))
+	}
 }
 
 func (w *window[S]) Snapshot(e *snapshot.Encoder) {
@@ -120,7 +114,7 @@ func (w *window[S]) Restore(d *snapshot.Decoder) {
 // traced. A replay must begin no later than the window does.
 type timeWindow[S any] struct {
 	window[S]
-	lastRunning int64
+	schedule schedule
 }
 
 func (w *timeWindow[S]) work(f *firing) (*tuple.Batch, error) {
@@ -128,47 +122,35 @@ func (w *timeWindow[S]) work(f *firing) (*tuple.Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f.Phase == runtime.Running {
-		w.lastRunning = f.Period
-	}
+	unit, next := w.schedule.enter(f)
 	for i, number := range w.register() {
 		g := w.open.items[number]
 		rows := w.groups.Of(int32(i))
-		g.Add(f.solver, w.pane(f.Period), operands, rows)
-		g.last = f.Period
+		g.Add(f.solver, w.pane(unit), operands, rows)
+		g.last = unit
 		if f.Trace != nil {
-			g.remember(w.pane(f.Period), f.inputs[0], rows)
+			g.remember(w.pane(unit), f.inputs[0], rows)
 		}
 	}
-	end := f.Period + 1
-	if end%w.every == 0 {
-		times := []tuple.Value{f.Start, f.env.Clock.Start(end - w.size), f.env.Clock.Start(end)}
-		if !w.closeAll(f, times, end) && w.lastRunning >= end-w.size {
-			w.emitNothing(f, times)
-		}
+	if next.period == f.Period {
+		w.closeAll(f, w.schedule.times(next), next.end, w.schedule.covers(next))
 	}
 	return w.out.Batch, nil
 }
 
-// Due is the next closing, if that can have a result. While draining, an empty
-// window has one only if it began before the input ended.
+// Due is the next closing, if that can have a result.
 func (w *timeWindow[S]) Due(from int64, phase runtime.Phase) int64 {
-	closing := runtime.NextTrigger(from, w.every)
-	covered := phase == runtime.Running || w.lastRunning > closing-w.size
-	if len(w.open.items) > 0 || w.answersNothing && covered {
-		return closing
-	}
-	return runtime.Never
+	return w.schedule.due(from, phase, len(w.open.items) > 0, w.answersNothing)
 }
 
 func (w *timeWindow[S]) Snapshot(e *snapshot.Encoder) {
 	w.window.Snapshot(e)
-	e.Int(w.lastRunning)
+	e.Int(w.schedule.lastRunning)
 }
 
 func (w *timeWindow[S]) Restore(d *snapshot.Decoder) {
 	w.window.Restore(d)
-	w.lastRunning = d.Int()
+	w.schedule.lastRunning = d.Int()
 }
 
 // A rowWindow counts every tuple that may exist as a row, however unlikely.
@@ -235,7 +217,7 @@ func (w *sharedRowWindow[S]) work(f *firing) (*tuple.Batch, error) {
 		g.remember(w.pane(w.rows), in, one)
 		w.rows++
 		if w.rows%w.every == 0 {
-			w.closeAll(f, in.Cols[0][row:row+1], w.rows)
+			w.closeAll(f, in.Cols[0][row:row+1], w.rows, false)
 		}
 	}
 	return w.out.Batch, nil

@@ -101,7 +101,8 @@ func (dec *Decoder) formula(r NumberReader) (Event, error) {
 	margin := r.Float()
 	op := r.Uint()
 	n := r.Uint()
-	if op > uint64(opNot) || n == 0 || n > maxArguments || op == uint64(opAnd) && n != 2 {
+	isPair := op == uint64(opAnd) || op == uint64(opAll)
+	if op > uint64(opAll) || n == 0 || n > maxArguments || isPair && n != 2 {
 		return Event{}, errDamaged
 	}
 	f := &formula{op: connective(op), margin: margin}

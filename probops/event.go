@@ -33,6 +33,7 @@ const (
 	opAnd connective = iota
 	opOr
 	opNot
+	opAll // an opAnd that may be one link of a long chain of them
 )
 
 // An Event is the condition under which a tuple exists: a constant, one source
@@ -105,6 +106,22 @@ func AndIndependent(a, b Event) Event {
 	case a.isCertain() || !b.Possible():
 		return b
 	}
+	return product(opAll, a, b)
+}
+
+func product(op connective, a, b Event) Event {
 	margin := a.Margin()*b.p + b.Margin()*(a.p+a.Margin())
-	return combined(opAnd, a.p*b.p, min(1, margin), a, b)
+	return combined(op, a.p*b.p, min(1, margin), a, b)
+}
+
+// OrExclusive is [Solver.Or] for two events that are known to exclude each other.
+// It takes constant time, however large they are.
+func OrExclusive(a, b Event) Event {
+	switch {
+	case !b.Possible():
+		return a
+	case !a.Possible():
+		return b
+	}
+	return combined(opOr, min(1, a.p+b.p), min(1, a.Margin()+b.Margin()), a, b)
 }

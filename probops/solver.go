@@ -48,7 +48,7 @@ func (s *Solver) And(a, b Event) Event {
 	case a.isCertain() || !b.Possible():
 		return b
 	case !s.dependent(a, b):
-		return AndIndependent(a, b)
+		return product(opAnd, a, b)
 	case a.formula == nil && b.formula == nil:
 		return Event{} // they are alternatives
 	}
@@ -161,20 +161,22 @@ func (s *Solver) gate(f *formula) circuit.Node {
 		return s.circuit.Not(s.compile(f.args[0]))
 	case opAnd:
 		return s.circuit.And(s.compile(f.args[0]), s.compile(f.args[1]))
+	case opAll:
+		return s.circuit.And(s.flatten(nil, f, make(map[*formula]bool))...)
 	default:
-		return s.circuit.Or(s.disjuncts(nil, f, make(map[*formula]bool))...)
+		return s.circuit.Or(s.flatten(nil, f, make(map[*formula]bool))...)
 	}
 }
 
-// disjuncts looks through nested disjunctions. A window makes long chains of
-// them, and flattening each link apart would take quadratic time.
-func (s *Solver) disjuncts(dst []circuit.Node, f *formula, seen map[*formula]bool) []circuit.Node {
+// flatten looks through nested formulas of one connective. A window makes long
+// chains of them, and flattening each link apart would take quadratic time.
+func (s *Solver) flatten(dst []circuit.Node, f *formula, seen map[*formula]bool) []circuit.Node {
 	for _, arg := range f.args {
-		if !arg.is(opOr) {
+		if !arg.is(f.op) {
 			dst = append(dst, s.compile(arg))
 		} else if !seen[arg.formula] {
 			seen[arg.formula] = true
-			dst = s.disjuncts(dst, arg.formula, seen)
+			dst = s.flatten(dst, arg.formula, seen)
 		}
 	}
 	return dst

@@ -62,18 +62,21 @@ func (s support) from(block uint64) ([]Event, bool) {
 	return s.atoms[i:], ok
 }
 
+// isWide reports whether an event may have so many parts that its support is worth keeping.
+func (e Event) isWide() bool { return e.is(opOr) || e.is(opAll) }
+
 // dependent reports whether two events involve the same block.
 func (s *Solver) dependent(a, b Event) bool {
 	var parts []Event
 	switch {
 	case a.formula == nil && b.formula == nil:
 		return a.atom.block() == b.atom.block()
-	case a.formula == nil && b.is(opOr):
+	case a.formula == nil && b.isWide():
 		_, found := s.support(b.formula).from(a.atom.block())
 		return found
-	case a.formula != nil && !a.is(opOr):
+	case a.formula != nil && !a.isWide():
 		parts = a.formula.args
-	case a.is(opOr) && b.is(opOr) && len(s.support(a.formula).atoms) <= len(s.support(b.formula).atoms):
+	case a.isWide() && b.isWide() && len(s.support(a.formula).atoms) <= len(s.support(b.formula).atoms):
 		parts = s.support(a.formula).atoms
 	default:
 		return s.dependent(b, a)

@@ -23,7 +23,7 @@ func (w World) Holds(e Event) bool {
 		return e.isCertain() || e.Possible() && w.holds[e.atom]
 	case e.is(opNot):
 		return !w.Holds(e.formula.args[0])
-	case e.is(opAnd):
+	case e.is(opAnd) || e.is(opAll):
 		return w.Holds(e.formula.args[0]) && w.Holds(e.formula.args[1])
 	}
 	return slices.ContainsFunc(e.formula.args, w.Holds)

@@ -22,7 +22,7 @@ func PresentArithmetic() Arithmetic {
 
 		Constraints: 2,
 
-		Operators: 1,
+		Operators: 2,
 
 		Expressions: 2,
 	}

@@ -13,6 +13,10 @@ import "github.com/surmise-spe/surmise/internal/core/tuple"
 // chance that the thing was in that state before. So a thing that has just
 // appeared has, for each of its states, a link to null with chance 1.
 //
+// A state that a period does not list counts as null there. If null has no links, what
+// it has gained since the period before came from that period's states, in proportion.
+// So a thing keeps its past when it is forgotten, or a constraint rules it out.
+//
 // Constraints change the probabilities of states, but not these conditionals.
 type Chain struct {
 	// By and State are columns of the stream. In a partitioned diagram By has the

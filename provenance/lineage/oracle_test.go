@@ -197,7 +197,7 @@ func isMonotone(a *Archive, result runtime.ID) bool {
 		}
 		operator := maker.Plan.Spec().Operator
 		sums := operator == "Aggregate" || operator == "CountDistinct"
-		if reach.Open || sums && id != result || slices.Contains([]string{"Except", "Likeliest", "Clean"}, operator) {
+		if reach.Open || sums && id != result || slices.Contains([]string{"Except", "Likeliest", "Hold", "Sequence", "Clean"}, operator) {
 			return false
 		}
 	}

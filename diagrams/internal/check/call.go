@@ -1,8 +1,6 @@
 package check
 
 import (
-	"slices"
-
 	"github.com/surmise-spe/surmise/diagrams/internal/source"
 	"github.com/surmise-spe/surmise/diagrams/internal/syntax"
 	"github.com/surmise-spe/surmise/runtime"
@@ -34,6 +32,9 @@ func (c *checker) call(e *syntax.Expr, op operator) (*call, bool) {
 		case a.Rows && !isSize:
 			c.Errorf(a.Span, "only window and every take a number of rows")
 			ok = false
+		case a.Calendar != "" && !isSize:
+			c.Errorf(a.Span, "only window and every follow the calendar; write a duration here, such as 1d")
+			ok = false
 		case a.Name == nil && i == len(k.operands) && (op.inputs == several || i < op.inputs):
 			k.operands = append(k.operands, a.Value)
 		case a.Name == nil:
@@ -62,7 +63,7 @@ func (k *call) unnamed(a syntax.Argument) bool {
 func (k *call) namedArgument(a syntax.Argument) bool {
 	name := a.Name.String()
 	switch {
-	case slices.Contains(k.op.options, source.Fold(name)):
+	case k.op.takes(a):
 		name = source.Fold(name)
 		k.options[name] = a
 	case k.op.open:
@@ -91,6 +92,8 @@ func (k *call) resolveInputs() bool {
 	}
 	return ok
 }
+
+func (k *call) has(option string) bool { return k.options[option].Value != nil }
 
 // required returns an option that the operator cannot do without, or nil.
 func (k *call) required(name string) *syntax.Expr {

@@ -14,7 +14,6 @@ import (
 	"github.com/surmise-spe/surmise/diagrams/internal/source"
 	"github.com/surmise-spe/surmise/diagrams/internal/syntax"
 	"github.com/surmise-spe/surmise/internal/core/wording"
-	"github.com/surmise-spe/surmise/operators"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -98,7 +97,7 @@ func Check(file *source.File, tree *syntax.Tree, extensions Extensions, arithmet
 	if file.Failed() {
 		return nil, file.Err()
 	}
-	operators.Analyse(graph)
+	c.analyse()
 	c.partitionNodes()
 	if file.Failed() {
 		return nil, file.Err()

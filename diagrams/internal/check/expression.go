@@ -115,7 +115,7 @@ func (l *lowering) call(e *syntax.Expr) *scalar.Expr {
 	name := e.Names[0]
 	var arguments []*syntax.Expr
 	for _, a := range e.Arguments {
-		if a.Name != nil || a.Rows {
+		if a.Name != nil || a.HasUnit() {
 			l.Errorf(a.Span, "the arguments of a function are plain values, with no name and no rows")
 			return nil
 		}

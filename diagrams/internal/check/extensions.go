@@ -121,6 +121,9 @@ func (k *call) literalArguments() (arguments []Argument, ok bool) {
 		if a.Rows {
 			k.Errorf(a.Span, "a custom operator takes no number of rows; write the number alone")
 		}
+		if a.Calendar != "" {
+			k.Errorf(a.Span, "a custom operator takes no number of %ss; write a duration, or the number alone", a.Calendar)
+		}
 		argument := Argument{Name: source.Fold(a.Name.String()), IsList: a.Value.Kind == syntax.List}
 		for _, e := range items(a.Value) {
 			literal, found := k.literal(e)

@@ -3,12 +3,11 @@ package check
 // This file builds the operators that take tuples in groups.
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
-	"github.com/surmise-spe/surmise/diagrams/internal/source"
-	"github.com/surmise-spe/surmise/diagrams/internal/syntax"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
-	"github.com/surmise-spe/surmise/internal/core/wording"
 	"github.com/surmise-spe/surmise/operators"
 	"github.com/surmise-spe/surmise/runtime"
 )
@@ -27,34 +26,17 @@ func (k *call) grouping() (operators.Grouping, bool) {
 	return operators.Grouping{By: by, Window: k.window()}, ok
 }
 
-func (k *call) window() operators.Window {
-	window, hasWindow := k.options["window"]
-	every, hasEvery := k.options["every"]
-	if !hasWindow {
-		if hasEvery {
-			k.Errorf(every.Name.Span(), "every says how often a window closes, so it needs window")
-		}
-		return operators.Window{}
-	}
-	size := k.extent(window.Value, window.Rows, "window")
-	slide := size
-	if hasEvery && every.Rows != window.Rows {
-		k.Errorf(every.Span, "window and every must both be in rows, or both in time")
-	} else if hasEvery {
-		slide = k.extent(every.Value, every.Rows, "every")
-	}
-	return operators.Window{Unit: size.Unit, Size: size.Size, Every: slide.Size}
-}
-
 // summary returns the result of an operator that gives a tuple for each group.
 func (k *call) summary(g operators.Grouping, plan operators.Plan, schema tuple.Schema) *result {
 	in := k.inputs[0]
-	byRows := g.Window.Unit == runtime.Rows
 	made := &result{plan: plan, schema: schema, origins: inherit(schema, in, g.By)}
-	made.single = len(g.By) == 0 && !byRows
-	made.aligned = !byRows || in.aligned
-	if !byRows {
-		made.window = g.Window.Size
+	switch {
+	case g.Window.Unit == runtime.Rows:
+		made.aligned = in.aligned
+	case g.Window.Gap.Length == 0:
+		made.single = len(g.By) == 0
+		made.aligned = true
+		made.window = windowSize{g.Window.Size, g.Window.Calendar}
 	}
 	return made
 }
@@ -84,8 +66,9 @@ func (k *call) distinct() *result {
 	}
 	// The by columns are the values that it looks for among the rows.
 	g.Window.SharesRows = g.Window.Unit == runtime.Rows && len(g.By) > 0
+	k.regroup(&g, nil)
 	plan := operators.Distinct{Grouping: g, Arguments: k.parameters}
-	return k.summary(g, plan, plan.Schema(in.Schema))
+	return k.summary(g, plan, plan.Schema(k.inputs[0].Schema))
 }
 
 func (k *call) countDistinct() *result {
@@ -94,6 +77,7 @@ func (k *call) countDistinct() *result {
 	if !ok {
 		return nil
 	}
+	k.regroup(&g, &col)
 	plan := operators.CountDistinct{Grouping: g, Column: col, Arguments: k.parameters}
 	return k.summary(g, plan, plan.Schema(k.inputs[0].Schema))
 }
@@ -105,131 +89,47 @@ func (k *call) likeliest() *result {
 	return made
 }
 
-func (k *call) changes() *result {
+// regroup is for an operator that merges the results of a Distinct with a time window.
+// Each of those stands for a whole window of tuples, so merging them is slow, and for a
+// tracked stream inexact. The operator gets a Distinct of its own instead, by just the
+// columns that it needs. counted is the column that it counts, or nil.
+func (k *call) regroup(g *operators.Grouping, counted *int) {
+	const firstBy = 3 // after the time and the window's two ends
 	in := k.inputs[0]
-	plan := operators.Changes{Arguments: k.parameters}
-	if a, given := k.options["threshold"]; given {
-		plan.Threshold = k.probability(a.Value, "threshold")
+	fine, ok := in.plan.(operators.Distinct)
+	if !ok || fine.Window.Unit != runtime.Periods || g.Window.Unit != "" || k.isFirstArithmetic() || k.Failed() {
+		return
 	}
-	if a, given := k.options["absence"]; given {
-		plan.Absence = k.periodsCovering(a.Value, "absence")
+	needed := slices.Clone(g.By)
+	if counted != nil {
+		needed = append(needed, *counted)
 	}
-	by, byFound := k.by()
-	of := k.required("of")
-	if of == nil {
-		return nil
+	kept := slices.Compact(slices.Sorted(slices.Values(needed)))
+	kept = slices.DeleteFunc(kept, func(col int) bool { return col < firstBy })
+	if len(kept) == len(fine.By) {
+		return
 	}
-	cols, ofFound := k.groupColumns(in, []*syntax.Expr{of}, "of")
-	if !byFound || !ofFound {
-		return nil
+	coarse := operators.Distinct{Grouping: operators.Grouping{Window: fine.Window}}
+	var names []string
+	for _, col := range kept {
+		coarse.By = append(coarse.By, fine.By[col-firstBy])
+		names = append(names, in.Schema[col].Name)
 	}
-	plan.By = by
-	plan.Of = cols[0]
-	if slices.Contains(by, plan.Of) {
-		k.Errorf(of.Span, "%s is among the by columns, so it cannot change", in.Schema[plan.Of].Name)
-		return nil
-	}
-	schema := plan.Schema(in.Schema)
-	return &result{plan: plan, schema: schema, origins: inherit(schema, in, slices.Concat(by, cols)), aligned: true}
-}
-
-func (k *call) aggregate() *result {
-	g, ok := k.grouping()
-	plan := operators.Aggregate{Grouping: g, Arguments: k.parameters}
-	if len(k.values) == 0 {
-		k.Errorf(k.at, "Aggregate has nothing to compute; write %s", k.op.usage)
-		return nil
-	}
-	for _, a := range k.values {
-		near := source.Nearest(a.Name.String(), k.op.options)
-		if near != "" && a.Value.Kind != syntax.Call && a.Value.Kind != syntax.Operation {
-			k.Errorf(a.Name.Span(), "Aggregate takes no argument named %s; did you mean %s?", a.Name, near)
-			return nil
+	coarse.Arguments = slices.DeleteFunc(slices.Clone(fine.Arguments), func(p runtime.Parameter) bool { return p.Name == "by" })
+	coarse.Arguments = slices.Insert(coarse.Arguments, 0, runtime.Parameter{Name: "by", Value: "[" + strings.Join(names, ", ") + "]"})
+	inner := &call{checker: k.checker, inputs: in.inputs}
+	k.inputs[0] = cmp.Or(k.addNested(k.at, in.inputs, inner.summary(coarse.Grouping, coarse, coarse.Schema(in.inputs[0].Schema))), in)
+	renumber := func(col *int) {
+		if *col >= firstBy {
+			*col = firstBy + slices.Index(kept, *col)
 		}
-		k.checkColumnName(a.Name.String(), a.Name.Span())
-		m, found := k.measure(a.Value)
-		if found {
-			_, err := m.Type()
-			found = !k.failed(a.Value.Span, err)
-		}
-		m.Name = a.Name.String()
-		plan.Measures = append(plan.Measures, m)
-		ok = ok && found
 	}
-	if !ok {
-		return nil
+	for i := range g.By {
+		renumber(&g.By[i])
 	}
-	return k.summary(g, plan, plan.Schema(k.inputs[0].Schema))
-}
-
-func measureNames() []string {
-	return []string{"count", "sum", "avg", "min", "max", "variance", "chance"}
-}
-
-func (k *call) measure(e *syntax.Expr) (m operators.Measure, ok bool) {
-	if e.Kind != syntax.Call {
-		k.Errorf(e.Span, "a column of Aggregate is one call of %s; combine several with Map afterwards", wording.List(measureNames(), "or"))
-		return m, false
-	}
-	name := source.Fold(e.Names[0].String())
-	if !slices.Contains(measureNames(), name) {
-		meant := name
-		if name == "mean" || name == "average" {
-			meant = "avg"
-		}
-		k.Errorf(e.Names[0].Span(), "unknown aggregate %s%s", e.Names[0], hint(meant, measureNames(), "the aggregates are"))
-		return m, false
-	}
-	if name == "count" && len(e.Arguments) == 0 {
-		return operators.Measure{Function: operators.Count}, true
-	}
-	if len(e.Arguments) != 1 || e.Arguments[0].Name != nil || e.Arguments[0].Rows {
-		k.Errorf(e.Span, "%s takes one value", name)
-		return m, false
-	}
-	argument := e.Arguments[0].Value
-	switch name {
-	case "variance":
-		return k.variance(argument)
-	case "chance":
-		return k.chance(argument)
-	default:
-		m.Function = map[string]operators.Function{
-			"count": operators.Count, "sum": operators.Sum, "avg": operators.Avg, "min": operators.Min, "max": operators.Max,
-		}[name]
-		m.Value = k.expression(scopeOf(k.inputs[0]), argument)
-		return m, m.Value != nil
+	if counted != nil {
+		renumber(counted)
 	}
 }
 
-func (k *call) variance(of *syntax.Expr) (m operators.Measure, ok bool) {
-	if !of.Calls("count") && !of.Calls("sum") {
-		k.Errorf(of.Span, "variance is that of a count or a sum over the possible worlds: variance(count()) or variance(sum(x))")
-		return m, false
-	}
-	m, ok = k.measure(of)
-	m.Function = operators.SumVariance
-	if of.Calls("count") {
-		m.Function = operators.CountVariance
-	}
-	return m, ok
-}
-
-func (k *call) chance(of *syntax.Expr) (m operators.Measure, ok bool) {
-	compare := binaryOp(of.Text)
-	if of.Kind != syntax.Operation || !compare.IsComparison() || !of.Operands[0].Calls("count") && !of.Operands[1].Calls("count") {
-		k.Errorf(of.Span, "chance compares a count with a number, as in: chance(count() >= 3)")
-		return m, false
-	}
-	count := of.Operands[0]
-	limit := of.Operands[1]
-	if !count.Calls("count") {
-		count, limit, compare = limit, count, compare.Mirror()
-	}
-	m, ok = k.measure(count)
-	bound, isNumber := k.number(limit, "what a count is compared with")
-	m.Function = operators.Chance
-	m.Compare = compare
-	m.Bound = bound
-	return m, ok && isNumber
-}
+func (c *checker) isFirstArithmetic() bool { return c.graph.Arithmetic.Operators == 1 }

@@ -20,7 +20,7 @@ type result struct {
 	// origins may be nil, if each column is known only by its name.
 	origins         []origin
 	single, aligned bool
-	window          int64
+	window          windowSize
 }
 
 // like returns the result of a plan that passes on some of a relation's tuples.
@@ -103,7 +103,7 @@ func (c *checker) named(name *syntax.Name) *relation {
 
 func (c *checker) view(e *syntax.Expr) *relation {
 	view := e.Names[0].String()
-	if len(e.Arguments) != 1 || e.Arguments[0].Value.Name() == nil || e.Arguments[0].Name != nil || e.Arguments[0].Rows {
+	if len(e.Arguments) != 1 || e.Arguments[0].Value.Name() == nil || e.Arguments[0].Name != nil || e.Arguments[0].HasUnit() {
 		c.Errorf(e.Span, "%s takes the name of one stream", view)
 		return nil
 	}
@@ -137,9 +137,13 @@ func (c *checker) apply(e *syntax.Expr, name string) *relation {
 	if name != "" {
 		return c.addNode(name, e.Names[0].Span(), call.inputs, made)
 	}
+	return c.addNested(e.Names[0].Span(), call.inputs, made)
+}
+
+func (c *checker) addNested(at source.Span, inputs []*relation, made *result) *relation {
 	holder := c.compiling[len(c.compiling)-1]
 	holder.nested++
-	r := c.addNode(fmt.Sprintf("%s.%d", holder.name, holder.nested), e.Names[0].Span(), call.inputs, made)
+	r := c.addNode(fmt.Sprintf("%s.%d", holder.name, holder.nested), at, inputs, made)
 	if r != nil {
 		r.qualifier = ""
 	}
@@ -159,6 +163,8 @@ func (c *checker) addNode(name string, at source.Span, inputs []*relation, made 
 	r.aligned = made.aligned
 	c.operatorAt[r.ID] = at
 	r.window = made.window
+	r.plan = made.plan
+	r.inputs = inputs
 	if made.origins != nil {
 		r.origins = made.origins
 	}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/surmise-spe/surmise/diagrams/internal/source"
 	"github.com/surmise-spe/surmise/diagrams/internal/syntax"
 )
 
@@ -16,6 +17,9 @@ type operator struct {
 	// value is what the spec calls an argument that has no name.
 	value   string
 	options []string
+	// lateOptions are options too, unless their value is a call. Then they name a new
+	// column, as they did before they were options.
+	lateOptions []string
 	// open admits any other name, as that of a new column.
 	open bool
 	// tables says whether an input may be a table.
@@ -28,6 +32,12 @@ type operator struct {
 }
 
 const several = -1
+
+// takes reports whether a named argument is one of the operator's options.
+func (op operator) takes(a syntax.Argument) bool {
+	name := source.Fold(a.Name.String())
+	return slices.Contains(op.options, name) || slices.Contains(op.lateOptions, name) && a.Value.Kind != syntax.Call
+}
 
 // builtIns is the table of operators.
 func builtIns() []operator {
@@ -58,7 +68,7 @@ func builtIns() []operator {
 		},
 		{
 			name: "Except", usage: "Except(a, b, by: [columns])", build: (*call).except,
-			inputs: 2, tables: true, options: []string{"by"}, reserved: true,
+			inputs: 2, tables: true, options: []string{"by", "before", "after"}, reserved: true,
 		},
 		{
 			name: "Likeliest", usage: "Likeliest(input, by: [columns])", build: (*call).likeliest,
@@ -66,7 +76,7 @@ func builtIns() []operator {
 		},
 		{
 			name: "Changes", usage: "Changes(input, by: [columns], of: column)", build: (*call).changes,
-			inputs: 1, options: []string{"by", "of", "threshold", "absence"}, reserved: true,
+			inputs: 1, options: []string{"by", "of", "threshold", "absence", "shortest"}, reserved: true,
 		},
 		{
 			name: "CountDistinct", usage: "CountDistinct(input, column)", build: (*call).countDistinct,
@@ -74,7 +84,24 @@ func builtIns() []operator {
 		},
 		{
 			name: "Aggregate", usage: "Aggregate(input, name: count(), ...)", build: (*call).aggregate,
-			inputs: 1, options: []string{"by", "window", "every"}, open: true, reserved: true,
+			inputs: 1, options: []string{"by", "window", "every"}, lateOptions: []string{"gap", "over"},
+			open: true, reserved: true,
+		},
+		{
+			name: "Visits", usage: "Visits(input, by: [columns], of: column)", build: (*call).visits,
+			inputs: 1, options: []string{"by", "of", "threshold", "absence", "shortest"},
+		},
+		{
+			name: "Sequence", usage: "Sequence(a, b, ..., by: [columns], within: span)", build: (*call).sequence,
+			inputs: several, options: []string{"by", "within", "unless", "where"},
+		},
+		{
+			name: "Sustained", usage: "Sustained(input, by: [columns], for: span)", build: (*call).sustained,
+			inputs: 1, options: []string{"by", "for"},
+		},
+		{
+			name: "Hold", usage: "Hold(input, by: [columns], for: span)", build: (*call).hold,
+			inputs: 1, options: []string{"by", "for"},
 		},
 	}
 }

@@ -39,7 +39,7 @@ func (k *call) tables() (tables [2]bool, ok bool) {
 func (k *call) pairs(items []*syntax.Expr) (on [2][]int, ok bool) {
 	for _, item := range items {
 		left, right, found := k.pair(item)
-		if found && k.comparable(left, right, item) {
+		if found && k.sameTypes(k.inputs[0], left, k.inputs[1], right, item) {
 			on = withPair(on, left, right)
 		}
 	}
@@ -71,12 +71,12 @@ func (k *call) pair(item *syntax.Expr) (left, right int, ok bool) {
 	return left, right, ok
 }
 
-func (k *call) comparable(left, right int, at *syntax.Expr) bool {
-	a := k.inputs[0].Schema[left]
-	b := k.inputs[1].Schema[right]
+func (c *checker) sameTypes(left *relation, leftCol int, right *relation, rightCol int, at *syntax.Expr) bool {
+	a := left.Schema[leftCol]
+	b := right.Schema[rightCol]
 	if a.Type != b.Type && a.Type != tuple.Unknown && b.Type != tuple.Unknown {
-		k.Errorf(at.Span, "columns that are matched need one type, but %s is of type %s in %s and %s is of type %s in %s",
-			a.Name, a.Type, k.inputs[0].Name, b.Name, b.Type, k.inputs[1].Name)
+		c.Errorf(at.Span, "columns that are matched need one type, but %s is of type %s in %s and %s is of type %s in %s",
+			a.Name, a.Type, left.Name, b.Name, b.Type, right.Name)
 		return false
 	}
 	return true
@@ -130,6 +130,9 @@ func (k *call) except() *result {
 	first := k.inputs[0]
 	second := k.inputs[1]
 	by, _ := k.matching("by", nil)
+	if k.has("before") || k.has("after") {
+		return k.exceptInSpan(by)
+	}
 	plan := operators.Except{By: by, Table: tables, Arguments: k.parameters}
 	if !tables[0] {
 		return like(first, plan)
@@ -184,7 +187,7 @@ func (k *call) equalColumns(plan operators.Join) [2][]int {
 	on := plan.On
 	left := k.inputs[0]
 	right := k.inputs[1]
-	if plan.Within > 0 || left.window == 0 || left.window != right.window {
+	if plan.Within > 0 || left.window.size == 0 || left.window != right.window {
 		return on
 	}
 	for _, end := range []string{"window_start", "window_end"} {

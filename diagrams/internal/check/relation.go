@@ -6,6 +6,7 @@ import (
 	"github.com/surmise-spe/surmise/diagrams/internal/source"
 	"github.com/surmise-spe/surmise/diagrams/internal/syntax"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/operators"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -21,8 +22,11 @@ type relation struct {
 	// single means at most one tuple a period, and aligned that each tuple's time
 	// is the start of its period.
 	single, aligned bool
-	// window is the size of the time window whose ends the tuples have, or 0.
-	window int64
+	// window is the size of the time window whose ends the tuples have, or zero.
+	window windowSize
+	// plan and inputs are nil unless it is an operator's result.
+	plan   operators.Plan
+	inputs []*relation
 }
 
 // An origin lets a column be found after joins, whatever it is called by then:

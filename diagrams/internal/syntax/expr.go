@@ -46,7 +46,12 @@ type Argument struct {
 	Value *Expr
 	// Rows marks a size such as "4 rows".
 	Rows bool
+	// Calendar is "day", "week" or "month" for a size such as "2 weeks".
+	Calendar string
 }
+
+// HasUnit reports whether the value is followed by rows, or by a unit of the calendar.
+func (a Argument) HasUnit() bool { return a.Rows || a.Calendar != "" }
 
 // Name returns the name that e consists of, or nil if it is anything else.
 func (e *Expr) Name() *Name {
@@ -202,7 +207,9 @@ func (o *operand) unsigned() *Expr {
 	}
 	call := &Expr{Kind: Call, Names: []*Name{o.Named.Name}}
 	for _, a := range o.Named.Arguments {
-		call.Arguments = append(call.Arguments, Argument{Span: a.Span(), Name: a.Name, Value: a.Value.Expr(), Rows: a.Rows})
+		argument := Argument{Span: a.Span(), Name: a.Name, Value: a.Value.Expr(), Rows: a.Rows}
+		argument.Calendar = strings.TrimSuffix(strings.ToLower(a.Unit), "s")
+		call.Arguments = append(call.Arguments, argument)
 	}
 	return call
 }

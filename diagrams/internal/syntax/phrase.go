@@ -87,7 +87,8 @@ type argument struct {
 	Place
 	Name  *Name   `parser:"((?= (Word | QuotedName) ':') @@ ':')?"`
 	Value *Phrase `parser:"@@"`
-	Rows  bool    `parser:"@('rows' | 'row')?"`
+	Rows  bool    `parser:"( @('rows' | 'row')"`
+	Unit  string  `parser:"| @('day' | 'days' | 'week' | 'weeks' | 'month' | 'months') )?"`
 }
 
 // A Constant is a literal.

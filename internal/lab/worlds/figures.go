@@ -20,12 +20,14 @@ func rawFigures(measures []operators.Measure) []operators.Measure {
 	raw := slices.Clone(measures)
 	counts := slices.Clone(measures)
 	for i, m := range measures {
-		counts[i].Function = operators.Count
+		counts[i] = operators.Measure{Name: m.Name, Function: operators.Count, Value: m.Value}
 		switch m.Function {
 		case operators.Avg, operators.SumVariance:
 			raw[i].Function = operators.Sum
 		case operators.CountVariance, operators.Chance:
-			raw[i].Function = operators.Count
+			if m.RowBound == nil { // or else it is 0 or 1
+				raw[i].Function = operators.Count
+			}
 		default:
 		}
 	}
@@ -93,7 +95,7 @@ func (f *figureComparison) observe(_ int, w probops.World, results *tuple.Batch)
 	}
 }
 
-// figure returns a float, or a time or duration in its own smallest unit.
+// figure returns a float, or else the number that stands for a value.
 func figure(t tuple.Type, v tuple.Value) float64 {
 	if t == tuple.Float {
 		return v.Float()
@@ -110,8 +112,8 @@ func (f *figureComparison) mismatches() (problems []string) {
 		}
 		for i, m := range f.measures {
 			col := len(f.schema) + i
-			want := f.seen[g][i].statistic(m)
-			if !f.matches(row, col, want) {
+			want := f.want(f.seen[g][i], m, row, col)
+			if !m.Weighs() && !f.matches(row, col, want) {
 				problems = append(problems, fmt.Sprintf("%s has %s=%q, but the worlds give %.10g",
 					f.describe(int(g.number), zone), m.Name, f.actual.Text(row, col, zone), want))
 			}
@@ -126,6 +128,21 @@ func (f *figureComparison) mismatches() (problems []string) {
 	return append(problems, missing...)
 }
 
+// want returns what a figure should be, or NaN for null. Of values that are equally
+// likely to be chosen, it is the real one.
+func (f *figureComparison) want(d distribution, m operators.Measure, row, col int) float64 {
+	if !m.Chooses() || len(d.p) == 0 {
+		return d.statistic(m)
+	}
+	best := figure(f.actual.Schema[col].Type, f.actual.Cols[col][row])
+	for _, v := range slices.Sorted(maps.Keys(d.p)) {
+		if d.p[v] > d.p[best]+f.tolerance {
+			best = v
+		}
+	}
+	return best
+}
+
 func (f *figureComparison) matches(row, col int, want float64) bool {
 	t := f.actual.Schema[col].Type
 	v := f.actual.Cols[col][row]
@@ -133,7 +150,7 @@ func (f *figureComparison) matches(row, col int, want float64) bool {
 	if v == tuple.Null || math.IsNaN(want) {
 		return v == tuple.Null && math.IsNaN(want)
 	}
-	if t != tuple.Float {
+	if t.IsTime() || t == tuple.Duration {
 		margin++ // it was rounded to a whole number
 	}
 	return f.agrees(figure(t, v), want, margin)
@@ -146,7 +163,7 @@ func (d distribution) statistic(m operators.Measure) float64 {
 	var some, mean float64
 	for _, v := range values {
 		some += d.p[v]
-		mean += d.p[v]*v
+		mean += d.p[v] * v
 	}
 	expect := func(f func(float64) float64) float64 {
 		sum := max(0, 1-some) * f(0)
@@ -164,7 +181,7 @@ func (d distribution) statistic(m operators.Measure) float64 {
 		return mean / some
 	case m.Function == operators.CountVariance || m.Function == operators.SumVariance:
 		return expect(func(v float64) float64 { return (v - mean) * (v - mean) })
-	case m.Function == operators.Chance:
+	case m.Function == operators.Chance && m.RowBound == nil:
 		return expect(func(v float64) float64 { return indicator(m.Compare, cmp.Compare(v, m.Bound)) })
 	}
 	return mean

@@ -66,27 +66,46 @@ func (c *checker) checkSpan(periods []*runtime.Period, skip int) error {
 		comparisons[i] = c.newComparison(c.resultsIn(periods[i]))
 	}
 	parts := []part{c.inputOf(periods)}
-	if _, count := probops.Worlds(parts[0].events()); count > fewWorlds {
+	if _, count := probops.Worlds(parts[0].events()); count > fewWorlds || c.plan.Worlds().Linkage != nil {
 		parts = c.split(parts[0])
 	}
-	alone := c.alone()
 	for number, part := range parts {
-		worlds, count := probops.Worlds(part.events())
-		if err := c.admit(count, periods[len(periods)-1]); err != nil {
-			return err
-		}
-		for w := range worlds {
-			results, err := c.run(alone, periods, part, w)
-			if err != nil {
-				return fmt.Errorf("in a possible world: %w", err)
-			}
+		err := c.eachWorld(periods, part, func(w probops.World, results []*tuple.Batch) {
 			for i := skip; i < len(periods); i++ {
 				comparisons[i].observe(number, w, results[i])
 			}
+		})
+		if err != nil {
+			return err
 		}
 	}
 	for i := skip; i < len(periods); i++ {
 		c.complain(periods[i], comparisons[i].mismatches())
+	}
+	return nil
+}
+
+// eachWorld runs the node on a part of its input, in each of that part's worlds.
+func (c *checker) eachWorld(periods []*runtime.Period, in part, observe func(probops.World, []*tuple.Batch)) error {
+	outcomes, err := c.outcomes(periods, in)
+	if err != nil {
+		return err
+	}
+	_, each := probops.Worlds(outcomes[0].events())
+	if err := c.admit(each*float64(len(outcomes)), periods[len(periods)-1]); err != nil {
+		return err
+	}
+	alone := c.alone()
+	for _, o := range outcomes {
+		worlds, _ := probops.Worlds(o.events())
+		for w := range worlds {
+			results, err := c.run(alone, periods, o.part, w)
+			if err != nil {
+				return fmt.Errorf("in a possible world: %w", err)
+			}
+			w.P *= o.p
+			observe(w, results)
+		}
 	}
 	return nil
 }

@@ -14,11 +14,17 @@ import (
 // each period.
 type part [][]*tuple.Batch
 
+// inputOf leaves a linked stream and its links empty, as they are in a world.
 func (c *checker) inputOf(periods []*runtime.Period) (whole part) {
+	linkage := c.plan.Worlds().Linkage
 	for _, p := range periods {
 		var batches []*tuple.Batch
-		for _, id := range c.node.Inputs {
-			batches = append(batches, p.Batches[id])
+		for input, id := range c.node.Inputs {
+			b := p.Batches[id]
+			if linkage != nil && input >= len(linkage.Things) {
+				b = tuple.NewBatch(b.Schema, b.Dict)
+			}
+			batches = append(batches, b)
 		}
 		whole = append(whole, batches)
 	}

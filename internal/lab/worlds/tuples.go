@@ -36,6 +36,7 @@ func (c *checker) newTupleComparison(actual *tuple.Batch) *tupleComparison {
 		expected: make(map[int32]float64), parts: make(map[int32]map[int]bool), strays: make(map[stray]bool),
 	}
 	t.numbers = t.number(actual)
+	t.addsDoubt = c.plan.Worlds().Linkage != nil // events do not follow paths
 	return t
 }
 

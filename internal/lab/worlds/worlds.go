@@ -77,6 +77,11 @@ func Check(ctx context.Context, g *runtime.Graph, periods []*runtime.Period, opt
 			report.Given = append(report.Given, node.Name+" "+why)
 			check = c.checkGiven
 		}
+		for _, m := range c.plan.Worlds().Figures {
+			if m.Weighs() && why == "" {
+				report.Given = append(report.Given, node.Name+"."+m.Name+" takes probabilities as weights")
+			}
+		}
 		err := check(periods)
 		if errors.Is(err, ErrTooLarge) {
 			tooLarge = append(tooLarge, err)

@@ -89,7 +89,7 @@ func TestCustomOperators(t *testing.T) {
 
 func TestEveryWrongFigureIsFound(t *testing.T) {
 	var plan operators.Aggregate
-	for f := operators.Count; f <= operators.Chance; f++ {
+	for f := operators.Count; f <= operators.Last; f++ {
 		plan.Measures = append(plan.Measures, operators.Measure{
 			Name: fmt.Sprint("m", f), Function: f, Value: scalar.NewColumn(0, 1, "x", tuple.Int), Compare: scalar.Lt, Bound: 2,
 		})
@@ -98,7 +98,11 @@ func TestEveryWrongFigureIsFound(t *testing.T) {
 		g, periods := run(t, plan, plan.Schema(schema), 3)
 		cell := &periods[0].Batches[1].Cols[wrong][0]
 		if wrong > 0 {
-			*cell = tuple.FloatValue(cell.Float() + 1e-7)
+			if plan.Measures[wrong-1].Chooses() {
+				*cell = 1
+			} else {
+				*cell = tuple.FloatValue(cell.Float() + 1e-7)
+			}
 		}
 		report, err := Check(t.Context(), g, periods, Options{})
 		if err != nil || len(report.Mismatches) != min(1, wrong) || report.Worlds != 8 {

@@ -18,18 +18,43 @@ const Filename = "query.qd"
 
 // Generate returns a diagram, in [Filename], and the CSV files that it reads. It
 // has one output. The same seed gives the same files.
+//
+// A third of the diagrams track the stream b, and a third have only the operators
+// of the first release.
 func Generate(seed uint64) *txtar.Archive {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), steps: []string{"a", "b"}}
+	g := newGenerator(seed)
+	g.late = seed%3 > 0
+	g.tracks = seed%3 == 2
+	return g.generate()
+}
+
+// Released is [Generate] with only what the first release could compile.
+func Released(seed uint64) *txtar.Archive { return newGenerator(seed).generate() }
+
+func newGenerator(seed uint64) *generator {
+	return &generator{Rand: rand.New(rand.NewPCG(seed, 0)), steps: []string{"a", "b"}}
+}
+
+func (g *generator) generate() *txtar.Archive {
 	key := g.pick("", " key")
+	if g.tracks {
+		key = " key"
+	}
 	g.line("period 1")
 	g.line(`stream a(t time, k string key, g string key, x int, q prob) from "a.csv" exclusive [k]`)
 	g.line(`stream b(t time, k string%s, g string%[1]s, x int, q prob) from "b.csv"`, key)
 	g.line(`table known(k string key, w int) from "known.csv"`)
-	if key != "" && g.IntN(2) == 0 {
+	if g.tracks {
+		g.line("clean {\n  track b by k at g forget 2\n}")
+	} else if key != "" && g.IntN(2) == 0 {
 		g.line("clean {\n  constraint rule: %s\n}", g.pick(constraints...))
 	}
 	for range 2 + g.IntN(4) {
-		g.step()
+		if g.late && g.IntN(2) == 0 {
+			g.timedStep()
+		} else {
+			g.step()
+		}
 	}
 	g.line("output %s", g.steps[len(g.steps)-1])
 	return &txtar.Archive{Files: []txtar.File{
@@ -42,7 +67,8 @@ func Generate(seed uint64) *txtar.Archive {
 
 var constraints = []string{
 	"FORALL b S WHERE S.t = now() CHECK COUNT(SELECT * FROM b T WHERE T.t = S.t AND T.k = S.k) <= 1",
-	"FORALL b S WHERE S.t = now() - 1 CHECK COUNT(SELECT * FROM b T WHERE T.t = now() AND T.k = S.k AND T.g = S.g) <= 0 CONFIDENCE 0.5",
+	"FORALL b S WHERE S.t = now() - 1 " +
+		"CHECK COUNT(SELECT * FROM b T WHERE T.t = now() AND T.k = S.k AND T.g = S.g) <= 0 CONFIDENCE 0.5",
 }
 
 type generator struct {
@@ -50,6 +76,8 @@ type generator struct {
 	text  strings.Builder
 	nodes int
 	steps []string
+	// late allows what came after the first release.
+	late, tracks bool
 }
 
 func (g *generator) pick(options ...string) string { return options[g.IntN(len(options))] }
@@ -126,7 +154,8 @@ func (g *generator) grouping() (by, columns string) {
 }
 
 func (g *generator) window() string {
-	return g.pick("", "", "", ", window: 2", ", window: 2, every: 1", ", window: 3, every: 2", ", window: 3 rows, every: 2 rows")
+	return g.pick("", "", "", ", window: 2", ", window: 2, every: 1", ", window: 3, every: 2",
+		", window: 3 rows, every: 2 rows")
 }
 
 const header = "t,k,g,x,q\n"

@@ -1,0 +1,420 @@
+package operators
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/probops"
+	"github.com/surmise-spe/surmise/runtime"
+)
+
+// Changes and Visits both cut a thing's time into stays.
+//
+// In each period the likeliest of the thing's values and its absence is found. If that
+// differs from the thing's latest value and is likely enough, it takes over. A new
+// value begins a stay that is pending until it has lasted long enough, and only then
+// ends the stay before it. Absence likewise ends a stay only once it has lasted.
+//
+// These choices go by each period's probabilities. What is then said of a stay can
+// use the links between periods: for each hypothesis of where the thing is now, a stay
+// keeps the chance that the thing was never there at all.
+
+// A Watch says how stays are found.
+type Watch struct {
+	// By identifies a thing, and Of is the column to watch. Neither is the time. If Of
+	// is 0, only the thing's presence is watched.
+	By []int
+	Of int
+	// Threshold is the probability, over 0 and at most 1, that a change needs.
+	// If it is 0, it is defaultThreshold.
+	Threshold float64
+	// Absence is how many periods in a row a thing must be absent to depart, and
+	// Shortest how many a stay must last. If either is 0, it is 1.
+	Absence, Shortest int64
+
+	keying
+}
+
+// defaultThreshold is far enough over a half that a thing which wavers between
+// two values stays with one.
+const defaultThreshold = 0.6
+
+// thresholdSlack lets a probability meet a threshold that it misses only by rounding.
+const thresholdSlack = 1e-12
+
+// watched returns Of, if there is one.
+func (w Watch) watched() []int {
+	if w.Of == 0 {
+		return nil
+	}
+	return []int{w.Of}
+}
+
+func (w Watch) spec(name string, arguments []runtime.Parameter) runtime.Spec {
+	spec := eachPeriod(name, runtime.ManyToOne, arguments, runtime.Extent{Unit: runtime.Carried})
+	spec.Timeout = w.Absence
+	return w.linkage.extend(spec)
+}
+
+// Partitioning implements [Plan].
+func (w Watch) Partitioning() Partitioning {
+	p := byColumns(w.By)
+	p.Ordered = true
+	return p
+}
+
+// ReadsP implements [Plan].
+func (Watch) ReadsP() bool { return true }
+
+// Worlds implements [Plan].
+func (w Watch) Worlds() Worlds { return Worlds{Linkage: w.linkage} }
+
+// A stay is a time for which a thing had one value. The zero stay is none.
+type stay struct {
+	exists  bool
+	value   tuple.Value
+	entered int64
+	// first and seen are the first and the last tuple that had the value as the likeliest.
+	first, seen runtime.Ref
+	presence    presence
+}
+
+// unknownEntry is when a stay began that was under way when the operator started.
+const unknownEntry = math.MinInt64
+
+// A presence is what is known of whether a thing had a value at all.
+type presence struct {
+	// never is the weight of its not having had it, under each hypothesis. It is nil
+	// if it certainly did.
+	never  []weight
+	margin float64
+}
+
+// An ending is where a stay will have ended, if what has just begun turns out to last.
+type ending struct {
+	left     int64
+	presence presence
+}
+
+// A thing is what is remembered of something that has arrived and not departed.
+type thing struct {
+	current stay
+	// While it is absent, due is the period in which it will depart.
+	absent bool
+	due    int64
+	// doubts is nil unless it is absent or has a pending stay.
+	doubts *doubts
+}
+
+type doubts struct {
+	pending stay
+	// The current stay ends at beforePending if the pending one lasts, and otherwise at
+	// beforeAbsence if the absence does.
+	beforePending, beforeAbsence ending
+}
+
+func (t *thing) isPending() bool { return t.doubts != nil && t.doubts.pending.exists }
+
+// latest returns the stay with the value that the thing has.
+func (t *thing) latest() *stay {
+	if t.isPending() {
+		return &t.doubts.pending
+	}
+	return &t.current
+}
+
+// endingNow returns where the current stay ends, if the latest is over.
+func (t *thing) endingNow(period int64) ending {
+	if t.absent && t.doubts != nil {
+		return t.doubts.beforeAbsence
+	}
+	return ending{period, presence{slices.Clone(t.current.presence.never), t.current.presence.margin}}
+}
+
+// A claim is the tuples that give a thing one value in this period, or its absence.
+type claim struct {
+	absence bool
+	value   tuple.Value
+	rows    []int32
+	event   probops.Event
+}
+
+func (c claim) confirms(s *stay) bool {
+	return c.absence == !s.exists && (c.absence || c.value == s.value)
+}
+
+// A reporter is told when one stay gives way to another. Either may be none.
+type reporter func(f *firing, g *group[thing], from, to stay, end ending, by claim)
+
+type watcher struct {
+	*keyed[thing]
+	plan   Watch
+	source runtime.Relation
+	report reporter
+	// weighs means that the presence of stays is needed.
+	weighs bool
+	// joining means that the next period is the first, in the middle of a run.
+	joining bool
+
+	byValue *grouper // the period's tuples, by thing and value
+	// These are of the thing in hand.
+	tuples arrivals
+	claims []claim
+	rows   []int32 // of all the claims
+}
+
+func newWatcher(plan Watch, env runtime.Env, report reporter) *watcher {
+	plan.Threshold = cmp.Or(plan.Threshold, defaultThreshold)
+	plan.Absence = max(1, plan.Absence)
+	plan.keys = [][]int{plan.By}
+	w := &watcher{plan: plan, source: env.Inputs[0], report: report, weighs: plan.linkage != nil}
+	w.byValue = newGrouper(slices.Concat(plan.By, plan.watched()))
+	w.keyed = newKeyed(w, plan.keying, env)
+	return w
+}
+
+func (w *watcher) joinMidway() { w.joining = true }
+
+func (w *watcher) Due(from int64, phase runtime.Phase) int64 {
+	if w.joining && phase == runtime.Running {
+		return from
+	}
+	return w.keyed.Due(from, phase)
+}
+
+func (w *watcher) work(f *firing) (*tuple.Batch, error) {
+	if err := w.watch(f); err != nil {
+		return nil, err
+	}
+	return w.result(f), nil
+}
+
+func (w *watcher) watch(f *firing) error {
+	w.byValue.group(f.inputs[0].Batch)
+	err := w.step(f)
+	w.joining = w.joining && f.Phase != runtime.Running
+	return err
+}
+
+func (w *watcher) Visit(f *firing, g *group[thing], tuples arrivals) error {
+	t := &g.state
+	if t.absent && t.due < f.Period && f.Phase == runtime.Running {
+		// Its departure fell in periods that did not run.
+		w.findClaims(f, nil)
+		w.depart(f, g, claim{absence: true, event: probops.Certain()})
+	}
+	w.findClaims(f, tuples)
+	w.decide(f, g, w.likeliest(f, t.latest()))
+	w.weigh(f, &t.current)
+	if t.isPending() {
+		w.weigh(f, &t.doubts.pending)
+		w.confirm(f, g)
+	}
+	if !t.absent && !t.isPending() {
+		t.doubts = nil
+	}
+	g.until = runtime.Never
+	switch {
+	case !t.latest().exists:
+		g.until = f.Period
+	case t.absent:
+		w.wakeBy(g, t.due)
+	default:
+		w.wakeBy(g, f.Period+1) // in which its absence may begin
+	}
+	return nil
+}
+
+func (w *watcher) findClaims(f *firing, tuples arrivals) {
+	in := f.inputs[0]
+	w.tuples = tuples
+	w.claims = w.claims[:0]
+	w.rows = w.rows[:0]
+	for _, a := range tuples {
+		c := claim{rows: w.byValue.Of(w.byValue.groupOf(int(a.row)))}
+		if w.plan.Of != 0 {
+			c.value = in.Cols[w.plan.Of][a.row]
+		}
+		if c.rows[0] != a.row || c.value == tuple.Null {
+			continue
+		}
+		c.event = f.solver.Or(in.Events, c.rows)
+		w.claims = append(w.claims, c)
+		w.rows = append(w.rows, c.rows...)
+	}
+}
+
+// likeliest returns the best claim, which of equals is for the value that the thing has.
+func (w *watcher) likeliest(f *firing, latest *stay) claim {
+	best := claim{absence: true}
+	for _, c := range w.claims {
+		if c.event.P() > best.event.P() || c.event.P() == best.event.P() && c.confirms(latest) {
+			best = c
+		}
+	}
+	if best.event.P() >= 0.5 { // so absence cannot be likelier
+		return best
+	}
+	none := probops.Not(f.solver.Or(f.inputs[0].Events, w.rows))
+	if none.P() > best.event.P() {
+		return claim{absence: true, event: none}
+	}
+	return best
+}
+
+func (w *watcher) decide(f *firing, g *group[thing], best claim) {
+	t := &g.state
+	latest := t.latest()
+	switch {
+	case best.confirms(latest) && latest.exists:
+		latest.seen = f.inputs[0].ref(best.rows[0])
+		t.absent = false
+	case best.confirms(latest) || best.event.P() < w.plan.Threshold-thresholdSlack:
+		t.absent = false
+	case !best.absence:
+		w.move(f, g, best)
+	case f.Phase == runtime.Running: // the end of the input is not a departure
+		w.miss(f, g, best)
+	}
+}
+
+// move gives a thing another value.
+func (w *watcher) move(f *firing, g *group[thing], to claim) {
+	t := &g.state
+	ref := f.inputs[0].ref(to.rows[0])
+	end := t.endingNow(f.Period)
+	t.absent = false
+	if to.confirms(&t.current) { // it is back from a stay that was too short
+		t.current.seen = ref
+		t.doubts = nil
+		return
+	}
+	next := stay{exists: true, value: to.value, entered: f.Period, first: ref, seen: ref}
+	if w.weighs {
+		next.presence.never = slices.Repeat([]weight{sure()}, w.hypotheses(g))
+	}
+	if w.joining {
+		next.entered = unknownEntry
+		t.current = next
+		return
+	}
+	t.doubts = &doubts{pending: next, beforePending: end}
+}
+
+// miss counts a period of absence.
+func (w *watcher) miss(f *firing, g *group[thing], absence claim) {
+	t := &g.state
+	if !t.absent {
+		end := t.endingNow(f.Period)
+		t.doubts = cmp.Or(t.doubts, new(doubts))
+		t.doubts.beforeAbsence = end
+		t.absent = true
+		t.due = f.Period + w.plan.Absence - 1
+	}
+	if t.due <= f.Period {
+		w.depart(f, g, absence)
+	}
+}
+
+func (w *watcher) depart(f *firing, g *group[thing], absence claim) {
+	t := &g.state
+	if t.current.exists {
+		w.report(f, g, t.current, stay{}, t.endingNow(f.Period), absence)
+	}
+	*t = thing{}
+}
+
+// confirm ends the current stay, if the pending one has lasted.
+func (w *watcher) confirm(f *firing, g *group[thing]) {
+	t := &g.state
+	pending := t.doubts.pending
+	c, ok := w.claimFor(&pending)
+	if !ok || t.absent || f.Period-pending.entered+1 < w.plan.Shortest {
+		return
+	}
+	w.report(f, g, t.current, pending, t.doubts.beforePending, c)
+	*t = thing{current: pending}
+}
+
+func (w *watcher) claimFor(s *stay) (claim, bool) {
+	for _, c := range w.claims {
+		if c.confirms(s) {
+			return c, true
+		}
+	}
+	return claim{}, false
+}
+
+// weigh adds this period's tuples to a stay's presence.
+func (w *watcher) weigh(f *firing, s *stay) {
+	never := s.presence.never
+	if never == nil {
+		return
+	}
+	c, ok := w.claimFor(s)
+	if !ok {
+		return
+	}
+	s.presence.margin = max(s.presence.margin, widestMargin(f.inputs[0].Batch, c.rows...))
+	switch {
+	case w.chain != nil:
+		w.eachHypothesis(c, len(never), func(h int) { never[h] = weight{} })
+	case w.dependence.periodsShare:
+		never[0] = never[0].and(weightOf(c.event).not(), f.solver)
+	default:
+		never[0] = never[0].and(weightOf(c.event).not(), nil)
+	}
+	if allFaint(never) {
+		s.presence.never = nil
+	}
+}
+
+// eachHypothesis calls do with those under which a claim of a value holds. Where periods
+// are linked, a tuple that is not the thing's is certain.
+func (w *watcher) eachHypothesis(c claim, hypotheses int, do func(h int)) {
+	for _, a := range w.tuples {
+		if _, found := slices.BinarySearch(c.rows, a.row); !found {
+			continue
+		}
+		if a.hypothesis > 0 {
+			do(int(a.hypothesis))
+			continue
+		}
+		for h := range hypotheses {
+			do(h)
+		}
+	}
+}
+
+// ever returns the weight of a presence under each of a group's hypotheses.
+func (w *watcher) ever(g *group[thing], p presence) []weight {
+	if p.never == nil {
+		return slices.Repeat([]weight{sure()}, w.hypotheses(g))
+	}
+	return negate(slices.Clone(p.never))
+}
+
+func (t *thing) presences() []*presence {
+	return []*presence{
+		&t.current.presence, &t.doubts.pending.presence, &t.doubts.beforePending.presence, &t.doubts.beforeAbsence.presence,
+	}
+}
+
+func (w *watcher) Follow(_ *firing, g *group[thing], k kernel) {
+	t := &g.state
+	if t.doubts == nil {
+		t.current.presence.follow(k)
+		return
+	}
+	for _, p := range t.presences() {
+		p.follow(k)
+	}
+}
+
+func (p *presence) follow(k kernel) {
+	if p.never != nil {
+		p.never = k.carry(p.never)
+	}
+}
