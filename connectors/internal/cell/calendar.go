@@ -20,7 +20,8 @@ const (
 
 const (
 	errYear      flaw  = "is outside the years 1678 to 2261"
-	repeatedHour doubt = "has times in the hour that repeats when the clocks go back; they were all placed in the first pass through it"
+	repeatedHour doubt = "has times in the hour that repeats when the clocks go back; " +
+		"they were all placed in the first pass through it"
 )
 
 // A civil is a time as a calendar and a clock show it.

@@ -21,7 +21,8 @@ func columnOf(t *testing.T, typ tuple.Type, zone *time.Location, options endpoin
 }
 
 func TestFloatsAgreeWithStrconv(t *testing.T) {
-	random, c := rand.New(rand.NewPCG(1, 1)), columnOf(t, tuple.Float, nil, endpoint.Options{"decimal": {Text: "."}})
+	random := rand.New(rand.NewPCG(1, 1))
+	c := columnOf(t, tuple.Float, nil, endpoint.Options{"decimal": {Text: "."}})
 	c.adapt(0)
 	for range 50_000 {
 		text := strconv.FormatFloat(random.NormFloat64()*1000, "fe"[random.IntN(2)], random.IntN(18), 64)
@@ -60,7 +61,8 @@ func TestLocalTimesAgreeWithPackageTime(t *testing.T) {
 		c := columnOf(t, tuple.Timestamp, zone, endpoint.Options{"date_order": {Text: "dmy"}})
 		for at := time.Unix(1.3e9, 0).In(zone); at.Year() < 2013; at = at.Add(time.Duration(random.IntN(14400)) * time.Second) {
 			layout := layouts[random.IntN(len(layouts))]
-			text, want := at.Format(layout), at
+			text := at.Format(layout)
+			want := at
 			for _, back := range []time.Duration{30 * time.Minute, time.Hour} {
 				if at.Add(-back).Format(layout) == text { // the clocks went back, and the first pass is meant
 					want = at.Add(-back)

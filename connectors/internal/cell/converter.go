@@ -31,7 +31,8 @@ type Converter struct {
 // gives the ways that suit all of a field's cells in the whole source.
 func NewConverter(source endpoint.Source, zone *time.Location, survey func(field int) Ways) (*Converter, error) {
 	if source.ClockTable != nil && !source.Clocks.Ready() {
-		return nil, fmt.Errorf("%s cannot be read before the table %s, which has its clocks", source.Name, source.ClockTable.Table)
+		const format = "%s cannot be read before the table %s, which has its clocks"
+		return nil, fmt.Errorf(format, source.Name, source.ClockTable.Table)
 	}
 	c := &Converter{clocks: source.Clocks}
 	for i, field := range source.Fields {

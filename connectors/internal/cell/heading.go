@@ -23,8 +23,9 @@ var (
 // and "time_utc" do. If it has only an abbreviation, which several zones may share,
 // that is returned instead.
 func ZoneIn(heading string) (zone *time.Location, abbreviation string) {
-	if found := nameInHeading().FindStringSubmatch(heading); found != nil && found[1] != "GMT" {
-		return nil, found[1]
+	named := nameInHeading().FindStringSubmatch(heading)
+	if named != nil && named[1] != "GMT" {
+		return nil, named[1]
 	}
 	// Such a heading may tell what the time was converted from.
 	isLocal := strings.Contains(strings.ToLower(heading), "local")

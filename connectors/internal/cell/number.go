@@ -157,9 +157,11 @@ func (r *numberReader) suitable(text []byte) Ways {
 // ASCII minus, no marks between thousands, and a decimal point. It reports
 // whether the text is a number.
 func (r *numberReader) simplify(text []byte, way Ways) bool {
-	mark, group := byte('.'), ','
+	mark := byte('.')
+	group := ','
 	if way == decimalComma {
-		mark, group = ',', '.'
+		mark = ','
+		group = '.'
 	}
 	r.plain = r.plain[:0]
 	sign, size := utf8.DecodeRune(text)
@@ -238,7 +240,8 @@ const (
 // rounded. It never goes through a float, which would blur nanoseconds.
 func fixedPoint(plain []byte, places int) (n int64, exact, fits bool) {
 	plain, negative := bytes.CutPrefix(plain, []byte("-"))
-	if e := bytes.IndexAny(plain, "eE"); e >= 0 {
+	e := bytes.IndexAny(plain, "eE")
+	if e >= 0 {
 		exponent, _ := strconv.Atoi(string(plain[e+1:]))
 		plain = plain[:e]
 		places += exponent

@@ -13,7 +13,8 @@ func match(pattern string, text []byte) (t civil, ok bool) {
 	var dayOfYear int
 	var meridiem []byte
 	for i := 0; i < len(pattern); i++ {
-		switch c := pattern[i]; {
+		c := pattern[i]
+		switch {
 		case c == ' ':
 			ok = rest.skip(' ')
 			rest = bytes.TrimLeft(rest, " ")

@@ -127,7 +127,8 @@ func (s *spelling) scanWord(rest *scanner) bool {
 	case isAny(word, "T", "at", "of", "st", "nd", "rd", "th") || isWeekday(word):
 		return len(*rest) > 0 || len(word) > 1
 	}
-	if month := monthNamed(word); month != 0 {
+	month := monthNamed(word)
+	if month != 0 {
 		return s.add(month, 0)
 	}
 	return s.hasClock && s.nameZone(word)
@@ -135,11 +136,15 @@ func (s *spelling) scanWord(rest *scanner) bool {
 
 // arrange fills in the year, month and day.
 func (s *spelling) arrange(way Ways) error {
-	year, month, day := s.parts[2], s.parts[0], s.parts[1]
+	year := s.parts[2]
+	month := s.parts[0]
+	day := s.parts[1]
 	first := s.parts[0]
 	switch {
 	case first.digits == 4 || way == yearFirst && year.digits != 4:
-		year, month, day = first, s.parts[1], s.parts[2]
+		year = first
+		month = s.parts[1]
+		day = s.parts[2]
 	case first.digits == 0:
 	case s.parts[1].digits == 0 || way == dayFirst:
 		month, day = day, month

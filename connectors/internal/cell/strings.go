@@ -16,7 +16,8 @@ import (
 
 const (
 	notUTF8 doubt = `is not UTF-8, and was read as Windows-1252; if that is wrong, add with (encoding: "…")`
-	keptNA  doubt = `has NA, which was kept as text; add with (null: "NA") if it marks a missing value, or with (null: "") if not`
+	keptNA  doubt = `has NA, which was kept as text; ` +
+		`add with (null: "NA") if it marks a missing value, or with (null: "") if not`
 )
 
 // A stringCache spares a column the dictionary's lock and map. It is a hash

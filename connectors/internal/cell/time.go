@@ -13,8 +13,10 @@ import (
 const (
 	errNotTime flaw = `is not a date and time; if it is one, describe it, as in with (time_format: "%d/%m/%Y %H:%M")`
 
-	shortYear    doubt = `has years of two digits, which were taken to come last; add with (date_order: "dmy"), "mdy" or "ymd" to be sure`
-	smallNumbers doubt = `has small numbers, which were read as seconds from 1970; add with (time_format: "unix") or "unix_ms" to be sure`
+	shortYear doubt = `has years of two digits, which were taken to come last; ` +
+		`add with (date_order: "dmy"), "mdy" or "ymd" to be sure`
+	smallNumbers doubt = `has small numbers, which were read as seconds from 1970; ` +
+		`add with (time_format: "unix") or "unix_ms" to be sure`
 )
 
 // A timeReader reads Timestamp cells.
@@ -182,7 +184,8 @@ func (r *timeReader) guessUnit(way Ways) (tuple.Value, error) {
 		r.doubt(smallNumbers)
 		return r.sinceEpoch(time.Second)
 	}
-	return tuple.Null, flaw(`is a bare number, but the column is read as dates; if it counts seconds, add with (time_format: "unix")`)
+	return tuple.Null, flaw(`is a bare number, but the column is read as dates; ` +
+		`if it counts seconds, add with (time_format: "unix")`)
 }
 
 // spreadsheetDays reads a local time as days, to the millisecond, which is as

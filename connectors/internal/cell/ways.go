@@ -42,11 +42,15 @@ type ambiguity string
 func (a ambiguity) Error() string { return string(a) }
 
 const (
-	ambiguousDate   ambiguity = `is ambiguous: nothing shows whether the day or the month comes first; add with (date_order: "dmy") or with (date_order: "mdy")`
-	ambiguousSerial ambiguity = `is ambiguous: it may count a spreadsheet's days, or seconds; add with (time_format: "excel") or with (time_format: "unix")`
-	ambiguousComma  ambiguity = `is ambiguous: nothing shows whether the comma marks decimals or thousands; add with (decimal: ",") or with (decimal: ".")`
+	ambiguousDate ambiguity = `is ambiguous: nothing shows whether the day or the month comes first; ` +
+		`add with (date_order: "dmy") or with (date_order: "mdy")`
+	ambiguousSerial ambiguity = `is ambiguous: it may count a spreadsheet's days, or seconds; ` +
+		`add with (time_format: "excel") or with (time_format: "unix")`
+	ambiguousComma ambiguity = `is ambiguous: nothing shows whether the comma marks decimals or thousands; ` +
+		`add with (decimal: ",") or with (decimal: ".")`
 
-	assumedPoint doubt = `has numbers like 1.234, whose point was taken for a decimal point; add with (decimal: ".") to confirm, or with (decimal: ",") if it groups thousands`
+	assumedPoint doubt = `has numbers like 1.234, whose point was taken for a decimal point; ` +
+		`add with (decimal: ".") to confirm, or with (decimal: ",") if it groups thousands`
 )
 
 // statedWays returns the ways that the options leave open.

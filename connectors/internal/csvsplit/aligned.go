@@ -230,20 +230,21 @@ func haveOwnBlocks(left, right extent, blocks []extent) bool {
 }
 
 // spread returns the column of each name: its blocks, or else just its own place.
-// It returns nil if two
-// would overlap, as in a table that is not aligned at all.
+// It returns nil if two would overlap, as in a table that is not aligned at all.
 func spread(names columns, blocks []extent) columns {
 	if len(names) == 0 || len(blocks) == 0 {
 		return nil
 	}
 	cs := slices.Clone(names)
 	for c, name := range names {
-		if under := slices.IndexFunc(blocks, name.overlaps); under >= 0 {
+		under := slices.IndexFunc(blocks, name.overlaps)
+		if under >= 0 {
 			cs[c] = blocks[under]
 		}
 	}
 	owner := func(b extent) int {
-		if c := slices.IndexFunc(names, b.overlaps); c >= 0 {
+		c := slices.IndexFunc(names, b.overlaps)
+		if c >= 0 {
 			return c
 		}
 		return cs.nearest(b)
@@ -253,7 +254,8 @@ func spread(names columns, blocks []extent) columns {
 		closest := 0
 		least := distance(blocks[0])
 		for i, b := range blocks {
-			if d := distance(b); d < least {
+			d := distance(b)
+			if d < least {
 				closest = i
 				least = d
 			}

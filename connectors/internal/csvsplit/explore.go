@@ -32,7 +32,8 @@ func (d *detector) explore() (_ *Layout, at int, err error) {
 	}
 	layout = &Layout{Names: make([]string, len(body[0].cells)), Start: body[0].pos, separator: separator}
 	layout.Needs = endpoint.Options{"separator": {Text: string(separator)}}
-	if skip := sheet.CountLines(d.sheet.Text[:body[0].pos]); skip > 0 && d.pattern == nil {
+	skip := sheet.CountLines(d.sheet.Text[:body[0].pos])
+	if skip > 0 && d.pattern == nil {
 		layout.Needs["skip"] = endpoint.Literal{Kind: endpoint.Number, Number: float64(skip)}
 	}
 	return layout, top, nil
@@ -103,7 +104,8 @@ func (d *detector) headerAbove(top int, separator byte, body []row) (best *Layou
 		}
 		for _, l := range layouts {
 			// Of two that are alike, the upper is the header and the lower its units.
-			if merit := d.merit(l, pos, body); merit > 0 && merit >= most {
+			merit := d.merit(l, pos, body)
+			if merit > 0 && merit >= most {
 				best = l
 				bestAt = at
 				most = merit

@@ -69,7 +69,8 @@ func Detect(sample []byte, selectors []endpoint.Selector, options endpoint.Optio
 }
 
 func newDetector(sample []byte, selectors []endpoint.Selector, options endpoint.Options) *detector {
-	d := &detector{selectors: selectors, options: options, pattern: options.Pattern("rows"), separators: []byte(usualSeparators)}
+	d := &detector{selectors: selectors, options: options, pattern: options.Pattern("rows")}
+	d.separators = []byte(usualSeparators)
 	d.cells = make([]sheet.Span, min(len(sample)+1, sheet.MaxColumns))
 	d.sheet.Load(sample)
 	d.findLines(int(options.Number("skip", 0)))
@@ -276,7 +277,8 @@ func (d *detector) setWidths(l *Layout) {
 	switch {
 	case l.aligned != nil:
 		l.fewest = 1 // its last cells may just be blank
-		if body := l.profile().body; len(body) > 0 {
+		body := l.profile().body
+		if len(body) > 0 {
 			l.usual = len(body[0].cells)
 		}
 		return

@@ -28,7 +28,8 @@ func (d *detector) byNames() (_ *Layout, at int, err error) {
 	}
 	best := d.bestHeader(sheet.SameName)
 	if best.found < len(d.selectors) {
-		if qualified := d.bestHeader(sheet.Answers); qualified.found > best.found {
+		qualified := d.bestHeader(sheet.Answers)
+		if qualified.found > best.found {
 			best = qualified
 		}
 	}
@@ -46,7 +47,8 @@ func (d *detector) bestHeader(same nameTest) candidate {
 	for _, at := range d.headerOrder() {
 		c, fits := d.delimitedHeader(at, same)
 		if c.layout == nil || c.layout.separator == ' ' || c.found < len(d.selectors) {
-			if aligned := d.alignedHeader(at, same); aligned.layout != nil && (!fits || d.readsMore(aligned.layout, c.layout)) {
+			aligned := d.alignedHeader(at, same)
+			if aligned.layout != nil && (!fits || d.readsMore(aligned.layout, c.layout)) {
 				return aligned
 			}
 		}

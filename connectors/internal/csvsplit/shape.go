@@ -38,7 +38,8 @@ func (d *detector) byShape() (_ *Layout, at int, err error) {
 	}
 	if first > 0 && !d.options.Has("header") {
 		above := d.lines[first-1]
-		if layout := cmp.Or(d.commentedHeader(above, width), d.widerHeader(above, separator, width)); layout != nil {
+		layout := cmp.Or(d.commentedHeader(above, width), d.widerHeader(above, separator, width))
+		if layout != nil {
 			layout.separator = separator
 			return layout, first - 1, nil
 		}

@@ -146,12 +146,12 @@ func (l *Layout) examine(s *sheet.Sheet, cut sheet.Span, cells []sheet.Span, f f
 
 // fault returns why a record is no row, or "". An unended one has no line break.
 func (l *Layout) fault(s *sheet.Sheet, cells []sheet.Span, f flaw, unended bool) string {
-	switch {
-	case f == unclosedQuote:
+	switch f {
+	case unclosedQuote:
 		return "a quote is opened and never closed"
-	case f == textAfterQuote:
+	case textAfterQuote:
 		return `there is text after a closing quote; a quote inside quotes is written ""`
-	case f == astride:
+	case astride:
 		return "the row does not line up with the header's columns"
 	}
 	isLong := f == tooManyCells || len(cells) > len(l.Names) && !allEmpty(cells[len(l.Names):])

@@ -27,7 +27,8 @@ func BenchmarkRead(b *testing.B) {
 		{"jsonl", "", `{"t":%[1]d,"sid":"S%[3]d","bid":"b%[4]d"}` + "\n", tuple.Tick},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			random, content := rand.New(rand.NewPCG(1, 1)), bytes.NewBufferString(c.header)
+			random := rand.New(rand.NewPCG(1, 1))
+			content := bytes.NewBufferString(c.header)
 			for i := range rows {
 				stamp := time.UnixMilli(1773478801000 + int64(i)).UTC().Format(time.RFC3339Nano)
 				fmt.Fprintf(content, c.row, i/tags, stamp, random.IntN(shelves), random.IntN(tags))

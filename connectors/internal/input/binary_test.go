@@ -35,7 +35,8 @@ func TestParquetHalvesAndBytes(t *testing.T) {
 	got := readTable(fixture(t, "v2.parquet"), nil,
 		field("half", tuple.Float), field("epc", tuple.String), field("name", tuple.String))
 	// One value of epc is no text, in another row group than the first.
-	if want := "-53.25|4142|AB\n5.960464477539063e-08||\n|AB|zż\n65504|4142|"; got.String() != want {
+	want := "-53.25|4142|AB\n5.960464477539063e-08||\n|AB|zż\n65504|4142|"
+	if got.String() != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
 }

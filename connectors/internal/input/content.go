@@ -82,7 +82,8 @@ func hasTable(csv []byte, selectors []endpoint.Selector, options endpoint.Option
 // binaryFormat tells the formats that are not text: by the option, by how they
 // begin, or for Parquet by its name. Programs do save plain text as .xlsx.
 func binaryFormat(name string, raw *io.SectionReader, options endpoint.Options) endpoint.Format {
-	switch stated := statedFormat(options); stated {
+	stated := statedFormat(options)
+	switch stated {
 	case endpoint.Parquet, endpoint.Workbook:
 		return stated
 	case endpoint.CSV, endpoint.JSON:

@@ -46,7 +46,8 @@ type Decoder struct {
 
 // NewDecoder returns a decoder for a source.
 func NewDecoder(source endpoint.Source, zone *time.Location) (*Decoder, error) {
-	if format := statedFormat(source.Options); format == endpoint.Parquet || format == endpoint.Workbook {
+	format := statedFormat(source.Options)
+	if format == endpoint.Parquet || format == endpoint.Workbook {
 		return nil, fmt.Errorf("%s: a live source cannot be %s", source.Name, format)
 	}
 	converter, err := cell.NewConverter(source, zone, nil)
@@ -120,7 +121,9 @@ func (d *Decoder) isStray(err error) bool {
 // convert reads text that begins on the given line, a chunk at a time. A live
 // source has no end at which to count its annotations, so all but those of a
 // heading are bad rows, which are counted and stop nothing.
-func (d *Decoder) convert(c cutter, origin endpoint.Origin, text []byte, line int, into *tuple.Batch) ([]endpoint.Rejection, error) {
+func (d *Decoder) convert(
+	c cutter, origin endpoint.Origin, text []byte, line int, into *tuple.Batch,
+) ([]endpoint.Rejection, error) {
 	var inHeading func([]byte) bool
 	if c.layout != nil {
 		inHeading = c.layout.InHeading
@@ -159,7 +162,8 @@ func firstChunk(text []byte, size int) []byte {
 	if len(text) <= size {
 		return text
 	}
-	if whole := wholeLines(text[:size]); whole > 0 {
+	whole := wholeLines(text[:size])
+	if whole > 0 {
 		return text[:whole]
 	}
 	return text[:size-1]

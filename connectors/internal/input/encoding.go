@@ -73,7 +73,8 @@ func encodingOf(start []byte, options endpoint.Options) (encoding.Encoding, erro
 func refuseBinary(start []byte) error {
 	for _, kind := range []struct{ magic, advice string }{
 		{zipMagic, "it is a ZIP archive or an Excel workbook, which is read only from a file that is not compressed again"},
-		{"\xd0\xcf\x11\xe0", "it is an Excel workbook of the old kind, or has a password; save it as .xlsx with none, or as CSV"},
+		{"\xd0\xcf\x11\xe0", "it is an Excel workbook of the old kind, or has a password; " +
+			"save it as .xlsx with none, or as CSV"},
 		{"SQLite format 3\x00", `it is an SQLite database; read a table from it with "sqlite://PATH"`},
 		{"\x28\xb5\x2f\xfd", "it is compressed with zstd; unpack it, or use gzip"},
 		{"\xfd7zXZ", "it is compressed with xz; unpack it, or use gzip"},
@@ -102,7 +103,8 @@ func statedFormat(options endpoint.Options) endpoint.Format {
 // textFormat tells JSON from CSV: by the option, or else by a start that only
 // JSON has, or else by the file's name.
 func textFormat(name string, sample []byte, options endpoint.Options) endpoint.Format {
-	if stated := statedFormat(options); stated != "" {
+	stated := statedFormat(options)
+	if stated != "" {
 		return stated
 	}
 	for line := range bytes.Lines(sample) {

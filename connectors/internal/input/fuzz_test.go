@@ -22,7 +22,8 @@ import (
 // mutants returns a seed and n copies with a few bytes changed, so that an
 // ordinary test run does some fuzzing too.
 func mutants(seed []byte, n int) [][]byte {
-	random, all := rand.New(rand.NewPCG(uint64(len(seed)), 1)), [][]byte{seed}
+	random := rand.New(rand.NewPCG(uint64(len(seed)), 1))
+	all := [][]byte{seed}
 	for range n {
 		mutant := slices.Clone(seed)
 		for range 1 + random.IntN(4) {
@@ -77,12 +78,15 @@ func FuzzCSV(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content []byte, which, chunkSize uint8) {
 		source := sources[int(which)%len(sources)]
 		source.Options = endpoint.Options{"format": {Text: "csv"}}
-		if pattern := patterns[int(which)/len(sources)%len(patterns)]; pattern != "" {
+		pattern := patterns[int(which)/len(sources)%len(patterns)]
+		if pattern != "" {
 			source.Options["rows"] = endpoint.Literal{Text: pattern}
 		}
-		whole, pieces := readBytes(source, content, defaultChunk), readBytes(source, content, 1+int(chunkSize)+len(content)/8)
+		whole := readBytes(source, content, defaultChunk)
+		pieces := readBytes(source, content, 1+int(chunkSize)+len(content)/8)
 		if whole.Error != "" { // what came before it depends on where the chunks end
-			whole, pieces = outcome{Error: whole.Error}, outcome{Error: pieces.Error}
+			whole = outcome{Error: whole.Error}
+			pieces = outcome{Error: pieces.Error}
 		}
 		// Which other doubts arise, and in what order, does depend on the chunks.
 		isOther := func(warning string) bool { return !strings.Contains(warning, "passed over") }
@@ -114,9 +118,11 @@ func FuzzJSON(f *testing.F) {
 	sources[1].Options = endpoint.Options{"records": {Text: "r"}}
 	f.Fuzz(func(t *testing.T, content []byte, which, chunkSize uint8) {
 		source := sources[int(which)%len(sources)]
-		whole, pieces := readBytes(source, content, defaultChunk), readBytes(source, content, 1+int(chunkSize)+len(content)/8)
+		whole := readBytes(source, content, defaultChunk)
+		pieces := readBytes(source, content, 1+int(chunkSize)+len(content)/8)
 		isSyntax := func(r endpoint.Rejection) bool { return r.Column == "" }
-		switch bad := slices.IndexFunc(whole.Rejections, isSyntax); {
+		bad := slices.IndexFunc(whole.Rejections, isSyntax)
+		switch {
 		case whole.Error != "":
 		case bad < 0 && (!cmp.Equal(whole.Rows, pieces.Rows) || !cmp.Equal(whole.Rejections, pieces.Rejections)),
 			bad >= 0 && pieces.Error == "" && !cmp.Equal(whole.Rejections[:bad+1], pieces.Rejections[:min(bad+1, len(pieces.Rejections))]):
@@ -149,7 +155,8 @@ func FuzzParquet(f *testing.F) {
 		const enough = 100_000 // a few bytes can rightly hold any number of equal rows
 		rows := 0
 		count := func(n int) error {
-			if rows += n; rows > enough {
+			rows += n
+			if rows > enough {
 				return errors.New("enough")
 			}
 			return nil

@@ -18,7 +18,8 @@ func linesOf(text []byte) iter.Seq[sheet.Span] {
 	return func(yield func(sheet.Span) bool) {
 		for start := 0; start < len(text); {
 			end := len(text)
-			if length := bytes.IndexAny(text[start:], "\r\n"); length >= 0 {
+			length := bytes.IndexAny(text[start:], "\r\n")
+			if length >= 0 {
 				end = start + length
 			}
 			if len(bytes.TrimSpace(text[start:end])) > 0 && !yield(sheet.SpanOf(start, end)) {

@@ -85,7 +85,8 @@ func (r *reader) readText(ctx context.Context, t *text, content *content) error 
 // start reads a chunk, and begins to parse it unless the last guess was wrong.
 func (r *reader) start(t *text) (_ *job, err error) {
 	j := &job{}
-	if last := len(r.spare) - 1; last >= 0 {
+	last := len(r.spare) - 1
+	if last >= 0 {
 		j = r.spare[last]
 		r.spare = r.spare[:last]
 	}

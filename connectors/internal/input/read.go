@@ -58,7 +58,9 @@ func Read(ctx context.Context, source endpoint.Source, options Options, emit fun
 	return read(ctx, source, options, defaultChunk, emit)
 }
 
-func read(ctx context.Context, source endpoint.Source, options Options, chunkSize int, emit func(*tuple.Batch) error) error {
+func read(
+	ctx context.Context, source endpoint.Source, options Options, chunkSize int, emit func(*tuple.Batch) error,
+) error {
 	files, err := locate(ctx, source, options)
 	defer release(files)
 	if err != nil {
@@ -109,7 +111,8 @@ func (r *reader) readFile(ctx context.Context, f *file) error {
 	if content.format == endpoint.Parquet {
 		return r.readParquet(ctx, f, content.SectionReader)
 	}
-	if table := content.table; table != nil && len(table.Others) > 0 {
+	table := content.table
+	if table != nil && len(table.Others) > 0 {
 		const format = "%s: only the sheet %q was read, and not %q; name one, as in with (sheet: %[2]q)"
 		r.warn(fmt.Sprintf(format, f.name, table.Name, table.Others))
 	}

@@ -88,7 +88,8 @@ func TestTheLastRowOfALongPipeSettlesTheDates(t *testing.T) {
 	var progress [2]int64
 	options := Options{Stdin: strings.NewReader(content), Progress: func(done, total int64) { progress = [2]int64{done, total} }}
 	testkit.Must(t, Read(t.Context(), stream("-", field("t", tuple.Timestamp)), options, o.add))
-	if size := int64(len(content)); len(o.Rows) != strings.Count(content, "\n")-1 || o.Rows[0][0] != "2026-04-03T00:00:00Z" || progress != [2]int64{size, size} {
+	size := int64(len(content))
+	if len(o.Rows) != strings.Count(content, "\n")-1 || o.Rows[0][0] != "2026-04-03T00:00:00Z" || progress != [2]int64{size, size} {
 		t.Errorf("%d rows from %v, progress %v", len(o.Rows), o.Rows[0], progress)
 	}
 }
@@ -115,10 +116,12 @@ func TestGzipAndGlobsOnDisk(t *testing.T) {
 	testkit.Must(t, os.WriteFile(filepath.Join(source.Base, "day1.jsonl"), []byte(`{"n":1}`), 0o644))
 	testkit.Must(t, os.WriteFile(filepath.Join(source.Base, "day2.csv.gz"), packed.Bytes(), 0o644))
 	var o outcome
-	if testkit.Must(t, Read(t.Context(), source, Options{}, o.add)); o.String() != "1\n2" {
+	testkit.Must(t, Read(t.Context(), source, Options{}, o.add))
+	if o.String() != "1\n2" {
 		t.Errorf("got %v", &o)
 	}
-	if o = readBytes(stream("f", field("n", tuple.Int)), packed.Bytes()[:packed.Len()-3], defaultChunk); o.Error != "f: the compressed file is cut short" {
+	o = readBytes(stream("f", field("n", tuple.Int)), packed.Bytes()[:packed.Len()-3], defaultChunk)
+	if o.Error != "f: the compressed file is cut short" {
 		t.Errorf("got %v", &o)
 	}
 }
@@ -133,7 +136,8 @@ func TestLimits(t *testing.T) {
 		"it is nested beyond the limit of 64 levels": `{"a":` + strings.Repeat("[", 1000),
 		"1: bad JSON: it is nested":                  strings.Repeat("[", 1000),
 	} {
-		if o := readBytes(stream("f", field("n", tuple.Int)), []byte(content), sheet.MaxRecord*2/3); !strings.Contains(o.String(), want) {
+		o := readBytes(stream("f", field("n", tuple.Int)), []byte(content), sheet.MaxRecord*2/3)
+		if !strings.Contains(o.String(), want) {
 			t.Errorf("got %.200q, want %s", &o, want)
 		}
 	}
@@ -169,7 +173,8 @@ func TestStringsFollowTheCallersDictionary(t *testing.T) {
 		fmt.Fprintf(&want, "%0*d\n", 1+i%12, i%700)
 	}
 	content.WriteString("tag\n" + want.String())
-	dicts, calls := []*tuple.Dictionary{tuple.NewDictionary(), tuple.NewDictionary()}, 0
+	dicts := []*tuple.Dictionary{tuple.NewDictionary(), tuple.NewDictionary()}
+	calls := 0
 	options := Options{Stdin: strings.NewReader(content.String()), Dictionary: func() *tuple.Dictionary {
 		calls++
 		return dicts[calls/20%2]

@@ -24,7 +24,8 @@ type Outline struct {
 // OutlineOf walks a sample, which may end anywhere, as far as it makes sense.
 func OutlineOf(sample []byte) Outline {
 	o := Outline{seen: map[string]bool{}}
-	if start := bytes.IndexAny(sample, "{["); start >= 0 {
+	start := bytes.IndexAny(sample, "{[")
+	if start >= 0 {
 		decoder := json.NewDecoder(bytes.NewReader(sample[start:]))
 		decoder.UseNumber()
 		for o.walk(decoder, "", 0) {

@@ -1,5 +1,8 @@
 package jsonsplit
 
+// The columns' paths are merged into a trie of keys, which the parser descends beside
+// the record. A key that is not in it leads to nothing wanted, so its value is only checked.
+
 import (
 	"slices"
 	"strconv"
@@ -33,8 +36,8 @@ func isIndex(key string) bool {
 	return err == nil
 }
 
-// plant returns the tree of the places that the selectors ask for.
-func plant(selectors []endpoint.Selector) *node {
+// treeOf returns the tree of the places that the selectors ask for.
+func treeOf(selectors []endpoint.Selector) *node {
 	root := &node{}
 	for i, selector := range selectors {
 		keys := steps(selector.Name)

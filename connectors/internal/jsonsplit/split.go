@@ -25,8 +25,9 @@ type Splitter struct {
 // New returns a splitter that picks the selectors from each record.
 func New(selectors []endpoint.Selector, options endpoint.Options) *Splitter {
 	// Rows are counted by their cells, so even with no selectors a row has one.
-	sp := &Splitter{root: plant(selectors), width: max(1, len(selectors))}
-	if path := options.Text("records", ""); path != "" {
+	sp := &Splitter{root: treeOf(selectors), width: max(1, len(selectors))}
+	path := options.Text("records", "")
+	if path != "" {
 		sp.records = steps(path)
 	}
 	return sp

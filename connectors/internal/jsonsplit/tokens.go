@@ -77,7 +77,8 @@ func escape(text []byte) (r rune, size int) {
 	if len(text) < len(`\n`) {
 		return 0, 0
 	}
-	if i := strings.IndexByte(letters, text[1]); i >= 0 {
+	i := strings.IndexByte(letters, text[1])
+	if i >= 0 {
 		return rune(meanings[i]), len(`\n`)
 	}
 	return codePoint(text)
@@ -152,7 +153,8 @@ func number(text []byte, start int) int {
 		if text[first] == '-' || text[first] == '+' {
 			first++
 		}
-		if last := digits(first); last > first {
+		last := digits(first)
+		if last > first {
 			end = last
 		}
 	}

@@ -60,11 +60,15 @@ func newEPCIS(out *bufio.Writer, columns []column, schema tuple.Schema) (*epcisE
 	if err := endpoint.CheckEPCIS(schema); err != nil {
 		return nil, err
 	}
+	const (
+		uriStart     = `(?i:urn:[a-z0-9-]+:|https?://[a-z0-9.-]+(:\d+)?(/|$))`
+		uriCharacter = `([\w.~!$&'()*+,;=:@/?-]|%[0-9A-Fa-f]{2})`
+	)
 	e := &epcisEncoder{
 		out: out, latest: tuple.Null, taken: make([]bool, len(columns)),
 		steps: strings.Fields(businessSteps), dispositions: strings.Fields(dispositions),
 		transactions: strings.Fields(transactionTypes),
-		uri:          regexp.MustCompile(`^(?i:urn:[a-z0-9-]+:|https?://[a-z0-9.-]+(:\d+)?(/|$))([\w.~!$&'()*+,;=:@/?-]|%[0-9A-Fa-f]{2})*$`),
+		uri:          regexp.MustCompile("^" + uriStart + uriCharacter + "*$"),
 	}
 	for _, c := range columns {
 		e.fields = append(e.fields, endpoint.EPCISField(c.Name))
@@ -153,13 +157,15 @@ func (e *epcisEncoder) addContext(r *row) {
 	e.event.add("bizStep", e.word("bizStep", e.take(r, "bizstep"), e.steps))
 	e.event.add("disposition", e.word("disposition", e.take(r, "disposition"), e.dispositions))
 	for _, key := range []string{"readPoint", "bizLocation"} {
-		if place := e.take(r, strings.ToLower(key)); place != "" {
+		place := e.take(r, strings.ToLower(key))
+		if place != "" {
 			e.event.addRaw(key, `{"id":`+quoteUnlessEmpty(e.asURI("place", place))+"}")
 		}
 	}
 	var transactions []string
 	for _, kind := range e.transactions {
-		if id := e.take(r, kind); id != "" {
+		id := e.take(r, kind)
+		if id != "" {
 			entry := fmt.Sprintf(`{"type":%q,"bizTransaction":%s}`, kind, quoteUnlessEmpty(e.asURI(kind, id)))
 			transactions = append(transactions, entry)
 		}
@@ -187,7 +193,8 @@ func (e *epcisEncoder) tagURI(text string) string {
 		return epc.URI()
 	}
 	const leastBytes = 8 // so that a short name such as "B2" is not taken for bits
-	if raw := gs1.Bytes(text); len(raw) >= leastBytes {
+	raw := gs1.Bytes(text)
+	if len(raw) >= leastBytes {
 		return fmt.Sprintf("urn:epc:raw:%d.x%X", 8*len(raw), raw)
 	}
 	return e.asURI("thing", text)

@@ -67,7 +67,8 @@ func (t *table) measure(c int, text string) (before, after int) {
 	if !isNumeric(t.columns[c].Type) {
 		return 0, uniseg.StringWidth(text)
 	}
-	if point := strings.IndexAny(text, ".e"); point >= 0 {
+	point := strings.IndexAny(text, ".e")
+	if point >= 0 {
 		return point, len(text) - point
 	}
 	return len(text), 0

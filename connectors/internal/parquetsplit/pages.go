@@ -96,7 +96,8 @@ func (h *headers) checkSizes(header *format.PageHeader) error {
 // the codecs that begin with one.
 func (h *headers) ownClaim(header *format.PageHeader) uint64 {
 	var levels int64
-	if v2 := header.DataPageHeaderV2; header.Type == format.DataPageV2 {
+	v2 := header.DataPageHeaderV2
+	if header.Type == format.DataPageV2 {
 		if v2.V.IsCompressed.Valid && !v2.V.IsCompressed.V {
 			return 0
 		}

@@ -33,7 +33,8 @@ type Table struct {
 // damage, into one kind of error.
 func damaged(f func() error) (err error) {
 	defer func() {
-		if problem := recover(); problem != nil {
+		problem := recover()
+		if problem != nil {
 			err = fmt.Errorf("%v", problem)
 		}
 		if err != nil {
@@ -136,7 +137,9 @@ func (t *Table) isAllText(group, leaf int) (bool, error) {
 	return true, nil
 }
 
-func (t *Table) scanGroup(group int, picks []int, spellers []speller, s *sheet.Sheet, visit func() bool) (more bool, _ error) {
+func (t *Table) scanGroup(
+	group int, picks []int, spellers []speller, s *sheet.Sheet, visit func() bool,
+) (more bool, _ error) {
 	var columns []*column
 	defer func() {
 		for _, c := range columns {

@@ -101,7 +101,8 @@ func Missing(wanted string, names []string, taken []endpoint.Selector) error {
 	if meansFileName(wanted) {
 		return fmt.Errorf("there is no column %q; for the file's name, write `as @file` with no quotes", wanted)
 	}
-	if near := Nearest(wanted, names, taken); near != "" {
+	near := Nearest(wanted, names, taken)
+	if near != "" {
 		return fmt.Errorf("there is no column %q; did you mean %q?", wanted, near)
 	}
 	var listed []string

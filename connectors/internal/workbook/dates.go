@@ -94,7 +94,8 @@ func builtInMarks() map[int]string {
 		first, last int
 		mark        string
 	}{
-		{14, 17, dayMark}, {18, 22, momentMark}, {27, 36, dayMark}, {45, 47, momentMark}, {46, 46, elapsedMark}, {50, 58, dayMark},
+		{14, 17, dayMark}, {18, 22, momentMark}, {27, 36, dayMark},
+		{45, 47, momentMark}, {46, 46, elapsedMark}, {50, 58, dayMark},
 	} {
 		for id := formats.first; id <= formats.last; id++ {
 			marks[id] = formats.mark

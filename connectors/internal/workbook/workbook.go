@@ -49,7 +49,8 @@ func (t *Table) Row(line int) int {
 // suits the caller, or else the first that has cells.
 func Read(content *io.SectionReader, name string, suits func(*Table) bool) (table *Table, err error) {
 	defer func() {
-		if problem := recover(); problem != nil { // as the library meets some damage
+		problem := recover()
+		if problem != nil { // as the library meets some damage
 			err = fmt.Errorf("the workbook is damaged: %v", problem)
 		}
 	}()

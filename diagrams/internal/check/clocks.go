@@ -40,7 +40,8 @@ func (c *checker) clockTable(stream *endpoint.Source, clause *syntax.Clocks) *en
 		key := table.Schema[col]
 		field := stream.Schema().Index(key.Name)
 		if field <= 0 || stream.Fields[field].Type != key.Type {
-			c.Errorf(clause.Table.Span(), "%s needs the column %s %s, to match the key of %s", stream.Name, key.Name, key.Type, table.Name)
+			const format = "%s needs the column %s %s, to match the key of %s"
+			c.Errorf(clause.Table.Span(), format, stream.Name, key.Name, key.Type, table.Name)
 		}
 		clocks.Fields = append(clocks.Fields, field)
 	}
@@ -65,7 +66,9 @@ func (c *checker) clockTable(stream *endpoint.Source, clause *syntax.Clocks) *en
 }
 
 // clockColumn returns the function that computes a setting for each of a table's rows.
-func (c *checker) clockColumn(table *relation, setting *syntax.ClockSetting, t tuple.Type, wanted string) func(*tuple.Batch) ([]tuple.Value, error) {
+func (c *checker) clockColumn(
+	table *relation, setting *syntax.ClockSetting, t tuple.Type, wanted string,
+) func(*tuple.Batch) ([]tuple.Value, error) {
 	e := setting.Value.Expr()
 	value := c.expression(scopeOf(table), e)
 	if value == nil {

@@ -109,7 +109,8 @@ func (c *checker) amount(e *syntax.Expr) (int64, bool) {
 
 // length returns a length of time that is written as the period is.
 func (c *checker) length(e *syntax.Expr, what string) (int64, bool) {
-	switch plain := c.graph.Clock.Type == tuple.Tick; {
+	plain := c.graph.Clock.Type == tuple.Tick
+	switch {
 	case !c.clockKnown:
 		return 0, false
 	case plain && e.Kind != syntax.Number:
@@ -153,7 +154,8 @@ func (c *checker) span(e *syntax.Expr, what string) (periods, excess int64) {
 		return 0, 0
 	}
 	period := c.graph.Clock.Length
-	if periods = (length-1)/period + 1; periods > maxExtent {
+	periods = (length-1)/period + 1
+	if periods > maxExtent {
 		c.Errorf(e.Span, "%s may be at most %d periods; use a longer period", what, maxExtent)
 		return 0, 0
 	}

@@ -143,7 +143,8 @@ func (l *lowering) call(e *syntax.Expr) *scalar.Expr {
 func looksLikeAggregate(name *syntax.Name, arguments []*scalar.Expr) bool {
 	folded := source.Fold(name.String())
 	comparesSeveral := (folded == "min" || folded == "max") && len(arguments) > 1
-	return slices.Contains(measureNames(), folded) && !comparesSeveral && !slices.ContainsFunc(arguments, (*scalar.Expr).IsList)
+	takesList := slices.ContainsFunc(arguments, (*scalar.Expr).IsList)
+	return slices.Contains(measureNames(), folded) && !comparesSeveral && !takesList
 }
 
 func (l *lowering) operation(e *syntax.Expr) *scalar.Expr {
@@ -189,7 +190,8 @@ func binaryOp(spelling string) scalar.Op {
 func conjuncts(e *syntax.Expr) []*syntax.Expr {
 	var found []*syntax.Expr
 	for stack := []*syntax.Expr{e}; len(stack) > 0; {
-		e, stack = stack[len(stack)-1], stack[:len(stack)-1]
+		e = stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
 		if e.Is("and") {
 			stack = append(stack, e.Operands[1], e.Operands[0])
 		} else {

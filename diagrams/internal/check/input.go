@@ -35,7 +35,8 @@ func (c *checker) input(d *declaration) {
 	declared := runtime.Relation{Name: src.Name, Kind: runtime.Table}
 	var merge runtime.Merge
 	for i, f := range fields {
-		src.Fields, merge.Folds = append(src.Fields, f.Field), append(merge.Folds, f.fold)
+		src.Fields = append(src.Fields, f.Field)
+		merge.Folds = append(merge.Folds, f.fold)
 		if f.key {
 			declared.Key = append(declared.Key, i)
 		}
@@ -51,26 +52,36 @@ func (c *checker) input(d *declaration) {
 		merge.Exclusive = c.exclusive(d.raw, exclusive)
 		d.cleaning.Exclusive = merge.Exclusive
 	}
-	c.graph.Clean = append(c.graph.Clean, runtime.Node{Name: d.raw.Name, Plan: merge, Inputs: []runtime.ID{readings}, Outputs: []runtime.ID{d.raw.ID}})
+	c.graph.Clean = append(c.graph.Clean, runtime.Node{
+		Name: d.raw.Name, Plan: merge, Inputs: []runtime.ID{readings}, Outputs: []runtime.ID{d.raw.ID},
+	})
 	c.diagram.Inputs = append(c.diagram.Inputs, Input{Name: src.Name, Relation: readings, Source: src})
 }
 
 // stream adds a stream's relations, and returns that of its readings.
 func (c *checker) stream(d *declaration, r runtime.Relation, hasProb bool) runtime.ID {
-	name, prob := r.Name, ""
-	r.Name, r.Kind = "Readings("+name+")", runtime.Readings
+	name := r.Name
+	prob := ""
+	r.Name = "Readings(" + name + ")"
+	r.Kind = runtime.Readings
 	readings := c.graph.Add(r)
-	if last := len(r.Schema) - 1; hasProb {
-		prob, r.Schema = r.Schema[last].Name, r.Schema[:last:last]
+	if hasProb {
+		last := len(r.Schema) - 1
+		prob = r.Schema[last].Name
+		r.Schema = r.Schema[:last:last]
 	}
 	add := func(relationName string, kind runtime.Kind) *relation {
-		r.Name, r.Kind = relationName, kind
+		r.Name = relationName
+		r.Kind = kind
 		added := c.relation(r)
-		added.qualifier, added.prob, added.aligned = name, prob, len(r.Key) > 0
+		added.qualifier = name
+		added.prob = prob
+		added.aligned = len(r.Key) > 0
 		return added
 	}
 	if d.cleaned {
-		d.raw, d.relation = add("Raw("+name+")", runtime.Raw), add(name, runtime.Cleaned)
+		d.raw = add("Raw("+name+")", runtime.Raw)
+		d.relation = add(name, runtime.Cleaned)
 	} else {
 		d.raw = add(name, runtime.Raw)
 		d.relation = d.raw
@@ -82,7 +93,8 @@ func (c *checker) stream(d *declaration, r runtime.Relation, hasProb bool) runti
 func (c *checker) inputClauses(d *declaration, src *endpoint.Source) (exclusive *syntax.InputClause) {
 	given := once{}
 	for _, clause := range d.statement.Input.Clauses {
-		switch keyword := clause.Keyword(); {
+		keyword := clause.Keyword()
+		switch {
 		case !c.first(given, keyword, clause.Head()):
 		case clause.From != nil:
 			src.Location = c.location(clause.From)
@@ -141,12 +153,14 @@ func (c *checker) fitStream(in *syntax.Input, times, plain, probs []field) bool 
 	keyed := slices.ContainsFunc(plain, func(f field) bool { return f.key })
 	for _, f := range slices.Concat(plain, probs) {
 		if f.fold != runtime.FoldLast && !keyed {
-			c.Errorf(f.syntax.Name.Span(), "%s says how readings merge, but they merge only in a stream with a key column", f.Name)
+			const format = "%s says how readings merge, but they merge only in a stream with a key column"
+			c.Errorf(f.syntax.Name.Span(), format, f.Name)
 		}
 	}
 	switch {
 	case len(times) > 1:
-		c.Errorf(times[1].syntax.Type.Span(), "a stream has one time column, and here that is %s; declare %s as a string", times[0].Name, times[1].Name)
+		const format = "a stream has one time column, and here that is %s; declare %s as a string"
+		c.Errorf(times[1].syntax.Type.Span(), format, times[0].Name, times[1].Name)
 	case len(probs) > 1:
 		c.Errorf(probs[1].syntax.Type.Span(), "a stream has at most one prob column, and here that is %s", probs[0].Name)
 	case len(times) == 1:
@@ -205,14 +219,17 @@ func (c *checker) columnType(name *syntax.Name) (t tuple.Type, prob bool) {
 	if !known {
 		meant = name.String()
 	}
-	c.Errorf(name.Span(), "unknown type %s%s", name, hint(meant, []string{"time", "string", "int", "float", "bool", "duration", "prob"}, "the types are"))
+	types := []string{"time", "string", "int", "float", "bool", "duration", "prob"}
+	c.Errorf(name.Span(), "unknown type %s%s", name, hint(meant, types, "the types are"))
 	return tuple.Unknown, false
 }
 
 // role applies "key", or a word that says how the column's readings merge.
 func (c *checker) role(f *field, clause *syntax.ColumnClause, inTable bool) {
 	word := clause.Keyword()
-	fold := map[string]runtime.Fold{"mean": runtime.FoldMean, "min": runtime.FoldMin, "max": runtime.FoldMax, "sum": runtime.FoldSum}[word]
+	folds := map[string]runtime.Fold{
+		"mean": runtime.FoldMean, "min": runtime.FoldMin, "max": runtime.FoldMax, "sum": runtime.FoldSum,
+	}
 	switch {
 	case f.key || f.fold != runtime.FoldLast:
 		c.Errorf(clause.Span(), "a column takes only one of key, mean, min, max and sum")
@@ -225,7 +242,8 @@ func (c *checker) role(f *field, clause *syntax.ColumnClause, inTable bool) {
 	case (word == "mean" || word == "sum") && !f.Type.IsNumber() && f.Type != tuple.Unknown:
 		c.Errorf(clause.Span(), "%s needs a number, and %s is a %s", word, f.Name, f.Type)
 	default:
-		f.key, f.fold = word == "key", fold
+		f.key = word == "key"
+		f.fold = folds[word]
 	}
 }
 

@@ -55,7 +55,8 @@ const excerptReach = 100
 
 // excerpt returns a line with the characters from start to end underlined.
 func excerpt(line []rune, start, end int) string {
-	first, last := max(0, start-excerptReach), min(len(line), start+excerptReach)
+	first := max(0, start-excerptReach)
+	last := min(len(line), start+excerptReach)
 	var text, marks strings.Builder
 	if first > 0 {
 		text.WriteString("...")
@@ -64,7 +65,8 @@ func excerpt(line []rune, start, end int) string {
 	for i, r := range line[first:last] {
 		r = printable(r)
 		text.WriteRune(r)
-		if at := first + i; at < start {
+		at := first + i
+		if at < start {
 			marks.WriteString(strings.Repeat(" ", Width(string(r))))
 		} else if at < end {
 			marks.WriteString(strings.Repeat("^", Width(string(r))))
@@ -96,7 +98,8 @@ func printable(r rune) rune {
 func Width(text string) int {
 	cells := 0
 	for _, r := range text {
-		switch kind := width.LookupRune(r).Kind(); {
+		kind := width.LookupRune(r).Kind()
+		switch {
 		case unicode.Is(unicode.Mn, r):
 		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
 			cells += 2

@@ -62,7 +62,8 @@ func NewFile(name string, data []byte) *File {
 	}
 	f.Text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimLeft(string(text), "\ufeff"))
 	// Even in a comment a NUL is refused, since it is what tells UTF-16 from UTF-8.
-	if at := strings.IndexByte(f.Text, 0); at >= 0 {
+	at := strings.IndexByte(f.Text, 0)
+	if at >= 0 {
 		f.Errorf(Span{Start: at, End: at + 1}, "this is not text: it holds a NUL character")
 	}
 	return f
@@ -137,9 +138,11 @@ func (f *File) faults(findings []finding, warning bool) Faults {
 	var faults Faults
 	for i, found := range findings {
 		fault := f.place(found.Span)
-		fault.Message, fault.Warning = Printable(found.message), warning
+		fault.Message = Printable(found.message)
+		fault.Warning = warning
 		if i == maxFaults {
-			fault.Message, fault.Excerpt = fmt.Sprintf("only %d faults are listed; there are more", maxFaults), ""
+			fault.Message = fmt.Sprintf("only %d faults are listed; there are more", maxFaults)
+			fault.Excerpt = ""
 		}
 		faults = append(faults, fault)
 	}

@@ -15,11 +15,14 @@ func Fold(name string) string { return strings.ToLower(strings.ToUpper(name)) }
 func Nearest(name string, candidates []string) string {
 	name = Fold(name)
 	length := utf8.RuneCountInString(name)
+	nearest := ""
 	// One slip in three letters is close, but nothing is close to a single letter.
-	nearest, least := "", min(length, max(1, length/3)+1)
+	least := min(length, max(1, length/3)+1)
 	for _, candidate := range candidates {
-		if d := distance(name, Fold(candidate)); d < least {
-			nearest, least = candidate, d
+		d := distance(name, Fold(candidate))
+		if d < least {
+			nearest = candidate
+			least = d
 		}
 	}
 	return nearest

@@ -33,15 +33,18 @@ func (p *parser) diagnose(start, stop int) {
 		p.file.Errorf(span, "%s", p.notAStatement(start))
 	case found.EOF() || p.resumesAt(start, stop):
 		end := spanOf(p.tokens[stop-1]).End
-		p.file.Errorf(source.Span{Start: end, End: end}, "this statement is unfinished%s", p.expecting(p.tokens[start:stop]).clause("; expected "))
+		expected := p.expecting(p.tokens[start:stop]).clause("; expected ")
+		p.file.Errorf(source.Span{Start: end, End: end}, "this statement is unfinished%s", expected)
 	default:
 		p.file.Errorf(span, "%s", p.unexpected(p.tokens[start:stop], found))
 	}
 }
 
 func (p *parser) notAStatement(i int) string {
-	found, next := p.tokens[i], p.tokens[i+1]
-	if near := source.Nearest(found.Value, statementKeywords()); near != "" && !is(next, "(") {
+	found := p.tokens[i]
+	next := p.tokens[i+1]
+	near := source.Nearest(found.Value, statementKeywords())
+	if near != "" && !is(next, "(") {
 		return fmt.Sprintf("unknown statement %s; did you mean %s?", found.Value, near)
 	}
 	switch {
@@ -50,13 +53,15 @@ func (p *parser) notAStatement(i int) string {
 	case found.Type == word && is(next, "("):
 		return fmt.Sprintf("an operator's result needs a name, as in: result = %s(...)", found.Value)
 	}
-	return fmt.Sprintf("expected a statement, such as stream, table, output or name = Operator(...), but found %s", p.describe(found))
+	return "expected a statement, such as stream, table, output or name = Operator(...), but found " + p.describe(found)
 }
 
 func (p *parser) unexpected(before []lexer.Token, found lexer.Token) string {
-	expected, last := p.expecting(before), before[len(before)-1]
+	expected := p.expecting(before)
+	last := before[len(before)-1]
 	message := "unexpected " + p.describe(found)
-	switch near := source.Nearest(found.Value, expected.keywords); {
+	near := source.Nearest(found.Value, expected.keywords)
+	switch {
 	case last.Type == number && found.Type == word && isUnit(found.Value):
 		return fmt.Sprintf("%s; a duration is written like %s%s", message, last.Value, source.Fold(found.Value[:1]))
 	case is(last, "from", "to") && found.Type == word:

@@ -147,7 +147,8 @@ func Comparison(spelling string) string {
 func (m *membership) of(left *Expr) *Expr {
 	if m.Function != nil {
 		part := m.Part.Expr()
-		return &Expr{Kind: Call, Names: []*Name{m.Function}, Arguments: []Argument{{Span: left.Span, Value: left}, {Span: part.Span, Value: part}}}
+		arguments := []Argument{{Span: left.Span, Value: left}, {Span: part.Span, Value: part}}
+		return &Expr{Kind: Call, Names: []*Name{m.Function}, Arguments: arguments}
 	}
 	if m.Low != nil {
 		return operation("between", left, m.Low.Expr(), m.High.Expr())
@@ -217,15 +218,18 @@ func (o *operand) unsigned() *Expr {
 // Expr returns the constant as a tree.
 func (c *Constant) Expr() *Expr {
 	e := &Expr{Span: c.Span(), Text: c.Spelling}
-	switch last := c.Tokens[len(c.Tokens)-1]; {
+	last := c.Tokens[len(c.Tokens)-1]
+	switch {
 	case last.Type == number:
 		e.Kind = Number
 	case last.Type == duration:
 		e.Kind = Duration
 	case last.Type == text:
-		e.Kind, e.Text = Text, unquote(c.Spelling)
+		e.Kind = Text
+		e.Text = unquote(c.Spelling)
 	case is(last, "true", "false"):
-		e.Kind, e.Text = Bool, c.Keyword()
+		e.Kind = Bool
+		e.Text = c.Keyword()
 	}
 	return e
 }

@@ -66,7 +66,8 @@ func (p *printer) runs(pick func(*Statement) (lexer.Token, bool)) [][]int {
 	previous := -1 // the line of the statement before, if it is in a run
 	for _, s := range p.tree.Statements {
 		token, ok := pick(s)
-		first, at := p.fell[s.Head().Start].line, p.fell[token.Pos.Offset]
+		first := p.fell[s.Head().Start].line
+		at := p.fell[token.Pos.Offset]
 		if !ok || at.line != first || at.column > lastAligned {
 			previous = -1
 			continue
@@ -74,7 +75,8 @@ func (p *printer) runs(pick func(*Statement) (lexer.Token, bool)) [][]int {
 		if previous < 0 || slices.ContainsFunc(p.lines[previous:first], (*line).isBlank) {
 			runs = append(runs, nil)
 		}
-		runs[len(runs)-1], previous = append(runs[len(runs)-1], token.Pos.Offset), first
+		runs[len(runs)-1] = append(runs[len(runs)-1], token.Pos.Offset)
+		previous = first
 	}
 	return runs
 }
@@ -99,10 +101,12 @@ func (l *line) write(text string) {
 func join(lines []*line) string {
 	aligns := func(l *line) bool { return l.comment != "" && l.width > 0 && l.width <= lastAligned }
 	var out strings.Builder
-	column, runEnd := 0, 0
+	column := 0
+	runEnd := 0
 	for i, l := range lines {
 		if i >= runEnd {
-			for column, runEnd = 0, i; runEnd < len(lines) && aligns(lines[runEnd]); runEnd++ {
+			column = 0
+			for runEnd = i; runEnd < len(lines) && aligns(lines[runEnd]); runEnd++ {
 				column = max(column, lines[runEnd].width)
 			}
 		}

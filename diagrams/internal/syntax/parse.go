@@ -23,7 +23,8 @@ type Tree struct {
 }
 
 var grammar = sync.OnceValue(func() *participle.Parser[Statement] {
-	return participle.MustBuild[Statement](participle.Lexer(definition{}), participle.CaseInsensitive("Word"), participle.UseLookahead(0))
+	return participle.MustBuild[Statement](
+		participle.Lexer(definition{}), participle.CaseInsensitive("Word"), participle.UseLookahead(0))
 })
 
 // definition tells participle the kinds of token.
@@ -159,10 +160,12 @@ func checkBlocks(file *source.File, statements []*Statement) {
 		case s.isRule():
 			continue
 		case !s.Close && open != nil:
-			file.Errorf(s.Head(), "a clean block holds only domain, track and constraint; close the one on line %d with }", file.Line(open.Span()))
+			const format = "a clean block holds only domain, track and constraint; close the one on line %d with }"
+			file.Errorf(s.Head(), format, file.Line(open.Span()))
 			return
 		}
-		if open = nil; s.Open {
+		open = nil
+		if s.Open {
 			open = s
 		}
 	}

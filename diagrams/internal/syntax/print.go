@@ -49,7 +49,9 @@ func newPrinter(tree *Tree) *printer {
 }
 
 func (p *printer) print() {
-	p.lines, p.comments, p.lastLine = nil, p.tree.comments, 0
+	p.lines = nil
+	p.comments = p.tree.comments
+	p.lastLine = 0
 	indent := 0
 	for _, s := range p.tree.Statements {
 		first := s.Tokens[0]
@@ -90,24 +92,30 @@ func (p *printer) commentsBefore(offset, indent int, keepBlanks bool) {
 			}
 			p.newLine(indent)
 		}
-		p.line().comment, p.lastLine = strings.TrimRightFunc(c.Value, unicode.IsSpace), c.Pos.Line
+		p.line().comment = strings.TrimRightFunc(c.Value, unicode.IsSpace)
+		p.lastLine = c.Pos.Line
 	}
 }
 
+// statement prints a token at a time. It breaks the line where the author did, after a
+// comment and before a constraint's clause, and the innermost open bracket gives the indent.
 func (p *printer) statement(s *Statement, indent int) {
 	p.newLine(indent)
 	p.put(s.Tokens[0], p.spelling(s.Tokens[0], false), indent)
 	open := []bracket{{inner: indent + indentStep}}
 	for i := 1; i < len(s.Tokens); i++ {
-		token, top := s.Tokens[i], &open[len(open)-1]
-		isClause := s.Constraint != nil && len(open) == 1 && p.isKeyword(token) && is(token, "forall", "check", "confidence", "else")
+		token := s.Tokens[i]
+		top := &open[len(open)-1]
+		inConstraint := s.Constraint != nil && len(open) == 1 // and in none of its brackets
+		isClause := inConstraint && p.isKeyword(token) && is(token, "forall", "check", "confidence", "else")
 		indent := top.inner
-		if s.Constraint != nil && len(open) == 1 && !isClause && !is(token, "where") {
+		if inConstraint && !isClause && !is(token, "where") {
 			indent += indentStep
 		}
 		p.commentsBefore(token.Pos.Offset, indent, false)
 		if is(token, ")", "]") {
-			indent, open = top.outer, open[:len(open)-1]
+			indent = top.outer
+			open = open[:len(open)-1]
 		}
 		column := p.line().width
 		if isClause || p.line().comment != "" || token.Pos.Line > p.lastLine && !s.Open {
@@ -141,7 +149,8 @@ func (p *printer) opened(first lexer.Token) bracket {
 func (p *printer) put(token lexer.Token, spelling string, column int) {
 	l := p.line()
 	l.write(strings.Repeat(" ", column-l.width) + spelling)
-	p.fell[token.Pos.Offset], p.lastLine = spot{len(p.lines) - 1, column}, token.Pos.Line
+	p.fell[token.Pos.Offset] = spot{len(p.lines) - 1, column}
+	p.lastLine = token.Pos.Line
 }
 
 func (p *printer) isKeyword(token lexer.Token) bool {

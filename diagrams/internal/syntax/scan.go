@@ -47,7 +47,8 @@ func scan(text string) *scanner {
 	for s.skipSpace(); s.at < len(text); s.skipSpace() {
 		kind, length, fault := s.measure(text[s.at:])
 		if fault != "" {
-			kind, s.explanation[s.at] = invalid, fault
+			kind = invalid
+			s.explanation[s.at] = fault
 		}
 		s.emit(kind, length)
 	}
@@ -61,8 +62,10 @@ func (s *scanner) skipSpace() {
 		if !unicode.IsSpace(r) {
 			return
 		}
-		if s.at += size; r == '\n' {
-			s.line, s.lineStart = s.line+1, s.at
+		s.at += size
+		if r == '\n' {
+			s.line++
+			s.lineStart = s.at
 		}
 	}
 }
@@ -94,7 +97,8 @@ func (s *scanner) measure(rest string) (kind lexer.TokenType, length int, fault 
 	case first == '@' && prefixLength(rest[1:], inWord) > 0:
 		return part, 1 + prefixLength(rest[1:], inWord), ""
 	case first == '`':
-		if length, fault = measureQuoted(rest); fault == "" {
+		length, fault = measureQuoted(rest)
+		if fault == "" {
 			fault = checkName(rest[1 : length-1])
 		}
 		return quotedName, length, fault
@@ -137,7 +141,8 @@ func measureNumber(rest string) (kind lexer.TokenType, length int, fault string)
 	}
 	inNumber := func(r rune) bool { return r == '.' || inWord(r) }
 	length = prefixLength(rest, inNumber)
-	if strings.ContainsAny(rest[length-1:length], "eE") && isDigit(rest, length+1) && strings.ContainsAny(rest[length:length+1], "+-") {
+	endsInE := strings.ContainsAny(rest[length-1:length], "eE")
+	if endsInE && isDigit(rest, length+1) && strings.ContainsAny(rest[length:length+1], "+-") {
 		length += 1 + prefixLength(rest[length+1:], inNumber)
 	}
 	if isDecimal(rest[:length]) {

@@ -21,7 +21,8 @@ func collect[T Name | Range](s *Statement) []*T {
 			}
 		case reflect.Struct:
 			for i := range v.NumField() {
-				if field := v.Field(i); field.Type() != reflect.TypeFor[Place]() {
+				field := v.Field(i)
+				if field.Type() != reflect.TypeFor[Place]() {
 					visit(field)
 				}
 			}

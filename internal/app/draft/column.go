@@ -82,7 +82,8 @@ func (c *column) isIdentifier() bool {
 	const nouns = "id uid guid tag tagid tagcode code epc tid pit pittag rfid serial sn mac imei barcode gtin ean upc sku " +
 		"transmitter receiver device logger badge card"
 	words := c.words()
-	if n := len(words); n > 1 && slices.Contains([]string{"number", "num", "no", "nr", "dec", "hex"}, words[n-1]) {
+	n := len(words)
+	if n > 1 && slices.Contains([]string{"number", "num", "no", "nr", "dec", "hex"}, words[n-1]) {
 		words = words[:n-1]
 	}
 	isNamed := slices.Contains(strings.Fields(nouns), words[len(words)-1]) || words[0] == "id"

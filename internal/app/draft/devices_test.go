@@ -106,7 +106,8 @@ func TestDraftsOfDevices(t *testing.T) {
 func TestADraftSuitsAnotherLoggersFile(t *testing.T) {
 	drafted, err := Diagram(t.Context(), examples+"hobo/attic.csv", nil)
 	testkit.Must(t, err)
-	if rows := rowsOf(t, drafted, examples+"hobo/cellar.csv"); !strings.HasPrefix(rows, "2026-06-21T16:00:00Z|1|11.5|\n") {
+	rows := rowsOf(t, drafted, examples+"hobo/cellar.csv")
+	if !strings.HasPrefix(rows, "2026-06-21T16:00:00Z|1|11.5|\n") {
 		t.Errorf("got\n%s", rows)
 	}
 }

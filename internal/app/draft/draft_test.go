@@ -39,7 +39,8 @@ func TestDraftsRun(t *testing.T) {
 }
 
 func TestAFileWithNoTimeIsATable(t *testing.T) {
-	if text := draftOf(t, "shelves.csv", "shelf,capacity\nS1,10\n"); !strings.Contains(text, "table shelves(") {
+	text := draftOf(t, "shelves.csv", "shelf,capacity\nS1,10\n")
+	if !strings.Contains(text, "table shelves(") {
 		t.Errorf("got\n%s", text)
 	}
 }

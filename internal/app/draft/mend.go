@@ -109,7 +109,8 @@ func (d *draft) mendFor(t *trial) (changed bool) {
 		return d.chooseDecimal(t.ambiguous)
 	}
 	for _, c := range d.columns {
-		if samples := t.samples[c.name]; samples != nil && c.typeName != "time" && c.typeName != "string" {
+		samples := t.samples[c.name]
+		if samples != nil && c.typeName != "time" && c.typeName != "string" {
 			c.loosen(samples)
 			changed = true
 		}

@@ -59,7 +59,8 @@ func (d *draft) time() *column {
 func (d *draft) timeByArrival() {
 	d.period = "1s by arrival"
 	d.columns = slices.Insert(d.columns, 0, &column{name: d.freeName("t"), typeName: "time"})
-	d.doubt("No key looks like a time, so each message takes that of its arrival. For data that never changes, declare a table.")
+	d.doubt("No key looks like a time, so each message takes that of its arrival. " +
+		"For data that never changes, declare a table.")
 }
 
 func (c *column) isNamedAsTime() bool {
@@ -125,6 +126,7 @@ func (d *draft) chooseZone(c *column) {
 		c.options["timezone"] = endpoint.Literal{Text: zone}
 		d.doubt("%s in the header was taken for %s.", c.Abbreviation, zone)
 	default:
-		d.doubt(`The times do not say their zone, so they are read as UTC. For local times add a line such as: timezone "Europe/Warsaw"`)
+		d.doubt(`The times do not say their zone, so they are read as UTC. ` +
+			`For local times add a line such as: timezone "Europe/Warsaw"`)
 	}
 }

@@ -150,7 +150,8 @@ func checkTimeFormat(value Literal) error {
 		seen += format[i : i+1]
 	}
 	if !strings.ContainsAny(seen, "YyF") {
-		return errors.New(`must be "unix", "unix_ms", "unix_us", "unix_ns", "excel" or a pattern with a year, such as "%d/%m/%Y %H:%M:%S"`)
+		return errors.New(`must be "unix", "unix_ms", "unix_us", "unix_ns", "excel" ` +
+			`or a pattern with a year, such as "%d/%m/%Y %H:%M:%S"`)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package scalar
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -105,11 +106,9 @@ func logic(op Op, args ...*Expr) (*Expr, error) {
 }
 
 func (b *Builder) compare(op Op, x, y *Expr) (*Expr, error) {
-	if e := b.compareSpan(op, x, y); e != nil {
-		return e, nil
-	}
-	if e := b.compareSpan(op.Mirror(), y, x); e != nil {
-		return e, nil
+	inPeriods := cmp.Or(b.compareSpan(op, x, y), b.compareSpan(op.Mirror(), y, x))
+	if inPeriods != nil {
+		return inPeriods, nil
 	}
 	args, err := b.comparable(b.ByPeriod && (op == Eq || op == Ne), x, y)
 	if err != nil {

@@ -39,10 +39,14 @@ func (w *writer) call(name string, args ...*Expr) *Expr { return w.keep(w.Call(n
 func span(d time.Duration) *Expr { return NewLiteral(tuple.Duration, tuple.Value(d)) }
 
 func TestTimesInConstraintsBecomePeriodBounds(t *testing.T) {
-	w, k := timestamps(), ticks()
-	w.ByPeriod, k.ByPeriod = true, true
-	s, other := NewColumn(0, 0, "S.t", tuple.Timestamp), NewColumn(1, 0, "T.t", tuple.Timestamp)
-	tick, otherTick := NewColumn(0, 0, "S.t", tuple.Tick), NewColumn(1, 0, "T.t", tuple.Tick)
+	w := timestamps()
+	k := ticks()
+	w.ByPeriod = true
+	k.ByPeriod = true
+	s := NewColumn(0, 0, "S.t", tuple.Timestamp)
+	other := NewColumn(1, 0, "T.t", tuple.Timestamp)
+	tick := NewColumn(0, 0, "S.t", tuple.Tick)
+	otherTick := NewColumn(1, 0, "T.t", tuple.Tick)
 	age := w.op(w.Now(), Sub, s)
 	for _, c := range []struct {
 		e     *Expr
@@ -74,7 +78,8 @@ func TestTimesInConstraintsBecomePeriodBounds(t *testing.T) {
 }
 
 func TestTypeErrorsSayWhatToDo(t *testing.T) {
-	name, at := NewColumn(0, 1, "name", tuple.String), NewColumn(0, 0, "t", tuple.Timestamp)
+	name := NewColumn(0, 1, "name", tuple.String)
+	at := NewColumn(0, 0, "t", tuple.Timestamp)
 	for want, build := range map[string]func(w *writer){
 		"cannot compare a string and an int; convert": func(w *writer) { w.op(name, Eq, NewInt(1)) },
 		`"and" needs true or false, not a string`:     func(w *writer) { w.op(NewBool(true), And, name) },
@@ -93,7 +98,8 @@ func TestTypeErrorsSayWhatToDo(t *testing.T) {
 		},
 	} {
 		w := timestamps()
-		if build(w); w.err == nil || !strings.Contains(w.err.Error(), want) {
+		build(w)
+		if w.err == nil || !strings.Contains(w.err.Error(), want) {
 			t.Errorf("got error %v, want %s", w.err, want)
 		}
 	}
@@ -101,9 +107,13 @@ func TestTypeErrorsSayWhatToDo(t *testing.T) {
 
 func TestInspection(t *testing.T) {
 	w := ticks()
-	a, b, c := NewColumn(0, 2, "a", tuple.Int), NewColumn(2, 1, "b", tuple.Float), NewColumn(0, 1, "c", tuple.Int)
+	a := NewColumn(0, 2, "a", tuple.Int)
+	b := NewColumn(2, 1, "b", tuple.Float)
+	c := NewColumn(0, 1, "c", tuple.Int)
 	e := w.op(w.op(a, Eq, b), And, w.keep(w.Between(w.op(w.op(a, Add, c), Mul, c), NewInt(1), NewProb(3, "p"))))
-	if got, want := Conjoin(e.Conjuncts()...).String(), "a = b and (a + c) * c >= 1 and (a + c) * c <= p"; got != want {
+	got := Conjoin(e.Conjuncts()...).String()
+	want := "a = b and (a + c) * c >= 1 and (a + c) * c <= p"
+	if got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	if !slices.Equal(e.Sources(), []int{0, 2, 3}) || !slices.Equal(e.Columns(0), []int{1, 2}) || e.Uses(Now) {

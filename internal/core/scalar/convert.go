@@ -145,12 +145,15 @@ func ParseTimestamp(text string, zone *time.Location) (tuple.Value, error) {
 		time.RFC3339, "2006-01-02 15:04:05Z07:00", "2006-01-02T15:04:05", time.DateTime,
 		"2006-01-02T15:04", "2006-01-02 15:04", time.DateOnly,
 	} {
-		if t, err := time.ParseInLocation(layout, text, zone); err == nil {
-			if v := TimeValue(t); v != tuple.Null {
-				return v, nil
-			}
+		t, err := time.ParseInLocation(layout, text, zone)
+		if err != nil {
+			continue
+		}
+		v := TimeValue(t)
+		if v == tuple.Null {
 			return tuple.Null, fmt.Errorf("%q is outside the years 1678 to 2261", text)
 		}
+		return v, nil
 	}
 	return tuple.Null, fmt.Errorf(`%q is not a time; write one as "2026-03-01 12:00:00"`, text)
 }

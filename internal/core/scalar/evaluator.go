@@ -65,7 +65,8 @@ func (ev *Evaluator) Eval(in Input) ([]tuple.Value, error) {
 // that is large enough.
 func (ev *Evaluator) Select(dst []int32, in Input) ([]int32, error) {
 	values, err := ev.Borrow(in)
-	dst, n := reuse.Resized(dst, len(values)), 0
+	dst = reuse.Resized(dst, len(values))
+	n := 0
 	for i, v := range values {
 		dst[n] = int32(i)
 		n += int(v & 1) // True is odd; False and Null are even
@@ -78,7 +79,8 @@ func (ev *Evaluator) Borrow(in Input) ([]tuple.Value, error) {
 	if in.Len == 0 {
 		return nil, nil
 	}
-	ev.in, ev.err = in, nil
+	ev.in = in
+	ev.err = nil
 	values := ev.root(nil)
 	ev.in = Input{}
 	if ev.err != nil {
@@ -145,7 +147,8 @@ func (ev *Evaluator) constant(value func() tuple.Value) kernel {
 func (ev *Evaluator) column(e *Expr) kernel {
 	var out []tuple.Value
 	return func([]bool) []tuple.Value {
-		source, n := ev.in.Sources[e.Source], ev.in.Len
+		source := ev.in.Sources[e.Source]
+		n := ev.in.Len
 		column := source.Batch.Cols[e.Col]
 		if source.Rows == nil {
 			return column[:n:n]
@@ -175,7 +178,8 @@ func (ev *Evaluator) probability(e *Expr) kernel {
 }
 
 func (ev *Evaluator) unary(e *Expr) kernel {
-	arg, loop := ev.compile(e.Args[0]), unaryLoop(e)
+	arg := ev.compile(e.Args[0])
+	loop := unaryLoop(e)
 	var out []tuple.Value
 	return func(wanted []bool) []tuple.Value {
 		out = reuse.Resized(out, ev.in.Len)
@@ -185,11 +189,13 @@ func (ev *Evaluator) unary(e *Expr) kernel {
 }
 
 func (ev *Evaluator) binary(e *Expr) kernel {
-	left, right := ev.compile(e.Args[0]), ev.compile(e.Args[1])
+	left := ev.compile(e.Args[0])
+	right := ev.compile(e.Args[1])
 	var out []tuple.Value
 	return func(wanted []bool) []tuple.Value {
 		out = reuse.Resized(out, ev.in.Len)
-		x, y := left(wanted), right(wanted)
+		x := left(wanted)
+		y := right(wanted)
 		switch {
 		case e.Op.IsComparison():
 			compareColumns(e.Op, e.Args[0].Type, ev.in.Dict, out, x, y)

@@ -68,9 +68,12 @@ func lowered(e *Expr, count *int) string {
 	for i, arg := range e.Args {
 		name := fmt.Sprintf("v%d_%d", id, i)
 		lets += fmt.Sprintf("let %s = %s; ", name, lowered(arg, count))
-		names, nulls = append(names, name), append(nulls, name+" == nil")
+		names = append(names, name)
+		nulls = append(nulls, name+" == nil")
 	}
-	x, y, anyNull := names[0], names[len(names)-1], strings.Join(nulls, " || ")
+	x := names[0]
+	y := names[len(names)-1]
+	anyNull := strings.Join(nulls, " || ")
 	strict := func(s string) string { return fmt.Sprintf("(%s ? nil : (%s))", anyNull, s) }
 	infix := x + " " + e.Op.String() + " " + y
 	var body string
@@ -110,7 +113,9 @@ func lowered(e *Expr, count *int) string {
 func environment(e *Expr, in Input, position int) map[string]any {
 	var leaves []any
 	for n := range e.Nodes() {
-		v, source, row := tuple.Null, in.Sources[n.Source], position
+		v := tuple.Null
+		source := in.Sources[n.Source]
+		row := position
 		if source.Rows != nil {
 			row = int(source.Rows[position])
 		}
@@ -122,7 +127,8 @@ func environment(e *Expr, in Input, position int) map[string]any {
 		case Prob:
 			v = tuple.FloatValue(source.P[row])
 		}
-		if leaves = append(leaves, nil); v != tuple.Null {
+		leaves = append(leaves, nil)
+		if v != tuple.Null {
 			leaves[len(leaves)-1] = toExpr(n.Type, v, in.Dict, time.UTC)
 		}
 	}
@@ -165,7 +171,8 @@ func (g generator) literal(t tuple.Type) *Expr {
 
 func (g generator) expr(t tuple.Type, depth int) *Expr {
 	sub := func(t tuple.Type) *Expr { return g.expr(t, depth-1) }
-	switch choice := g.IntN(12); {
+	choice := g.IntN(12)
+	switch {
 	case depth == 0 && choice < 4:
 		return g.literal(t)
 	case depth == 0 && choice == 4 && t == tuple.Float:
@@ -215,7 +222,8 @@ func (g generator) input() Input {
 
 func BenchmarkSelect(b *testing.B) {
 	const n = 4096
-	w, column := ticks(), make([]tuple.Value, n)
+	w := ticks()
+	column := make([]tuple.Value, n)
 	for i := range column {
 		column[i] = tuple.Value(rand.IntN(100))
 	}
@@ -227,7 +235,8 @@ func BenchmarkSelect(b *testing.B) {
 		w.op(w.call("abs", x), Gt, NewInt(50)),
 	} {
 		b.Run(e.String(), func(b *testing.B) {
-			ev, rows := NewEvaluator(e), []int32(nil)
+			ev := NewEvaluator(e)
+			rows := []int32(nil)
 			for b.Loop() {
 				rows, _ = ev.Select(rows, in)
 			}

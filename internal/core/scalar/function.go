@@ -41,11 +41,13 @@ var ErrUnknownFunction = errors.New("unknown function")
 // Call applies the named function, in any letter case. That includes now, if and
 // coalesce. A program's own function hides a built-in one of its name.
 func (b *Builder) Call(name string, args ...*Expr) (*Expr, error) {
-	if custom := named(b.Functions, name); custom != nil {
+	custom := named(b.Functions, name)
+	if custom != nil {
 		return b.overload(custom, args)
 	}
 	takesList := slices.ContainsFunc(args, (*Expr).IsList)
-	switch lower := strings.ToLower(name); {
+	lower := strings.ToLower(name)
+	switch {
 	case lower == "now" && len(args) > 0:
 		return nil, errors.New("now takes no arguments")
 	case lower == "now":
@@ -134,7 +136,8 @@ func (b *Builder) overload(functions []*Function, args []*Expr) (*Expr, error) {
 func noOverload(functions []*Function, args []*Expr) error {
 	givenList := slices.ContainsFunc(args, (*Expr).IsList)
 	unlike := func(f *Function) bool { return slices.ContainsFunc(f.Params, isList) != givenList }
-	if alike := slices.DeleteFunc(slices.Clone(functions), unlike); len(alike) > 0 {
+	alike := slices.DeleteFunc(slices.Clone(functions), unlike)
+	if len(alike) > 0 {
 		functions = alike
 	}
 	var forms []string

@@ -17,7 +17,9 @@ import (
 func TestEveryBuiltIn(t *testing.T) {
 	w := timestamps()
 	w.Clock.Zone = time.FixedZone("", 3600)
-	s, n, f := NewString, NewInt, NewFloat
+	s := NewString
+	n := NewInt
+	f := NewFloat
 	sunday := w.call("date", s("2026-03-01 00:04:05"))
 	list := func(elements ...*Expr) *Expr { return w.keep(w.List(elements...)) }
 	parts := w.call("split", s("b, a,10,b,2.5"), s(","))
@@ -160,7 +162,8 @@ func TestAFailureShowsTheWholeCallWithItsValues(t *testing.T) {
 	e := w.call("matches", w.call("upper", pattern), w.call("first", w.keep(w.List(NewNull(), pattern))))
 	batch := &tuple.Batch{Cols: [][]tuple.Value{{dict.Intern("[")}}}
 	_, err := NewEvaluator(e).Eval(Input{Len: 1, Dict: dict, Sources: []Source{{Batch: batch}}})
-	if want := `matches(upper("["), first([null, "["])): error parsing regexp`; !strings.HasPrefix(fmt.Sprint(err), want) {
+	want := `matches(upper("["), first([null, "["])): error parsing regexp`
+	if !strings.HasPrefix(fmt.Sprint(err), want) {
 		t.Errorf("got %v, want %s", err, want)
 	}
 }
@@ -210,11 +213,13 @@ func TestAWholeTreeAgreesWithItsCalls(t *testing.T) {
 }
 
 func TestCallsAreGuardedAndRemembered(t *testing.T) {
-	w, calls := ticks(), 0
+	w := ticks()
+	calls := 0
 	w.Functions = []*Function{{
 		Name: "even", Params: []tuple.Type{tuple.Int}, Result: tuple.Bool,
 		Apply: func(args []tuple.Value, _ *tuple.Dictionary) (tuple.Value, error) {
-			if calls++; args[0] < 0 {
+			calls++
+			if args[0] < 0 {
 				return 0, errors.New("negative")
 			}
 			return tuple.BoolValue(args[0]%2 == 0), nil

@@ -87,7 +87,8 @@ func (e *Expr) Equality() (x, y *Expr, ok bool) {
 // Replace returns e with each node for which with returns an expression, of
 // the same type, replaced by it. Where with returns nil, it looks deeper.
 func (e *Expr) Replace(with func(*Expr) *Expr) *Expr {
-	if replaced := with(e); replaced != nil {
+	replaced := with(e)
+	if replaced != nil {
 		return replaced
 	}
 	out := *e
@@ -111,9 +112,12 @@ type PeriodBound struct {
 // or with another column's, however it was spelt: "S.t >= now() - 5" and
 // "now() - S.t <= 5" give the same answer.
 func (e *Expr) PeriodBound() (PeriodBound, bool) {
-	var sum periodSum
-	if !e.Op.IsComparison() || !sum.add(e.Args[0], 1) || !sum.add(e.Args[1], -1) ||
-		len(sum.plus) != 1 || len(sum.minus) != 1 {
+	if !e.Op.IsComparison() {
+		return PeriodBound{}, false
+	}
+	var sum periodSum // of the left side less the right
+	isSum := sum.add(e.Args[0], 1) && sum.add(e.Args[1], -1)
+	if !isSum || len(sum.plus) != 1 || len(sum.minus) != 1 {
 		return PeriodBound{}, false
 	}
 	bound := PeriodBound{Left: sum.plus[0], Right: sum.minus[0], Op: e.Op, Offset: -sum.constant}

@@ -106,7 +106,8 @@ func extractor() application {
 	var latest atomic.Pointer[regexp.Regexp]
 	return func(args []tuple.Value, dict *tuple.Dictionary) (tuple.Value, error) {
 		pattern := latest.Load()
-		if source := dict.Text(args[1]); pattern == nil || pattern.String() != source {
+		source := dict.Text(args[1])
+		if pattern == nil || pattern.String() != source {
 			compiled, err := regexp.Compile(source)
 			if err != nil {
 				return tuple.Null, err

@@ -24,7 +24,9 @@ func (ev *Evaluator) branch(e *Expr, matters func(earlier tuple.Value) bool) bra
 	}
 }
 
-// connective computes "and" and "or" in SQL's logic of three values.
+// connective computes "and" and "or" in SQL's logic of three values. The result is the
+// stronger operand, where the decisive value beats null and null beats the other.
+// A table of all pairs gives it with no branch.
 func (ev *Evaluator) connective(e *Expr) kernel {
 	decisive := tuple.BoolValue(e.Op == Or)
 	left := ev.compile(e.Args[0])
@@ -35,7 +37,8 @@ func (ev *Evaluator) connective(e *Expr) kernel {
 	var table [16]tuple.Value
 	for _, v := range []tuple.Value{1 - decisive, tuple.Null, decisive} { // weakest first
 		for other := range uint64(4) {
-			table[code(v)<<2|other], table[other<<2|code(v)] = v, v
+			table[code(v)<<2|other] = v
+			table[other<<2|code(v)] = v
 		}
 	}
 
@@ -110,7 +113,8 @@ func (ev *Evaluator) membership(e *Expr) kernel {
 		}
 		for _, other := range others {
 			for i, v := range other(wanted) {
-				if equal := unlessNull(tuple.BoolValue(x[i] == v), x[i], v); equal != tuple.False && out[i] != tuple.True {
+				equal := unlessNull(tuple.BoolValue(x[i] == v), x[i], v)
+				if equal != tuple.False && out[i] != tuple.True {
 					out[i] = equal
 				}
 			}
@@ -133,7 +137,8 @@ func (s *constantSet) find(values []tuple.Value, dict *tuple.Dictionary) []int32
 		for i, item := range s.items {
 			column[i] = item.valueIn(dict)
 		}
-		s.keys, s.dict = tuple.NewKeys(1), dict
+		s.keys = tuple.NewKeys(1)
+		s.dict = dict
 		s.keys.Add(nil, [][]tuple.Value{column}, len(column))
 	}
 	s.numbers = s.keys.Find(s.numbers, [][]tuple.Value{values}, len(values))

@@ -35,7 +35,8 @@ func unaryLoop(e *Expr) func(out, x []tuple.Value) {
 		}
 	case Cast:
 		return func(out, x []tuple.Value) {
-			from, to := e.Args[0].Type, e.Type
+			from := e.Args[0].Type
+			to := e.Type
 			for i, v := range x {
 				out[i] = CastValue(v, from, to)
 			}
@@ -54,10 +55,12 @@ func unaryLoop(e *Expr) func(out, x []tuple.Value) {
 // byRuns applies f once to each run of equal values, as times tend to come.
 func byRuns(f func(tuple.Value) tuple.Value) func(out, x []tuple.Value) {
 	return func(out, x []tuple.Value) {
-		last, result := tuple.Null, tuple.Null
+		last := tuple.Null
+		result := tuple.Null
 		for i, v := range x {
 			if v != last && v != tuple.Null {
-				last, result = v, f(v)
+				last = v
+				result = f(v)
 			}
 			out[i] = unlessNull(result, v, v)
 		}
@@ -77,7 +80,8 @@ func compareColumns(op Op, t tuple.Type, dict *tuple.Dictionary, out, x, y []tup
 		x, y = y, x
 	}
 	flip := tuple.BoolValue(op == Ne || op == Le || op == Ge)
-	out, y = out[:len(x)], y[:len(x)]
+	out = out[:len(x)]
+	y = y[:len(x)]
 	switch {
 	case op == Eq || op == Ne:
 		for i, v := range x {
@@ -100,9 +104,11 @@ func compareColumns(op Op, t tuple.Type, dict *tuple.Dictionary, out, x, y []tup
 
 // floatColumns leaves overflow and division by zero to FloatValue, which makes them null.
 func floatColumns(op Op, out, x, y []tuple.Value) {
-	out, y = out[:len(x)], y[:len(x)]
+	out = out[:len(x)]
+	y = y[:len(x)]
 	for i, v := range x {
-		f, g := v.Float(), y[i].Float()
+		f := v.Float()
+		g := y[i].Float()
 		switch op {
 		case Add:
 			f += g
@@ -121,9 +127,11 @@ func floatColumns(op Op, out, x, y []tuple.Value) {
 
 // integerColumns also serves times and durations. Overflow gives null.
 func integerColumns(op Op, out, x, y []tuple.Value) {
-	out, y = out[:len(x)], y[:len(x)]
+	out = out[:len(x)]
+	y = y[:len(x)]
 	for i, v := range x {
-		result, w := tuple.Null, y[i]
+		result := tuple.Null
+		w := y[i]
 		switch {
 		case op == Add:
 			result = add(v, w)
@@ -140,7 +148,8 @@ func integerColumns(op Op, out, x, y []tuple.Value) {
 
 func add(x, y tuple.Value) tuple.Value {
 	sum := x + y
-	if (x^sum)&(y^sum) < 0 {
+	overflows := (x^sum)&(y^sum) < 0 // its sign is neither's
+	if overflows {
 		return tuple.Null
 	}
 	return sum

@@ -124,7 +124,8 @@ func (l *lowering) leaf(e *Expr) string {
 		l.constants[name] = e.Text
 		return name
 	}
-	if i := slices.IndexFunc(l.leaves, e.sameLeaf); i >= 0 {
+	i := slices.IndexFunc(l.leaves, e.sameLeaf)
+	if i >= 0 {
 		return l.names[i]
 	}
 	name := "x" + strconv.Itoa(len(l.leaves))

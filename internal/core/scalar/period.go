@@ -20,7 +20,8 @@ func (b *Builder) Period(t *Expr) *Expr {
 	case t.isConstant(t.Type):
 		return NewInt(b.Clock.Period(t.Value))
 	case (t.Op == Add || t.Op == Sub) && t.Args[1].isConstant(t.Args[1].Type):
-		if shift := int64(t.Args[1].Value); shift%b.Clock.Length == 0 {
+		shift := int64(t.Args[1].Value)
+		if shift%b.Clock.Length == 0 {
 			return node(t.Op, tuple.Int, b.Period(t.Args[0]), NewInt(shift/b.Clock.Length))
 		}
 	}

@@ -98,7 +98,8 @@ func (b *Batch) Truncate(n int) {
 // Gather returns the tuples at the given rows, with their events and margins.
 func (b *Batch) Gather(rows []int32) *Batch {
 	out := NewBatch(b.Schema, b.Dict)
-	out.Len, out.Events = len(rows), b.Events.Gather(rows)
+	out.Len = len(rows)
+	out.Events = b.Events.Gather(rows)
 	for c, column := range b.Cols {
 		out.Cols[c] = Gather(column, rows)
 	}
@@ -132,7 +133,9 @@ func (b *Batch) In(dict *Dictionary) *Batch {
 		return b
 	}
 	out := *b
-	out.Dict, out.Cols, out.Origin = dict, slices.Clone(b.Cols), nil
+	out.Dict = dict
+	out.Cols = slices.Clone(b.Cols)
+	out.Origin = nil
 	for c, column := range b.Schema {
 		if column.Type != String {
 			continue

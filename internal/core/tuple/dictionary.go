@@ -63,10 +63,12 @@ func (d *Dictionary) InternBytes(text []byte) Value {
 func intern[T string | []byte](d *Dictionary, text T, wideHash uint64) Value {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	hash, mask := uint32(wideHash), uint32(len(d.slots)-1)
+	hash := uint32(wideHash)
+	mask := uint32(len(d.slots) - 1)
 	slot := hash & mask
 	for ; d.slots[slot].number != 0; slot = (slot + 1) & mask {
-		if e := d.slots[slot]; e.hash == hash && d.Text(Value(e.number-1)) == string(text) {
+		e := d.slots[slot]
+		if e.hash == hash && d.Text(Value(e.number-1)) == string(text) {
 			return Value(e.number - 1)
 		}
 	}
@@ -85,7 +87,8 @@ func (d *Dictionary) add(text string) Value {
 		d.slab.Grow(size)
 	}
 	d.slab.WriteString(text)
-	v, pages := Value(d.Len()), *d.pages.Load()
+	v := Value(d.Len())
+	pages := *d.pages.Load()
 	if int(v>>pageBits) == len(pages) {
 		pages = append(pages, new([pageSize]string))
 		d.pages.Store(new(pages))

@@ -16,7 +16,8 @@ func TestConcurrentInterningGivesEachTextOneNumber(t *testing.T) {
 			for i := range distinct {
 				n := (i + worker*777) % distinct
 				text := strings.Repeat("long", n%3*n%7*n/20) + strconv.Itoa(n)
-				if v := dict.Intern(text); dict.Text(v) != text || dict.InternBytes([]byte(text)) != v {
+				v := dict.Intern(text)
+				if dict.Text(v) != text || dict.InternBytes([]byte(text)) != v {
 					t.Errorf("the number of text %d does not lead back to it", n)
 					return
 				}

@@ -16,15 +16,17 @@ var stopwatch = sync.OnceValue(func() *regexp.Regexp {
 
 // ParseDuration reads 1m5.6s, 00:01:05.600 or PT1M5.6S. It returns null for other text.
 func ParseDuration(text string) Value {
-	if parts := stopwatch().FindStringSubmatch(text); parts != nil {
-		days, sign, hours, minutes, seconds := parts[1], parts[2], parts[3], parts[4], parts[5]
+	parts := stopwatch().FindStringSubmatch(text)
+	switch {
+	case parts != nil:
+		const days, sign, hours, minutes, seconds = 1, 2, 3, 4, 5 // the pattern's groups
 		const hoursPerDay = 24
-		text = sign + hours + "h" + minutes + "m" + strings.Replace(seconds, ",", ".", 1) + "s"
-		if n, err := strconv.Atoi(days); err == nil {
+		text = parts[sign] + parts[hours] + "h" + parts[minutes] + "m" + strings.Replace(parts[seconds], ",", ".", 1) + "s"
+		if n, err := strconv.Atoi(parts[days]); err == nil {
 			text += strconv.Itoa(n*hoursPerDay) + "h"
 		}
-	} else if rest, ok := strings.CutPrefix(text, "PT"); ok {
-		text = strings.ToLower(rest)
+	case strings.HasPrefix(text, "PT"):
+		text = strings.ToLower(text[len("PT"):])
 	}
 	d, err := time.ParseDuration(text)
 	if err != nil {

@@ -34,7 +34,8 @@ func AppendText(dst []byte, t Type, v Value, dict *Dictionary, zone *time.Locati
 // AppendFloat appends the shortest text that reads back as f, with an exponent
 // only where plain digits would be hard to read.
 func AppendFloat(dst []byte, f float64) []byte {
-	if size := math.Abs(f); size != 0 && (size < 1e-6 || size >= 1e21) {
+	size := math.Abs(f)
+	if size != 0 && (size < 1e-6 || size >= 1e21) {
 		return strconv.AppendFloat(dst, f, 'e', -1, 64)
 	}
 	return strconv.AppendFloat(dst, f, 'f', -1, 64)
@@ -42,7 +43,8 @@ func AppendFloat(dst []byte, f float64) []byte {
 
 func appendTick(dst []byte, ticks int64) []byte {
 	if ticks < 0 {
-		dst, ticks = append(dst, '-'), -ticks
+		dst = append(dst, '-')
+		ticks = -ticks
 	}
 	dst = strconv.AppendInt(dst, ticks/TicksPerUnit, 10)
 	fraction := ticks % TicksPerUnit

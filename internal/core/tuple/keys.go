@@ -54,7 +54,8 @@ func (k *Keys) Reset() {
 	for c := range k.cols {
 		k.cols[c] = k.cols[c][:0]
 	}
-	k.n, k.direct = 0, len(k.cols) == 1
+	k.n = 0
+	k.direct = len(k.cols) == 1
 }
 
 // Add numbers the n keys in cols, storing those that are new. It returns the
@@ -62,7 +63,8 @@ func (k *Keys) Reset() {
 func (k *Keys) Add(dst []int32, cols [][]Value, n int) []int32 {
 	dst = slices.Grow(dst[:0], n)[:n]
 	if k.direct && k.fitDirect(cols[0][:n]) {
-		slots, keys := k.slots, k.cols[0]
+		slots := k.slots
+		keys := k.cols[0]
 		for i, v := range cols[0][:n] {
 			if slots[v] == 0 {
 				keys = append(keys, v)
@@ -70,11 +72,14 @@ func (k *Keys) Add(dst []int32, cols [][]Value, n int) []int32 {
 			}
 			dst[i] = slots[v] - 1
 		}
-		k.cols[0], k.n = keys, len(keys)
+		k.cols[0] = keys
+		k.n = len(keys)
 		return dst
 	}
 	for row := range dst {
-		if k.direct || 2*k.n >= len(k.slots) || len(k.slots)&(len(k.slots)-1) != 0 {
+		isHalfFull := 2*k.n >= len(k.slots)
+		isPowerOfTwo := len(k.slots)&(len(k.slots)-1) == 0 // direct slots may be any number
+		if k.direct || isHalfFull || !isPowerOfTwo {
 			k.rehash()
 		}
 		slot := k.probe(cols, row)
@@ -132,7 +137,8 @@ func (k *Keys) rehash() {
 	}
 }
 
-// probe returns the slot that holds the key, or the free one where it belongs.
+// probe returns the slot that holds the key, or the free one where it belongs. It
+// uses Fibonacci hashing, whose top bits pick the slot, and then linear probing.
 func (k *Keys) probe(cols [][]Value, row int) int {
 	const multiplier = 0x9e3779b97f4a7c15 // 2^64 over the golden ratio
 	var hash uint64
@@ -171,6 +177,9 @@ func (g *Groups) Len() int { return max(0, len(g.Starts)-1) }
 
 // Fill sorts rows into n groups by the numbers that [Keys] gave them, reusing
 // g's memory. A row with a negative number joins no group.
+//
+// It is a counting sort. Group g is counted at starts[g+2], so that after the prefix
+// sums starts[g+1] is where g begins. Placing g's rows moves that on to where g+1 does.
 func (g *Groups) Fill(numbers []int32, n int) {
 	starts := slices.Grow(g.Starts[:0], n+2)[:n+2]
 	clear(starts)
@@ -189,5 +198,6 @@ func (g *Groups) Fill(numbers []int32, n int) {
 			starts[group+1]++
 		}
 	}
-	g.Starts, g.Rows = starts[:n+1], rows
+	g.Starts = starts[:n+1]
+	g.Rows = rows
 }

@@ -10,10 +10,12 @@ import (
 // keys through direct addressing, hashing and back.
 func randomKeys(random *rand.Rand, width int) (cols [][]Value, rows [][3]Value) {
 	spread := []int64{3, 200, 70_000, 1 << 50}[random.IntN(4)]
-	cols, rows = make([][]Value, width), make([][3]Value, random.IntN(300))
+	cols = make([][]Value, width)
+	rows = make([][3]Value, random.IntN(300))
 	for row := range rows {
 		for c := range cols {
-			if rows[row][c] = Value(random.Int64N(spread)); random.IntN(2000) == 0 {
+			rows[row][c] = Value(random.Int64N(spread))
+			if random.IntN(2000) == 0 {
 				rows[row][c] = Null
 			}
 			cols[c] = append(cols[c], rows[row][c])
@@ -25,7 +27,8 @@ func randomKeys(random *rand.Rand, width int) (cols [][]Value, rows [][3]Value) 
 func TestKeysAgreeWithAMap(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for width := range 4 {
-		keys, want := NewKeys(width), map[[3]Value]int32{}
+		keys := NewKeys(width)
+		want := map[[3]Value]int32{}
 		for round := range 400 {
 			if random.IntN(5) == 0 {
 				keys.Reset()

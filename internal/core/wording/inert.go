@@ -10,7 +10,8 @@ import (
 // Printable spells out the characters that would command a terminal, or make it
 // break or reorder the line.
 func Printable(text string) string {
-	if text = strings.ToValidUTF8(text, "\ufffd"); !strings.ContainsFunc(text, steersTerminal) {
+	text = strings.ToValidUTF8(text, "\ufffd")
+	if !strings.ContainsFunc(text, steersTerminal) {
 		return text
 	}
 	var out strings.Builder

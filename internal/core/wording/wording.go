@@ -21,7 +21,8 @@ const longestList = 16
 
 // List joins words as a sentence does: "a, b or c".
 func List(words []string, conjunction string) string {
-	switch n := len(words); {
+	n := len(words)
+	switch {
 	case n > longestList:
 		return strings.Join(words[:longestList], ", ") + ", ..."
 	case n > 1:
