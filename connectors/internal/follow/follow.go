@@ -58,6 +58,9 @@ type follower struct {
 	// upset means that a log has just moved, and searches counts the scans that will yet search its folder.
 	upset    bool
 	searches int
+	// gathered holds the rows that have been read since the last delivery. Small files
+	// share one, since each stores the position of every log.
+	gathered endpoint.Delivery
 	// unsaved means that the logs have changed since the last delivery.
 	unsaved    bool
 	hadBacklog bool
@@ -141,13 +144,13 @@ func (f *follower) read(ctx context.Context, until time.Time) (caughtUp bool, _ 
 		}
 		// The first primer may make sense of files that have no header.
 		if time.Now().After(until) || !hadPrimer && f.primer != nil {
-			return false, nil
+			break
 		}
 	}
-	if f.unsaved || f.hadBacklog && f.backlog(nil) == nil {
-		return true, f.deliver(endpoint.Delivery{}, nil)
+	if f.unsaved || f.hadBacklog && f.backlog() == nil {
+		return len(due) == 0, f.deliver()
 	}
-	return true, nil
+	return len(due) == 0, nil
 }
 
 // byTime puts the logs whose time is not known last.
@@ -198,7 +201,7 @@ func (f *follower) hasSuccessor(i int) bool {
 	return false
 }
 
-// step delivers the next chunk of a log.
+// step reads the next chunk of a log.
 func (f *follower) step(l *log) error {
 	rows, err := f.next(l)
 	if _, isFatal := errors.AsType[fatal](err); isFatal {
@@ -218,10 +221,24 @@ func (f *follower) step(l *log) error {
 	}
 	l.primer = l.parser.primer
 	l.borrowsPrimer = !l.parser.isOwn
-	if rows.Readings == nil && rows.Rejected == nil {
+	return f.gather(rows)
+}
+
+// gather keeps rows for the next delivery, and makes that if it is large enough.
+func (f *follower) gather(rows endpoint.Delivery) error {
+	const enough = 10_000
+	all := &f.gathered
+	all.Rejected = append(all.Rejected, rows.Rejected...)
+	if all.Readings == nil {
+		all.Readings = rows.Readings
+	} else if rows.Readings != nil {
+		all.Readings.Append(rows.Readings.In(all.Readings.Dict))
+	}
+	f.unsaved = f.unsaved || rows.Readings != nil || rows.Rejected != nil
+	if len(all.Rejected) < enough && (all.Readings == nil || all.Readings.Len < enough) {
 		return nil
 	}
-	return f.deliver(rows, l)
+	return f.deliver()
 }
 
 func (f *follower) next(l *log) (endpoint.Delivery, error) {
@@ -261,26 +278,28 @@ func (f *follower) newParser(l *log, receiver endpoint.Receiver) *parser {
 	return p
 }
 
-// deliver hands over rows that have just been read from a log, if any.
-func (f *follower) deliver(rows endpoint.Delivery, from *log) (err error) {
+// deliver hands over the rows that have been gathered, if any, and the position.
+func (f *follower) deliver() (err error) {
+	rows := f.gathered
+	f.gathered = endpoint.Delivery{}
 	if f.receiver.Session != "" {
 		rows.Position, err = json.Marshal(f.position())
 	}
 	if err != nil {
 		return err
 	}
-	rows.Backlog = f.backlog(from)
+	rows.Backlog = f.backlog()
 	f.hadBacklog = rows.Backlog != nil
 	f.unsaved = false
 	return f.receiver.Deliver(rows)
 }
 
-// backlog returns the oldest time of the logs, other than the given one, that have more to give.
-func (f *follower) backlog(except *log) *tuple.Value {
+// backlog returns the oldest time of the logs that have more to give.
+func (f *follower) backlog() *tuple.Value {
 	var oldest *tuple.Value
 	for _, l := range f.logs {
 		hasMore := l.isDue() || l.ending && l.isUnfinished()
-		if l != except && hasMore && l.last != tuple.Null && (oldest == nil || l.last < *oldest) {
+		if hasMore && l.last != tuple.Null && (oldest == nil || l.last < *oldest) {
 			oldest = new(l.last)
 		}
 	}

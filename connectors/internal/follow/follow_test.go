@@ -344,7 +344,7 @@ func TestAPipeOutlivesALongLine(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, endpoint.Standard)
 	text := header + rows(0, 5) + strings.Repeat("x", 9<<20) + "\n" + strings.TrimSpace(rows(5, 10))
-	source := endpoint.Source{Fields: []endpoint.Field{{Name: "n", Type: tuple.Int}, {Name: "tag", Type: tuple.String}}}
+	source := endpoint.Source{Fields: fields}
 	receiver := endpoint.Receiver{Dictionary: tuple.NewDictionary, Deliver: r.deliver, Connected: func(bool) {}}
 	open := func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(text)), nil }
 	testkit.Must(t, readPipe(t.Context(), source, receiver, endpoint.Standard, open))

@@ -20,6 +20,8 @@ import (
 
 const header = "n,tag\n"
 
+var fields = []endpoint.Field{{Name: "n", Type: tuple.Int}, {Name: "tag", Type: tuple.String}}
+
 // rows returns the lines that are numbered from first up to end.
 func rows(first, end int) string {
 	var text strings.Builder
@@ -55,7 +57,6 @@ func newRig(t *testing.T, pattern string) *rig {
 }
 
 func (r *rig) listen(ctx context.Context, connected func(bool)) error {
-	fields := []endpoint.Field{{Name: "n", Type: tuple.Int}, {Name: "tag", Type: tuple.String}}
 	source := endpoint.Source{Name: "s", Location: r.pattern, Base: r.dir, Fields: fields}
 	address, err := source.Use().Address()
 	testkit.Must(r.t, err)

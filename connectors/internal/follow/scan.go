@@ -211,7 +211,7 @@ func (f *follower) drop(l *log) error {
 	}
 	rows, err := l.parser.parse(l.remainder)
 	if err == nil {
-		err = f.deliver(rows, nil)
+		err = f.gather(rows)
 	}
 	if err != nil {
 		return fatal{err}
