@@ -21,7 +21,7 @@ type runningCommands struct {
 type runCommand struct {
 	Diagram string   `arg:"" help:"The diagram, a .qd file."`
 	In      []string `placeholder:"NAME=LOCATION" sep:"none" help:"Read a stream or table from elsewhere; - is standard input."`
-	Out     []string `placeholder:"NODE=LOCATION" sep:"none" help:"Write a node to a file, a broker or a database."`
+	Out     []string `placeholder:"NODE=LOCATION" sep:"none" help:"Write a node to a file, a broker, a database or a webhook."`
 	Show    string   `placeholder:"NODE" help:"Print this stream, table or node instead of the outputs."`
 	Format  string   `enum:"auto,table,csv,jsonl" default:"auto" help:"table, csv or jsonl. With auto, a terminal gets a table and anything else CSV."`
 	Follow  bool     `help:"Treat the streams' files, or standard input, as live: read them as they grow."`
