@@ -256,3 +256,18 @@ func wantText(t *testing.T, got, want string) {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 }
+
+func TestAFollowedPatternDoesNotMatchTheRunsOwnOutput(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, copying, "*.csv", "out.csv")
+	s.write("1.csv", readings(0, 5))
+	r := s.start("--follow")
+	r.awaitTime(3)
+	s.write("2.csv", readings(5, 10))
+	r.awaitTime(8)
+	r.finish()
+	s.wantTimes(0, 10)
+	if strings.Contains(r.said.String(), "late") {
+		t.Error("it read its own rows")
+	}
+}

@@ -22,7 +22,9 @@ import (
 )
 
 // ReadTable reads a table, or the rows of its query option.
-func ReadTable(ctx context.Context, address *endpoint.Address, source endpoint.Source, options input.Options) (*tuple.Batch, error) {
+func ReadTable(
+	ctx context.Context, address *endpoint.Address, source endpoint.Source, options input.Options,
+) (*tuple.Batch, error) {
 	at, err := locate(address)
 	if err != nil {
 		return nil, err
@@ -57,7 +59,8 @@ func (r *reader) read(ctx context.Context, db *sql.DB, at location, source endpo
 		return err
 	}
 	err = r.start(rows, source)
-	if raw := at.rawQuery(query, r.columns); err == nil && raw != query {
+	raw := at.rawQuery(query, r.columns)
+	if err == nil && raw != query {
 		_ = rows.Close() // none was read
 		rows, err = tx.QueryContext(ctx, raw)
 		if err != nil {

@@ -56,7 +56,8 @@ func (sqlite) rawQuery(query string, columns []*sql.ColumnType) string {
 		names = append(names, key(i))
 	}
 	query = strings.TrimRight(query, "; \t\r\n")
-	return fmt.Sprintf("WITH _rows(%s) AS (%s\n) SELECT +%s FROM _rows", strings.Join(names, ", "), query, strings.Join(names, ", +"))
+	const wrapper = "WITH _rows(%s) AS (%s\n) SELECT +%s FROM _rows"
+	return fmt.Sprintf(wrapper, strings.Join(names, ", "), query, strings.Join(names, ", +"))
 }
 
 func (sqlite) typeName(t tuple.Type) string { return standardTypeName(t) }

@@ -59,7 +59,8 @@ func (f *follower) admit(file entry, c *content) (bool, error) {
 		case f.isNew || !isNamedAfter(file.path, l.path):
 		case l.isLost():
 			// The copy was made before the last lines that we read.
-			if isCopy, err := l.beginsWith(c); isCopy && err == nil && l.hasRows {
+			isCopy, err := l.beginsWith(c)
+			if isCopy && err == nil && l.hasRows {
 				copied := f.begin(file, c)
 				copied.hasRows = true
 				return true, f.jump(copied, file, c, c.size)
@@ -109,12 +110,13 @@ func (f *follower) replace(old *log, file entry, c *content) (bool, error) {
 			return false, err
 		}
 		if offset > 0 {
-			f.receiver.Say(filepath.Base(file.path) + " was rewritten; carrying on after the last lines that were read")
+			f.once(f.receiver.Say, filepath.Base(file.path)+" was rewritten; carrying on after the last lines that were read")
 			return true, f.jump(old, file, c, offset)
 		}
 	}
 	left := f.undecided[file.path]
-	if isChanging := left == nil || isChanged(left.info, c.info); isChanging && time.Since(old.left) < settlePatience {
+	isChanging := left == nil || isChanged(left.info, c.info)
+	if isChanging && time.Since(old.left) < settlePatience {
 		return false, nil
 	}
 	if old.fromStore && old.hasRows {

@@ -78,9 +78,11 @@ func Listen(ctx context.Context, address *endpoint.Address, source endpoint.Sour
 	if err != nil {
 		return err
 	}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
+	info, err := os.Stat(path)
+	if err == nil && info.IsDir() {
 		return fmt.Errorf("%s is a folder; name its files, as in %s", source.Location, filepath.Join(source.Location, "*.csv"))
-	} else if err == nil && !info.Mode().IsRegular() {
+	}
+	if err == nil && !info.Mode().IsRegular() {
 		return readPipe(ctx, source, receiver, path, func() (io.ReadCloser, error) { return os.Open(path) })
 	}
 	defer func() {
@@ -177,7 +179,8 @@ func (f *follower) peek() {
 		_ = l.visit(func(c *content) error { // step reports any trouble
 			text, err := c.read(0, enough)
 			p := f.newParser(l, silent(f.receiver))
-			if rows, _ := p.parse(text[:afterBreak(text)]); rows.Readings != nil && rows.Readings.Len > 0 {
+			rows, _ := p.parse(text[:afterBreak(text)])
+			if rows.Readings != nil && rows.Readings.Len > 0 {
 				l.first = rows.Readings.Cols[0][0]
 				l.last = max(l.last, l.first)
 			}
@@ -274,7 +277,8 @@ func (f *follower) newParser(l *log, receiver endpoint.Receiver) *parser {
 		primer = f.primer
 	}
 	p := newParser(f.source, receiver, l.name, primer)
-	p.strict = primer == nil && !slices.ContainsFunc(f.logs, func(l *log) bool { return l.hasRows })
+	// If no file has had rows, or this one has, the fault is the diagram's.
+	p.strict = l.hasRows || primer == nil && !slices.ContainsFunc(f.logs, func(l *log) bool { return l.hasRows })
 	return p
 }
 

@@ -36,6 +36,7 @@ func (f *follower) list() []entry {
 		paths, _ := filepath.Glob(f.pattern) // a bad pattern matches nothing
 		files = entries(paths)
 	}
+	files = slices.DeleteFunc(files, func(e entry) bool { return slices.Contains(f.source.Written, e.path) })
 	for i := range files {
 		files[i].matched = true
 	}

@@ -31,8 +31,7 @@ type parser struct {
 	// primer is the predecessor's, unless isOwn.
 	primer []byte
 	isOwn  bool
-	// strict makes a file without the source's columns an error. That suits the first
-	// file of a run, where the diagram is the likelier to be wrong.
+	// strict makes a file without the source's columns an error, and not bad rows.
 	strict bool
 
 	// opening is the text so far, until the layout is settled.

@@ -19,8 +19,10 @@ type pipe struct {
 	skipping bool
 }
 
+type opener func() (io.ReadCloser, error)
+
 // readPipe delivers rows until the pipe or ctx ends.
-func readPipe(ctx context.Context, source endpoint.Source, receiver endpoint.Receiver, name string, open func() (io.ReadCloser, error)) error {
+func readPipe(ctx context.Context, source endpoint.Source, receiver endpoint.Receiver, name string, open opener) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	// Neither opening a pipe nor reading it can be cancelled, so they have a goroutine.
@@ -54,7 +56,7 @@ func readPipe(ctx context.Context, source endpoint.Source, receiver endpoint.Rec
 	return nil
 }
 
-func pump(ctx context.Context, open func() (io.ReadCloser, error), chunks chan<- []byte) error {
+func pump(ctx context.Context, open opener, chunks chan<- []byte) error {
 	reader, err := open()
 	if err != nil {
 		return err

@@ -55,13 +55,13 @@ func (f *follower) scan() error {
 	if f.searches > 0 {
 		f.searches--
 		strangers = append(strangers, f.neighbours(files)...)
-		slices.SortFunc(strangers, byAge)
 	}
-	left, err := f.sift(f.worthALook(strangers), f.takeOver)
+	left, err := f.sift(f.homesFirst(f.worthALook(strangers)), f.takeOver)
 	if err != nil {
 		return err
 	}
 	f.upset = false
+	slices.SortFunc(left, byAge)
 	left, err = f.sift(left, func(file entry, c *content) (bool, error) {
 		if !file.matched && !f.isMissedRotation(file, files) {
 			return false, nil
@@ -83,6 +83,17 @@ func (f *follower) worthALook(strangers []entry) []entry {
 		left := f.undecided[e.path]
 		return e.info.Size() == 0 || !f.upset && left != nil && !isChanged(left.info, e.info) && time.Now().Before(left.next)
 	})
+}
+
+// homesFirst gives a file that stands where a log did the first claim to that log.
+func (f *follower) homesFirst(files []entry) []entry {
+	isHome := map[string]bool{}
+	for _, l := range f.logs {
+		isHome[l.path] = true
+	}
+	homes := slices.DeleteFunc(slices.Clone(files), func(e entry) bool { return !isHome[e.path] })
+	others := slices.DeleteFunc(files, func(e entry) bool { return isHome[e.path] })
+	return append(homes, others...)
 }
 
 // postpone notes the files that have been left alone, and forgets any that are not strangers now.
@@ -185,7 +196,8 @@ func (f *follower) sift(files []entry, decide func(entry, *content) (bool, error
 // is not mounted, all are kept.
 func (f *follower) forget(anyFiles bool) error {
 	for _, l := range f.logs {
-		if settled := l.modified.Add(-followDisplaced); f.searches == 0 && settled.After(f.horizon) && settled.Before(time.Now()) {
+		settled := l.modified.Add(-followDisplaced)
+		if f.searches == 0 && settled.After(f.horizon) && settled.Before(time.Now()) {
 			f.horizon = settled
 		}
 	}

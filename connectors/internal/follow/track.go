@@ -25,6 +25,9 @@ func (f *follower) track(files []entry) (strangers []entry, _ error) {
 			i = slices.IndexFunc(files, func(e entry) bool { return os.SameFile(e.info, l.info) })
 		}
 		var now os.FileInfo
+		if i >= 0 && files[i].path != l.path {
+			l.left = time.Now()
+		}
 		if i >= 0 {
 			l.path = files[i].path
 			now = files[i].info

@@ -162,7 +162,8 @@ func (c *connection) fill() error {
 		case *packets.Publish:
 			size += len(packet.Payload)
 		}
-		if full := c.put(packet, size); !full {
+		full := c.put(packet, size)
+		if !full {
 			continue
 		}
 		select {

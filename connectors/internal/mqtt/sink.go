@@ -71,7 +71,8 @@ func (s *sink) Connect(ctx context.Context) error {
 		return err
 	}
 	s.connection = c
-	switch offers := c.welcome.Properties; {
+	offers := c.welcome.Properties
+	switch {
 	case !isOffered(offers.MaximumQOS):
 		return live.Refuse(errors.New("the broker takes only QoS 0, so it cannot say that it has a result"))
 	case s.retain && !isOffered(offers.RetainAvailable):
@@ -105,7 +106,8 @@ func (s *sink) Send(ctx context.Context, messages []live.Message) ([]error, erro
 		return verdicts, err
 	}
 	s.hangUps = 0
-	return []error{fmt.Errorf("the broker hangs up on it, perhaps for its %d bytes or its topic", len(messages[0].Payload))}, err
+	refusal := fmt.Errorf("the broker hangs up on it, perhaps for its %d bytes or its topic", len(messages[0].Payload))
+	return []error{refusal}, err
 }
 
 // check returns why a message would make the broker hang up, if that is known.

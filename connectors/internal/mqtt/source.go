@@ -182,8 +182,8 @@ func (s *source) consume(ctx context.Context, c *connection) (lost, err error) {
 			return nil, err
 		}
 		r.reply(ctx)
-		if now := r.subscribed && r.answering; now != connected {
-			connected = now
+		if connected != (r.subscribed && r.answering) {
+			connected = !connected
 			s.receiver.Connected(connected)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -23,6 +24,12 @@ const (
 	defaultTimeout = 10 * time.Second
 	// longestQuoted is the most of a server's answer that an error repeats, in bytes.
 	longestQuoted = 200
+)
+
+// The statuses that refuse one result, and those below 500 that will pass by themselves.
+var (
+	aboutTheResult = []int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}
+	passing        = []int{http.StatusRequestTimeout, http.StatusConflict, http.StatusTooEarly, http.StatusTooManyRequests}
 )
 
 // A sink posts each result by itself, and only after the one before was taken. So
@@ -105,10 +112,9 @@ func (s *sink) Send(ctx context.Context, messages []live.Message) ([]error, erro
 	}
 	answer := s.quote(status, body)
 	switch {
-	case status == http.StatusBadRequest || status == http.StatusRequestEntityTooLarge || status == http.StatusUnprocessableEntity:
+	case slices.Contains(aboutTheResult, status):
 		return []error{answer}, nil
-	case status == http.StatusRequestTimeout || status == http.StatusConflict || status == http.StatusTooEarly,
-		status == http.StatusTooManyRequests || status >= http.StatusInternalServerError:
+	case slices.Contains(passing, status) || status >= http.StatusInternalServerError:
 		return nil, live.ComeBackIn(retryAfter(response.Header.Get("Retry-After")), answer)
 	}
 	return nil, live.Refuse(answer)
@@ -135,7 +141,7 @@ func (s *sink) request(ctx context.Context, m live.Message) (*http.Request, erro
 func (s *sink) quote(status int, body []byte) error {
 	answer := fmt.Sprintf("the server answered %d %s", status, http.StatusText(status))
 	text := strings.Join(strings.Fields(string(body)), " ")
-	if text == "" || status != http.StatusBadRequest && status != http.StatusUnprocessableEntity || s.revealsSecret(text) {
+	if text == "" || !slices.Contains(aboutTheResult, status) || s.revealsSecret(text) {
 		return errors.New(answer)
 	}
 	return fmt.Errorf("%s: %q", answer, text[:min(len(text), longestQuoted)])

@@ -44,6 +44,9 @@ func (c *checker) checkOutputFile(to *syntax.Location, given once) {
 			c.Errorf(to.Span(), "this output would overwrite the input of %s", in.Name)
 		}
 	}
+	if path == filepath.Base(c.diagram.Filename) {
+		c.Warnf(to.Span(), "this output would overwrite the diagram")
+	}
 	c.first(given, "the output file "+filepath.ToSlash(path), to.Span())
 }
 

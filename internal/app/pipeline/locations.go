@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
+	"github.com/surmise-spe/surmise/diagrams"
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
 )
 
@@ -75,4 +77,20 @@ func sameFile(a, b string) bool {
 	a, errA = filepath.Abs(a)
 	b, errB = filepath.Abs(b)
 	return errA == nil && errB == nil && a == b
+}
+
+// inputsApartFromOutputs keeps a followed pattern from matching what the run goes on to write.
+func inputsApartFromOutputs(c Config) []diagrams.Input {
+	paths := []string{localPath("", c.Rejects)}
+	for _, output := range c.Outputs {
+		paths = append(paths, localPath(output.Sink.Base, output.Sink.Location))
+	}
+	for i, path := range paths {
+		paths[i], _ = filepath.Abs(path) // at worst it is a folder, which no pattern follows
+	}
+	inputs := slices.Clone(c.Inputs)
+	for i := range inputs {
+		inputs[i].Source.Written = paths
+	}
+	return inputs
 }

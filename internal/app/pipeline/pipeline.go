@@ -48,7 +48,7 @@ type Config struct {
 }
 
 func (c Config) sources() intake.Sources {
-	return intake.Sources{Diagram: c.Diagram, Inputs: c.Inputs, Follow: c.Follow, Stdin: c.Stdin}
+	return intake.Sources{Diagram: c.Diagram, Inputs: inputsApartFromOutputs(c), Follow: c.Follow, Stdin: c.Stdin}
 }
 
 // IsLive reports whether any stream's periods close as time passes.

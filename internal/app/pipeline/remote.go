@@ -86,26 +86,27 @@ func (r *remote) write(p *runtime.Period, relation runtime.Relation, idPrefix st
 // deliver waits for the outboxes to empty. Once the run is stopping they have a last
 // chance, which is renewed while they make headway if nothing else would keep their tuples.
 func (o *outputs) deliver() error {
-	var faults []error
-	for _, s := range o.remotes() {
-		if s.remote.AwaitEmpty(o.stopping) != nil && o.stopping.Err() == nil {
-			return s.remote.failure()
-		}
-	}
-	for before := o.waiting() + 1; o.waiting() > 0 && o.waiting() < before; {
-		before = o.waiting()
+	err := o.awaitEmpty(o.stopping)
+	for err == nil && o.waiting() > 0 {
+		before := o.waiting()
 		limited, cancel := context.WithTimeout(context.Background(), lastChance)
-		for _, s := range o.remotes() {
-			if s.remote.AwaitEmpty(limited) != nil && limited.Err() == nil {
-				faults = append(faults, s.remote.failure())
-			}
-		}
+		err = o.awaitEmpty(limited)
 		cancel()
-		if faults != nil || o.config.resumable() || !o.live {
+		if o.waiting() == before || o.config.resumable() || !o.live {
 			break
 		}
 	}
-	return errors.Join(faults...)
+	return err
+}
+
+// awaitEmpty fails only if an outbox does.
+func (o *outputs) awaitEmpty(ctx context.Context) error {
+	for _, s := range o.remotes() {
+		if s.remote.AwaitEmpty(ctx) != nil && ctx.Err() == nil {
+			return s.remote.failure()
+		}
+	}
+	return nil
 }
 
 // abandon closes the outboxes, and accounts for the tuples that are left in them.

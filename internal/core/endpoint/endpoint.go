@@ -29,6 +29,8 @@ type Source struct {
 	// ClockTable is nil unless devices have clocks of their own. A [Timekeeper] then sets Clocks.
 	ClockTable *ClockTable
 	Clocks     *Clocks
+	// Written has the absolute paths of the files that the run writes, which it must not follow.
+	Written []string
 }
 
 // Schema returns the columns of the batches that the source yields.

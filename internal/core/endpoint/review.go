@@ -2,6 +2,7 @@ package endpoint
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -92,8 +93,22 @@ func (r *review) address(use Use, location string) *Address {
 			break
 		}
 	}
+	r.doubt("format", r.sharesAsCSV(address))
 	r.earlier = append(r.earlier, address)
 	return address
+}
+
+// sharesAsCSV refuses what a live run cannot do: take turns on standard output in CSV.
+func (r *review) sharesAsCSV(later *Address) error {
+	isPrinted := func(a *Address) bool { return a.Role == AsOutput && a.Expanded == Standard }
+	isLive := slices.ContainsFunc(r.earlier, func(a *Address) bool { return a.Role == AsStream && a.Connector != File })
+	for _, earlier := range r.earlier {
+		isCSV := strings.EqualFold(earlier.Setting("format"), "csv") || strings.EqualFold(later.Setting("format"), "csv")
+		if isLive && isCSV && isPrinted(earlier) && isPrinted(later) {
+			return errors.New("several outputs of a live run cannot share standard output as csv")
+		}
+	}
+	return nil
 }
 
 func (r *review) options(use Use, connector *Connector) {
