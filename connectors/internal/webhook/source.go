@@ -51,6 +51,8 @@ func (s *stream) take(w http.ResponseWriter, request *http.Request) {
 	case errors.Is(err, errBehind):
 		askAgain(w, http.StatusTooManyRequests, err.Error())
 	case errors.Is(err, errTooLarge):
+		// A sender that is cut off while it writes would never see the answer.
+		_, _ = io.CopyN(io.Discard, request.Body, 2*input.MaxMessage)
 		s.receiver.Warn("a post was refused: " + err.Error())
 		http.Error(w, err.Error(), http.StatusRequestEntityTooLarge)
 	case err != nil:
