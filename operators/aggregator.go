@@ -120,6 +120,7 @@ type mergeable struct{ *aggregator }
 func (a mergeable) Summarise(s *probops.Solver, b *tuple.Batch, rows []int32) partials {
 	summary := make(partials, len(a.plan.Measures))
 	for i, m := range a.plan.Measures {
+		m.first = a.plan.First
 		cols := a.columns(i, b)
 		a.scratch.load(m, cols, rows)
 		summary[i] = m.summarise(s, b, cols, &a.scratch)

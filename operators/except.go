@@ -65,7 +65,7 @@ func (e Except) Analyse(inputs []Dependence) (Plan, Dependence) {
 }
 
 // Linking implements [Plan].
-func (Except) Linking() Linking { return Linking{Joint: WithinPeriod} }
+func (Except) Linking() Linking { return Linking{Joint: WithinPeriod, Singly: []int{0}} }
 
 // EventMemory implements [Plan].
 func (Except) EventMemory() int64 { return 0 }

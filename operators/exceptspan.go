@@ -62,10 +62,12 @@ func (e ExceptInSpan) Analyse(inputs []Dependence) (Plan, Dependence) {
 
 // Linking implements [Plan].
 func (e ExceptInSpan) Linking() Linking {
-	return e.linking(func(l *Linkage) Plan {
+	linking := e.linking(func(l *Linkage) Plan {
 		e.linkage = l
 		return e
 	})
+	linking.Singly = []int{0}
+	return linking
 }
 
 // EventMemory implements [Plan].

@@ -98,9 +98,9 @@ func (j Join) Analyse(inputs []Dependence) (Plan, Dependence) {
 // Linking implements [Plan].
 func (j Join) Linking() Linking {
 	if j.Within > 0 {
-		return Linking{Joint: AcrossPeriods, Pairs: true}
+		return Linking{Joint: AcrossPeriods, Singly: []int{0, 1}}
 	}
-	return Linking{Joint: WithinPeriod, Pairs: true}
+	return Linking{Joint: WithinPeriod, Singly: []int{0, 1}}
 }
 
 // EventMemory implements [Plan].

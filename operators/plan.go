@@ -64,8 +64,8 @@ func byColumns(keys ...[]int) Partitioning {
 // on each other in a way that events do not show.
 type Linking struct {
 	Joint Joint
-	// Pairs means that a result joins just one tuple of each input.
-	Pairs bool
+	// Singly lists the inputs of which a result takes just one tuple.
+	Singly []int
 	// With returns the plan that uses the links between periods. It is nil if there
 	// is none.
 	With func(*Linkage) Plan

@@ -58,13 +58,15 @@ func (s Sequence) Analyse(inputs []Dependence) (Plan, Dependence) {
 
 // Linking implements [Plan].
 func (s Sequence) Linking() Linking {
-	if s.conditions().searches {
-		return Linking{Joint: AcrossPeriods}
-	}
-	return s.linking(func(l *Linkage) Plan {
+	linking := s.linking(func(l *Linkage) Plan {
 		s.linkage = l
 		return s
 	})
+	linking.Singly = []int{s.last()}
+	if s.conditions().searches {
+		linking.With = nil
+	}
+	return linking
 }
 
 // EventMemory implements [Plan].

@@ -259,6 +259,7 @@ func TestCaveats(t *testing.T) {
 		"Join(s, log, on: [tag], within: 3)":                                           "",
 		"CountDistinct(Distinct(s, window: 5), tag)":                                   "",
 		"Aggregate(Distinct(s, window: 5), by: [room], c: chance(count() > 1))":        "",
+		"Except(Changes(s, by: [tag]), log, by: [tag], before: 3)":                     "",
 		"Visits(Raw(s), by: [tag], of: room)":                                          "",
 		"Sustained(s, by: [room], for: 3)":                                             periods + ", though they are linked, so its figures can be far off; to use the links, group by tag",
 		"Sustained(Map(s, tag: upper(tag)), by: [tag], for: 3)":                        periods,

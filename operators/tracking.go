@@ -175,25 +175,33 @@ func (a *analysis) copies(holders func(input int) (cols []int, matters bool)) (f
 // caveat says what the node takes for independent that is not, if anything.
 func (a *analysis) caveat(chains Chains) string {
 	linking := a.plan.Linking()
-	all := together(a.inputs)
-	if !all.tracked || linking.Joint == NoJoint {
-		return ""
-	}
-	stream := a.graph.Relations[all.stream]
-	fromStream := func(in Dependence) bool { return in.tracked && in.stream == all.stream }
-	if linking.Pairs && (!fromStream(a.inputs[0]) || !fromStream(a.inputs[1])) {
-		return ""
-	}
-	if linking.Joint == WithinPeriod {
-		if !a.mixesSummaries(linking.Pairs) {
-			return ""
+	for input, in := range a.inputs {
+		if !in.tracked || linking.Joint == NoJoint {
+			continue
 		}
-		return fmt.Sprintf("%s takes its tuples as independent, though several can rest on the same periods of %s; "+
-			"ask one operator the whole question if you can", a.node.Name, stream.Name)
+		stream := a.graph.Relations[in.stream]
+		singly := slices.Contains(linking.Singly, input)
+		var others []Dependence // the later inputs from the same stream
+		for _, other := range a.inputs[input+1:] {
+			if other.tracked && other.stream == in.stream {
+				others = append(others, other)
+			}
+		}
+		switch {
+		case linking.Joint == AcrossPeriods && (!singly || others != nil):
+			return a.independentPeriods(stream, chains)
+		case in.summarised && (together(others).summarised || !singly && a.mixesSummaries(input)):
+			return fmt.Sprintf("%s takes its tuples as independent, though several can rest on the same periods of %s; "+
+				"ask one operator the whole question if you can", a.node.Name, stream.Name)
+		}
 	}
-	message := fmt.Sprintf("%s takes the periods of %s as independent, though they are linked, so its figures can be far off",
-		a.node.Name, stream.Name)
-	if linking.With == nil {
+	return ""
+}
+
+func (a *analysis) independentPeriods(stream runtime.Relation, chains Chains) string {
+	message := fmt.Sprintf("%s takes the periods of %s as independent, though they are linked, "+
+		"so its figures can be far off", a.node.Name, stream.Name)
+	if a.plan.Linking().With == nil {
 		return message
 	}
 	var names []string
@@ -204,21 +212,12 @@ func (a *analysis) caveat(chains Chains) string {
 		message, wording.List(names, "and"), stream.Name)
 }
 
-// mixesSummaries reports whether one result can be made from two summaries of one thing.
-func (a *analysis) mixesSummaries(pairs bool) bool {
-	summaries := 0
-	for input, in := range a.inputs {
-		if !in.summarised {
-			continue
-		}
-		summaries++
-		keys := a.keys()[input]
-		ignores := func(cols []int) bool {
-			return !slices.ContainsFunc(cols, func(col int) bool { return slices.Contains(keys, col) })
-		}
-		if !pairs && (in.tangled || slices.ContainsFunc(in.apart, ignores)) {
-			return true
-		}
+// mixesSummaries reports whether one result can be made from two of an input's summaries
+// of one thing.
+func (a *analysis) mixesSummaries(input int) bool {
+	keys := a.keys()[input]
+	ignores := func(cols []int) bool {
+		return !slices.ContainsFunc(cols, func(col int) bool { return slices.Contains(keys, col) })
 	}
-	return summaries > 1
+	return a.inputs[input].tangled || slices.ContainsFunc(a.inputs[input].apart, ignores)
 }

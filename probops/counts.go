@@ -83,10 +83,45 @@ func (s *Solver) Counts(es Events, rows []int32) Counts {
 	if unsolved == nil {
 		return exact
 	}
-	sample := s.sample(unsolved, counts{}.Add)
+	s.sampled = true
+	sample := s.circuit.SampleCount(unsolved)
 	estimate := counts{}.Exclusive(sample.Outcomes)
 	estimate.Margin = 2 * sample.Margin // a range has two ends
 	return exact.Merge(estimate)
+}
+
+// SurelyAtLeast reports whether it can tell, in linear time, that fewer than n of the
+// events at the rows hold only with a probability that rounding would lose.
+//
+// It counts just the likely events. A block can change that count by no more than the
+// number of them that depend on it, so the count stays near its mean (McDiarmid, "On the
+// method of bounded differences", 1989).
+func (es Events) SurelyAtLeast(rows []int32, n int) bool {
+	if es.formulas == nil || len(rows) < n {
+		return false // source events are as cheap to count exactly
+	}
+	uses := make(map[uint64]float64)
+	entered := make(map[*formula]bool)
+	count := func(e Event) {
+		if e.formula == nil && !e.isCertain() {
+			uses[e.atom.block()]++
+		}
+	}
+	mean := 0.0
+	for _, row := range rows {
+		e := es.At(int(row))
+		if e.p >= 0.5 && e.Margin() == 0 {
+			mean += e.p
+			entered = circuit.Emptied(entered)
+			walk(e, entered, count)
+		}
+	}
+	squares := 0.0 // of whole numbers, so their order does not matter
+	for _, change := range uses {
+		squares += change * change
+	}
+	shortfall := mean - float64(n-1)
+	return shortfall > 0 && circuit.Complement(1-math.Exp(-2*shortfall*shortfall/squares)) == 0
 }
 
 // counts is the statistic behind Counts.

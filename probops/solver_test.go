@@ -350,3 +350,31 @@ func TestTalliesAgreeWithTheSolver(t *testing.T) {
 		t.Error("a repeated event was tallied")
 	}
 }
+
+// The pairs among n events that hold number n(n-1)/2, so their count is known at any size.
+func TestCountsOfPairs(t *testing.T) {
+	const n, p = 200, 0.9
+	s := NewSolver(t.Context())
+	var pairs []Event
+	members := newSource(1).independent(n, p)
+	for i, a := range members {
+		for _, b := range members[:i] {
+			pairs = append(pairs, s.And(a, b))
+		}
+	}
+	es, rows := column(pairs)
+	counts := starved(t).Counts(es, rows)
+	sure := 0
+	for present := 2; present <= n; present++ {
+		atLeast := present * (present - 1) / 2
+		fewer := distuv.Binomial{N: n, P: p}.CDF(float64(present - 1))
+		wantNear(t, "the chance", counts.Chance(func(count int) bool { return count < atLeast }), fewer, counts.Margin)
+		if present%10 == 0 && es.SurelyAtLeast(rows, atLeast) {
+			wantNear(t, "the chance of fewer than are sure", fewer*1000, 0, 0)
+			sure++
+		}
+	}
+	if sure < 5 {
+		t.Errorf("only %d counts were sure", sure)
+	}
+}

@@ -21,8 +21,9 @@ type State struct {
 	Positional bool
 }
 
-// queryBlocks keeps the source events of the two stages apart.
-const queryBlocks = 1 << 39
+// QueryBlocks is the first block of the operators' source events, which keeps them
+// apart from the clean stage's.
+const QueryBlocks = 1 << 39
 
 // NewEngine returns an engine in the given state.
 func NewEngine(g *Graph, state State) *Engine {
@@ -30,7 +31,7 @@ func NewEngine(g *Graph, state State) *Engine {
 		clean: stage{graph: g, nodes: g.Clean, skips: Draining, saved: state.Clean, positional: state.Positional},
 		query: stage{graph: g, nodes: g.Query, skips: History, saved: state.Query, positional: state.Positional},
 	}
-	e.query.mint = probops.Mint{Next: queryBlocks}
+	e.query.mint = probops.Mint{Next: QueryBlocks}
 	if g.Hindsight > 0 {
 		e.clean.lookahead = newLookahead(g)
 	}

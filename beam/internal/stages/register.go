@@ -4,7 +4,8 @@ package stages
 // has to give them numbers of its own. A block keeps its number for as long as
 // it can come again, as it may in the next window of a Distinct. A partition's
 // numbers only rise, so those that one message brings for the first time form a
-// range, and one offset serves for all of it.
+// range, and one offset serves for all of it. That holds of the clean stage's
+// numbers and of the operators' apart, so each of the two is a series of its own.
 
 import (
 	"cmp"
@@ -19,8 +20,8 @@ import (
 
 // A register numbers the blocks of all partitions.
 type register struct {
-	next uint64
-	// spans holds each partition's ranges in order. Each begins where the last ends.
+	nextCleaned, nextQueried uint64
+	// spans holds each series' ranges in order. Each begins where the last ends.
 	spans map[string][]span
 }
 
@@ -29,18 +30,31 @@ type span struct {
 	period      int64 // of its message
 }
 
-func newRegister() *register { return &register{spans: make(map[string][]span)} }
+// newRegister shares out the numbers below those of the combiner's own operators.
+func newRegister() *register {
+	return &register{nextQueried: runtime.QueryBlocks / 2, spans: make(map[string][]span)}
+}
 
 // renamer returns the renaming for one message, which must be read before the
 // next is. No block comes again after more than memory periods.
 func (r *register) renamer(partition string, period, memory int64) func(uint64) uint64 {
-	spans := r.spans[partition]
-	for len(spans) > 1 && period-spans[0].period > memory {
-		spans = spans[1:]
+	cleaned := r.seriesRenamer("clean "+partition, &r.nextCleaned, period, memory)
+	queried := r.seriesRenamer("query "+partition, &r.nextQueried, period, memory)
+	return func(block uint64) uint64 {
+		if block >= runtime.QueryBlocks {
+			return queried(block - runtime.QueryBlocks)
+		}
+		return cleaned(block)
 	}
-	r.spans[partition] = spans
+}
+
+func (r *register) seriesRenamer(series string, next *uint64, period, memory int64) func(uint64) uint64 {
+	for len(r.spans[series]) > 1 && period-r.spans[series][0].period > memory {
+		r.spans[series] = r.spans[series][1:]
+	}
 	isOpen := false
 	return func(block uint64) uint64 {
+		spans := r.spans[series]
 		i, _ := slices.BinarySearchFunc(spans, block+1, func(s span, end uint64) int { return cmp.Compare(s.end, end) })
 		if i < len(spans) {
 			return block + spans[i].offset
@@ -50,11 +64,13 @@ func (r *register) renamer(partition string, period, memory int64) func(uint64) 
 			if i > 0 {
 				begin = spans[i-1].end
 			}
-			spans, isOpen = append(spans, span{offset: r.next - begin, period: period}), true
-			r.spans[partition] = spans
+			spans = append(spans, span{offset: *next - begin, period: period})
+			r.spans[series] = spans
+			isOpen = true
 		}
 		open := &spans[len(spans)-1]
-		open.end, r.next = block+1, block+1+open.offset
+		open.end = block + 1
+		*next = block + 1 + open.offset
 		return block + open.offset
 	}
 }
@@ -74,12 +90,13 @@ func eventMemory(nodes []runtime.Node) (periods int64) {
 }
 
 func (r *register) snapshot(e *snapshot.Encoder) {
-	e.Uint(r.next)
+	e.Uint(r.nextCleaned)
+	e.Uint(r.nextQueried)
 	e.Len(len(r.spans))
-	for _, partition := range slices.Sorted(maps.Keys(r.spans)) {
-		e.Bytes([]byte(partition))
-		e.Len(len(r.spans[partition]))
-		for _, s := range r.spans[partition] {
+	for _, series := range slices.Sorted(maps.Keys(r.spans)) {
+		e.Bytes([]byte(series))
+		e.Len(len(r.spans[series]))
+		for _, s := range r.spans[series] {
 			e.Uint(s.end)
 			e.Uint(s.offset)
 			e.Int(s.period)
@@ -88,11 +105,12 @@ func (r *register) snapshot(e *snapshot.Encoder) {
 }
 
 func (r *register) restore(d *snapshot.Decoder) {
-	r.next = d.Uint()
+	r.nextCleaned = d.Uint()
+	r.nextQueried = d.Uint()
 	for range d.Len() {
-		partition := string(d.Bytes())
+		series := string(d.Bytes())
 		for range d.Len() {
-			r.spans[partition] = append(r.spans[partition], span{d.Uint(), d.Uint(), d.Int()})
+			r.spans[series] = append(r.spans[series], span{d.Uint(), d.Uint(), d.Int()})
 		}
 	}
 }

@@ -216,3 +216,35 @@ func (c *Circuit) Sample(terms []Term, add func(a, b float64) float64) Sample {
 	})
 	return sample
 }
+
+// SampleCount is [Circuit.Sample] for weights that are small whole numbers, added up. The
+// 64 worlds' counts are kept with a word for each binary digit, so a term costs about two
+// operations for them all. It draws the same worlds.
+func (c *Circuit) SampleCount(terms []Term) Sample {
+	s := c.newSampler(nodesOf(terms), len(terms)*lanes/2)
+	sample := Sample{Worlds: s.worlds(), Margin: s.margin()}
+	s.run(func() {}, func() {
+		var digits [lanes]uint64
+		for _, term := range terms {
+			for weight := uint64(term.Weight); weight != 0; weight &= weight - 1 {
+				carry := s.truth[term.Node]
+				for place := bits.TrailingZeros64(weight); carry != 0; place++ {
+					digits[place] ^= carry
+					carry &^= digits[place]
+				}
+			}
+		}
+		var counts [lanes]uint64
+		for place, digit := range digits {
+			for ; digit != 0; digit &= digit - 1 {
+				counts[bits.TrailingZeros64(digit)] |= 1 << place
+			}
+		}
+		for _, count := range counts {
+			if count > 0 {
+				sample.Outcomes = append(sample.Outcomes, Outcome{float64(count), 1 / sample.Worlds})
+			}
+		}
+	})
+	return sample
+}
