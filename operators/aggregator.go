@@ -61,6 +61,7 @@ func newAggregator(plan Aggregate, env runtime.Env) *aggregator {
 func (a *aggregator) Operands() tuple.Schema { return a.operands }
 
 func (a *aggregator) Evaluate(f *firing) (cols [][]tuple.Value, err error) {
+	f.solver.Hasty = !a.plan.First
 	in := f.inputs[0].Batch
 	cols = make([][]tuple.Value, len(a.operands))
 	for i, argument := range a.arguments {
@@ -120,7 +121,6 @@ type mergeable struct{ *aggregator }
 func (a mergeable) Summarise(s *probops.Solver, b *tuple.Batch, rows []int32) partials {
 	summary := make(partials, len(a.plan.Measures))
 	for i, m := range a.plan.Measures {
-		m.first = a.plan.First
 		cols := a.columns(i, b)
 		a.scratch.load(m, cols, rows)
 		summary[i] = m.summarise(s, b, cols, &a.scratch)

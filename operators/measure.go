@@ -27,9 +27,6 @@ type Measure struct {
 	// Level, from 0 to 1, completes a Quantile, and Separator a List.
 	Level     float64
 	Separator string
-
-	// first keeps to the first arithmetic.
-	first bool
 }
 
 // A Function says what a [Measure] computes. With no tuples, the counts are 0

@@ -108,7 +108,7 @@ func (m Measure) summarise(s *probops.Solver, b *tuple.Batch, cols columns, o *o
 		p.variance = s.Variance(b.Events, o.rows, o.numbers)
 	case Chance:
 		p.countLimit = m.countLimit()
-		if !m.first && b.Events.SurelyAtLeast(o.rows, p.countLimit) {
+		if s.Hasty && b.Events.SurelyAtLeast(o.rows, p.countLimit) {
 			p.counts = probops.Counts{Least: p.countLimit, P: []float64{1}}
 		} else {
 			p.counts = s.Counts(b.Events, o.rows).Capped(p.countLimit)

@@ -83,8 +83,7 @@ func (s *Solver) Counts(es Events, rows []int32) Counts {
 	if unsolved == nil {
 		return exact
 	}
-	s.sampled = true
-	sample := s.circuit.SampleCount(unsolved)
+	sample := s.sampleSum(unsolved)
 	estimate := counts{}.Exclusive(sample.Outcomes)
 	estimate.Margin = 2 * sample.Margin // a range has two ends
 	return exact.Merge(estimate)

@@ -2,6 +2,7 @@ package probops
 
 import (
 	"math"
+	"slices"
 
 	"github.com/surmise-spe/surmise/probops/internal/circuit"
 )
@@ -94,4 +95,14 @@ func bucketed(outcomes []circuit.Outcome, numbers []int, n int) [][]circuit.Outc
 func (s *Solver) sample(terms []circuit.Term, add func(a, b float64) float64) circuit.Sample {
 	s.sampled = true
 	return s.circuit.Sample(terms, add)
+}
+
+// sampleSum is sample for weights that add up.
+func (s *Solver) sampleSum(terms []circuit.Term) circuit.Sample {
+	isCount := func(weight float64) bool { return weight >= 1 && weight <= maxEvents && weight == math.Trunc(weight) }
+	if slices.ContainsFunc(terms, func(term circuit.Term) bool { return !isCount(term.Weight) }) {
+		return s.sample(terms, func(a, b float64) float64 { return a + b })
+	}
+	s.sampled = true
+	return s.circuit.SampleCount(terms)
 }

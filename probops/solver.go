@@ -13,6 +13,10 @@ import (
 // The budget is for the solver's whole life, which should be one period of one
 // operator. The same calls in the same order give the same results.
 type Solver struct {
+	// Hasty, if set before its first use, makes it sample a statistic of densely entangled
+	// events at once, where it would otherwise spend its budget first.
+	Hasty bool
+
 	ctx      context.Context
 	circuit  *circuit.Circuit // nil until it is needed
 	compiled map[*formula]circuit.Node
@@ -129,7 +133,9 @@ func (s *Solver) solve(op connective, args []Event) Event {
 // reset readies the circuit for a new problem.
 func (s *Solver) reset() {
 	if s.circuit == nil {
-		s.circuit = circuit.New(s.ctx, circuit.PeriodBudget())
+		budget := circuit.PeriodBudget()
+		budget.Hasty = s.Hasty
+		s.circuit = circuit.New(s.ctx, budget)
 	}
 	s.circuit.Reset()
 	s.compiled = circuit.Emptied(s.compiled)

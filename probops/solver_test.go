@@ -364,6 +364,9 @@ func TestCountsOfPairs(t *testing.T) {
 	}
 	es, rows := column(pairs)
 	counts := starved(t).Counts(es, rows)
+	hasty := NewSolver(t.Context())
+	hasty.Hasty = true
+	wantNear(t, "the median", hasty.Counts(es, rows).Chance(func(count int) bool { return count <= 180*179/2 }), 0.534, 0.02)
 	sure := 0
 	for present := 2; present <= n; present++ {
 		atLeast := present * (present - 1) / 2

@@ -40,7 +40,7 @@ func (s *Solver) sampleVariance(terms []circuit.Term) Variance {
 	for _, term := range terms {
 		span += math.Abs(term.Weight)
 	}
-	sample := s.sample(terms, spread{}.Add)
+	sample := s.sampleSum(terms)
 	biased := spread{}.Exclusive(sample.Outcomes).variance
 	variance := biased * sample.Worlds / (sample.Worlds - 1)
 	deviationMargin := span * math.Sqrt(2*math.Log(2/circuit.Risk)/(sample.Worlds-1))

@@ -11,6 +11,8 @@ type Budget struct {
 	Problem, Period int
 	// Sampling is for all estimates. Once it is spent they use the fewest samples.
 	Sampling int
+	// Hasty spends nothing on a statistic of terms that are densely entangled.
+	Hasty bool
 }
 
 // PeriodBudget returns the budget of one operator in one period. Its PerSize

@@ -34,14 +34,37 @@ func Describe[T any](c *Circuit, statistic Statistic[T], terms []Term) (exact T,
 	var solved []T
 	for _, part := range e.parts(terms) {
 		var t T
-		_, size := c.walk(nodesOf(part))
-		if c.attempt(size, func() { t = e.connected(part) }) {
+		order, size := c.walk(nodesOf(part))
+		if !c.isHopeless(len(part), order, size) && c.attempt(size, func() { t = e.connected(part) }) {
 			solved = append(solved, t)
 		} else {
 			unsolved = append(unsolved, part...)
 		}
 	}
 	return Total(statistic, solved), unsolved
+}
+
+// isHopeless guesses whether so many terms, over the given nodes, are too entangled to solve.
+//
+// Where each block meets many others, as in the pairs of a self-join, no part splits off
+// until about that many have been expanded. The branches then grow as the square of it, at
+// best. Terms that differ only in the alternatives that they take add no meetings.
+func (c *Circuit) isHopeless(terms int, nodes []Node, size int) bool {
+	const fewTerms = 1000
+	if !c.budget.Hasty || terms < fewTerms {
+		return false
+	}
+	alternatives := make(map[int32]int)
+	pairings := 0 // the sum of the squares of those numbers
+	for _, n := range nodes {
+		g := &c.gates[n]
+		if g.kind == literal {
+			pairings += 2*alternatives[g.block] + 1
+			alternatives[g.block]++
+		}
+	}
+	meetings := min(2*terms/max(1, pairings), len(alternatives))
+	return meetings*meetings*size > 2*(c.budget.Problem+c.budget.PerSize*size)
 }
 
 // An expansion splits terms into independent parts, and solves a part that will
@@ -150,7 +173,10 @@ func nodesOf(terms []Term) []Node {
 // pair that shares a block, and whether the budget lasted. That takes polynomial
 // time for many formulas whose expansion does not.
 func (c *Circuit) Variance(terms []Term) (variance float64, ok bool) {
-	_, size := c.walk(nodesOf(terms))
+	order, size := c.walk(nodesOf(terms))
+	if c.isHopeless(len(terms), order, size) {
+		return 0, false
+	}
 	ok = c.attempt(size, func() {
 		users := make(map[int32][]int) // by block, the terms so far that depend on it
 		for i := 0; i < len(terms) && !c.exhausted(); i++ {
