@@ -55,7 +55,7 @@ func NewDecoder(source endpoint.Source, zone *time.Location) (*Decoder, error) {
 		return nil, err
 	}
 	d := &Decoder{source: source, name: endpoint.Redact(source.Location), line: 1, warned: map[string]bool{}}
-	d.converter = converter
+	d.worker = worker{converter: converter, live: true}
 	d.committed.rows = source.Options.Pattern("rows")
 	location, _ := endpoint.Expand(source.Location) // whoever opens it reports an error
 	switch {
@@ -131,7 +131,7 @@ func (d *Decoder) convert(
 	if d.committed.splitter == nil {
 		d.converter.Head(d.selection.headings(c.layout))
 	}
-	if origin.Arrival.IsZero() {
+	if !d.selection.plain && origin.Arrival.IsZero() {
 		origin.Arrival = time.Now()
 	}
 	var rejected []endpoint.Rejection

@@ -14,6 +14,7 @@ import (
 type worker struct {
 	sheet     sheet.Sheet
 	converter *cell.Converter
+	live      bool // so that no row is the last
 }
 
 // A result is what a sheet came to. Its lines count from 0.
@@ -35,7 +36,10 @@ type result struct {
 func (w *worker) convert(file string, into *tuple.Batch, isAnnotation func(record []byte) bool) result {
 	s := &w.sheet
 	w.converter.Convert(s, into)
-	total := lastTotal(s)
+	var total sheet.Count
+	if !w.live {
+		total = lastTotal(s)
+	}
 	var annotations sheet.Count
 	s.Faults = slices.DeleteFunc(s.Faults, func(f sheet.Fault) bool {
 		excused := isAnnotation != nil && !f.Ambiguous && isAnnotation(s.Bytes(f.Record))
