@@ -36,7 +36,7 @@ func (k *call) mapping() *result {
 			k.checkColumnName(name.String(), name.Span())
 			plan.Columns = append(plan.Columns, operators.Computed{Name: name.String(), Value: value})
 		} else if !isTime && k.clockKnown {
-			k.Errorf(name.Span(), "%s is the time, which Map keeps as it is; choose another name", name)
+			k.Errorf(name.Span(), "%s is the time, which Map keeps as it is; choose another name, or give the stream clocks", name)
 		}
 	}
 	return &result{plan: plan, schema: plan.Schema(in.Schema), single: in.single, aligned: in.aligned}
