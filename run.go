@@ -39,6 +39,8 @@ var ErrClosed = errors.New("the run is closed")
 func (d *Diagram) Start(ctx context.Context) *Run {
 	inside := embedded.NewRun(d.compiled)
 	run := &Run{runHandle: embedded.Hide(inside), ctx: ctx}
+	inside.Extensions = d.extensions
+	inside.Note = run.note
 	inside.Observers = append(inside.Observers, run.deliver)
 	return run
 }

@@ -32,7 +32,8 @@ import (
 
 // A Diagram is a compiled query diagram. Any number of runs may share one.
 type Diagram struct {
-	compiled *diagrams.Diagram
+	compiled   *diagrams.Diagram
+	extensions diagrams.Extensions
 }
 
 // An Extension is a function or an operator that a diagram may use.
@@ -55,7 +56,7 @@ func Compile(filename, text string, extensions ...Extension) (*Diagram, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Diagram{compiled}, nil
+	return &Diagram{compiled, all}, nil
 }
 
 // Warnings describes what is allowed in the diagram but may not be meant.

@@ -1,9 +1,10 @@
 package cleanstage
 
 import (
-	"fmt"
+	"slices"
 
 	"github.com/surmise-spe/surmise/internal/core/snapshot"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 // Snapshot implements [runtime.Operator].
@@ -17,8 +18,8 @@ func (st *stage) Restore(d *snapshot.Decoder) { d.Parts(st.parts()) }
 func (st *stage) parts() (parts []snapshot.Part) {
 	arithmetic := st.config.Arithmetic
 	for _, s := range st.streams {
-		if s.model != nil {
-			parts = append(parts, snapshot.Part{Name: "track " + s.Name, Version: arithmetic.Tracker, State: s.model})
+		if kind, _ := s.Model(); kind != "" {
+			parts = append(parts, snapshot.Part{Name: kind + " " + s.Name, Version: arithmetic.Tracker, State: s.model})
 		}
 		parts = append(parts, snapshot.Part{Name: "values of " + s.Name, Version: arithmetic.Constraints, State: domainsOf{s}})
 	}
@@ -27,13 +28,34 @@ func (st *stage) parts() (parts []snapshot.Part) {
 	}
 	for _, s := range st.streams {
 		if st.watchesLosses() {
-			key := fmt.Sprint(s.losses.keySchema)
-			parts = append(parts, snapshot.Part{
-				Name: "losses of " + s.Name, Definition: key, Version: arithmetic.Constraints, State: &s.losses,
-			})
+			parts = append(parts, snapshot.Part{Name: "losses of " + s.Name, Version: arithmetic.Constraints, State: &s.losses})
 		}
 	}
 	return parts
+}
+
+// Model returns the keyword of the statement that gives the stream its priors, or
+// "". The model's state holds for as long as the given columns stay the same.
+func (s Stream) Model() (kind string, columns tuple.Schema) {
+	if s.Track == nil {
+		return "", nil
+	}
+	for _, c := range append(slices.Clone(s.Track.By), s.Track.At) {
+		columns = append(columns, s.Raw.Schema[c])
+	}
+	return "track", columns
+}
+
+// Reach returns how many earlier periods a constraint can see, and whether it can
+// see further back than any number.
+func (p *Plan) Reach(constraint string) (periods int64, open bool) {
+	for _, r := range p.prototype.rules {
+		if r.Name == constraint {
+			periods = max(periods, r.timer.Longest())
+			open = open || r.matcher.IsUnbounded()
+		}
+	}
+	return periods, open
 }
 
 // domainsOf is the values that a stream's columns have been seen to take.

@@ -8,6 +8,8 @@
 package diagrams
 
 import (
+	"slices"
+
 	"github.com/surmise-spe/surmise/diagrams/internal/check"
 	"github.com/surmise-spe/surmise/diagrams/internal/source"
 	"github.com/surmise-spe/surmise/diagrams/internal/syntax"
@@ -52,6 +54,10 @@ func Recompile(filename string, text []byte, extensions Extensions, arithmetic r
 	file := source.NewFile(filename, text)
 	return check.Check(file, syntax.Parse(file), extensions, arithmetic)
 }
+
+// SameText reports whether two diagrams differ only in comments, layout and the
+// letter case of names.
+func SameText(a, b string) bool { return slices.Equal(syntax.Words(a), syntax.Words(b)) }
 
 // Format returns a diagram in its standard form, with every comment kept. The
 // diagram need only parse; if it does not, the error is [Faults].

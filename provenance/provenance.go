@@ -1,4 +1,4 @@
-// Package provenance explains the results of a run that was given a store.
+// Package provenance keeps a run in a store, and explains its results.
 //
 // The store holds no lineage. Each operator's coarse-grained spec says which
 // periods a result can depend on, and replaying those finds the very tuples.
@@ -9,6 +9,8 @@ import (
 	"context"
 	"io"
 
+	"github.com/surmise-spe/surmise"
+	"github.com/surmise-spe/surmise/internal/app/embedded"
 	"github.com/surmise-spe/surmise/provenance/lineage"
 	"github.com/surmise-spe/surmise/provenance/report"
 )
@@ -19,9 +21,16 @@ type Store struct {
 	archive *lineage.Archive
 }
 
-// Open opens the store that `surmise run --store` wrote in dir.
-func Open(dir string) (*Store, error) {
-	archive, err := lineage.Open(dir)
+// Open opens the store that `surmise run --store` or [Start] wrote in dir.
+func Open(dir string) (*Store, error) { return OpenWith(dir) }
+
+// OpenWith opens a store whose diagrams use a program's own functions or operators.
+func OpenWith(dir string, extensions ...surmise.Extension) (*Store, error) {
+	all, err := embedded.Register(extensions)
+	if err != nil {
+		return nil, err
+	}
+	archive, err := lineage.Open(dir, all)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +76,7 @@ func wrap(graph *lineage.Graph, err error) (*Lineage, error) {
 func (l *Lineage) IDs() []string {
 	ids := make([]string, len(l.graph.Tuples))
 	for i, t := range l.graph.Tuples {
-		ids[i] = lineage.ID(l.graph.Archive.Graph, t.Ref)
+		ids[i] = l.graph.Archive.Graph.TupleID(t.Ref)
 	}
 	return ids
 }
@@ -75,6 +84,11 @@ func (l *Lineage) IDs() []string {
 // Warnings says where the answer is incomplete, or the replay did not reproduce
 // the store. It is empty for a whole and checked answer.
 func (l *Lineage) Warnings() []string { return report.Warnings(l.graph) }
+
+// Verified reports whether all that was recomputed for the answer has been found to
+// be what the run had. It is false if Warnings says otherwise, and for periods that were
+// stored before stores had digests.
+func (l *Lineage) Verified() bool { return len(l.graph.Differences) == 0 && !l.graph.Undigested }
 
 // Write writes the answer as "text", "jsonl", "dot" or "prov". The store must
 // still be open.

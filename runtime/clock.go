@@ -24,6 +24,23 @@ func (c Clock) followsZone() bool {
 	return c.Type == tuple.Timestamp && c.Length%day == 0 && c.Zone != time.UTC
 }
 
+// SamePeriods reports whether two clocks cut time in the same places.
+func (c Clock) SamePeriods(other Clock) bool {
+	zoned := c.followsZone() || other.followsZone()
+	return c.Type == other.Type && c.Length == other.Length && (!zoned || c.Zone.String() == other.Zone.String())
+}
+
+// ReadingsIn returns those of a stream's readings whose periods are in [from, to).
+func (c Clock) ReadingsIn(readings *tuple.Batch, from, to int64) *tuple.Batch {
+	var rows []int32
+	for row, t := range readings.Cols[0] {
+		if period := c.Period(t); period >= from && period < to {
+			rows = append(rows, int32(row))
+		}
+	}
+	return readings.Gather(rows)
+}
+
 // Period returns the number of the period that holds time t.
 func (c Clock) Period(t tuple.Value) int64 {
 	if !c.followsZone() {

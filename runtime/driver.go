@@ -26,6 +26,8 @@ type DriverConfig struct {
 	// before that is written, on other goroutines. Without it, all the work is done
 	// within the driver's calls.
 	Overlap bool
+	// Trace asks the operators for their links.
+	Trace bool
 }
 
 // A Supply is a stream's readings that can be read again, as a file's can.
@@ -48,6 +50,7 @@ type Supply interface {
 type Driver struct {
 	graph     *Graph
 	store     Store
+	trace     bool
 	sequencer sequencer
 	lanes     *lanes
 	strings   dictionaries
@@ -81,7 +84,7 @@ func NewDriver(config DriverConfig) *Driver {
 	if resume == nil || !resume.Progress.Started {
 		resume = &Resumption{Progress: NoProgress()}
 	}
-	d := &Driver{graph: g, store: config.Store, open: newOpenPeriods(), arrangers: make([]Arranger, len(g.Relations))}
+	d := &Driver{graph: g, store: config.Store, trace: config.Trace, open: newOpenPeriods(), arrangers: make([]Arranger, len(g.Relations))}
 	d.strings.dict = tuple.NewDictionary()
 	d.lanes = newLanes(config, resume, &d.strings)
 	d.sequencer = newSequencer(cmp.Or(config.Whole, g), resume.Progress, d.lanes)
@@ -89,6 +92,22 @@ func NewDriver(config DriverConfig) *Driver {
 		d.tables = append(d.tables, table{Relation: r})
 	}
 	return d
+}
+
+// Continue gives a driver that has run no period an engine, and its place in the run.
+func (d *Driver) Continue(engine *Engine, progress Progress) {
+	d.lanes.engine = engine
+	d.lanes.bundle.Progress = progress
+	d.lanes.outlet.written = progress
+	d.sequencer.Progress = progress
+	d.sequencer.Ended = false
+	d.sequencer.woken = true
+}
+
+// Engine returns the engine, once it has finished the periods begun so far.
+func (d *Driver) Engine() *Engine {
+	d.lanes.wait()
+	return d.lanes.engine
 }
 
 // Graph returns the graph that is being run.
@@ -112,7 +131,7 @@ func (d *Driver) SetTable(id ID, rows *tuple.Batch) error {
 	}
 	t := &d.tables[slices.IndexFunc(d.tables, func(t table) bool { return t.ID == id })]
 	// Keeping the old batch keeps the operators' indexes of it.
-	if t.rows == nil || !slices.EqualFunc(t.rows.In(rows.Dict).Cols, rows.Cols, slices.Equal) {
+	if t.rows == nil || !t.rows.In(rows.Dict).SameValues(rows) {
 		t.rows = rows
 		d.sequencer.woken = true
 	}
@@ -152,13 +171,7 @@ func (d *Driver) Add(stream ID, readings *tuple.Batch) {
 
 // Reopen adds those of a stored arrival's readings that the engine has not had, and returns them.
 func (d *Driver) Reopen(stream ID, readings *tuple.Batch) *tuple.Batch {
-	var rows []int32
-	for row, t := range readings.Cols[0] {
-		if d.graph.Clock.Period(t) > d.sequencer.LastTuple {
-			rows = append(rows, int32(row))
-		}
-	}
-	open := readings.Gather(rows)
+	open := d.graph.Clock.ReadingsIn(readings, d.sequencer.LastTuple+1, Never)
 	d.Add(stream, open)
 	return open
 }
@@ -224,18 +237,44 @@ func (d *Driver) Advance(ctx context.Context, limit int64) error {
 	if limit <= s.Closed {
 		return d.lanes.failure()
 	}
+	if err := d.runBefore(ctx, limit-d.graph.Hindsight, Never); err != nil {
+		return err
+	}
+	// Just after an edit has lengthened the hindsight, the engine may not have had them all.
+	s.Closed = max(s.Closed, min(limit, d.NextReadings()))
+	return d.lanes.flush(ctx, s.Progress)
+}
+
+// Follow runs the periods before limit as an earlier run did: in the given phase,
+// and knowing the readings up to a horizon, which may be nearer than the hindsight.
+func (d *Driver) Follow(ctx context.Context, limit int64, phase Phase, horizon int64) error {
+	s := &d.sequencer
+	if phase == Draining {
+		if s.PassedOver {
+			last, _ := s.end()
+			if err := d.run(ctx, last, horizon); err != nil {
+				return err
+			}
+		}
+		s.SkipTo = limit
+	}
+	if err := d.runBefore(ctx, limit, horizon); err != nil {
+		return err
+	}
+	return d.lanes.flush(ctx, s.Progress)
+}
+
+func (d *Driver) runBefore(ctx context.Context, limit, last int64) error {
 	d.lanes.closed = time.Now()
 	for {
-		next, found := s.next(d.NextReadings(), limit-d.graph.Hindsight)
+		next, found := d.sequencer.next(d.NextReadings(), limit)
 		if !found {
-			break
+			return nil
 		}
-		if err := d.run(ctx, next, Never); err != nil {
+		if err := d.run(ctx, next, last); err != nil {
 			return err
 		}
 	}
-	s.Closed = max(s.Closed, limit)
-	return d.lanes.flush(ctx, s.Progress)
 }
 
 // End runs every period that is left, and then closes every window.
@@ -267,6 +306,9 @@ func (d *Driver) run(ctx context.Context, next slot, last int64) error {
 	s := &d.sequencer
 	p := d.graph.NewPeriod(next.number, next.phase, d.strings.trimmed())
 	p.Notes = append(next.notes, d.takeNotes()...)
+	if d.trace {
+		p.Trace = new(Trace)
+	}
 	readings, err := d.fill(p)
 	if err != nil {
 		return d.lanes.abandon(ctx, err)
@@ -356,8 +398,7 @@ func (d *Driver) Sync() error { return d.lanes.sync() }
 
 // Snapshot returns what another driver needs to carry on. No readings may be waiting.
 func (d *Driver) Snapshot() *Resumption {
-	d.lanes.wait()
-	return &Resumption{Progress: d.sequencer.Progress, State: d.lanes.engine.Snapshot()}
+	return &Resumption{Progress: d.sequencer.Progress, State: d.Engine().Snapshot()}
 }
 
 // Close stops the goroutines of a driver that overlaps its work.

@@ -44,15 +44,15 @@ type Relation struct {
 	MayEstimate bool
 	// Incoming is set for Readings under hindsight.
 	Incoming ID
+	// Definition is a hash of how it is made, and of all that it is made from.
+	Definition string
 	// Chain is nil unless its periods are linked, and some operator needs the links.
 	Chain *Chain
 }
 
 // A Node is one operator and its place in a [Graph].
 type Node struct {
-	Name string
-	// Definition is a hash of the node as written, and of all that it reads.
-	Definition      string
+	Name            string
 	Plan            Plan
 	Inputs, Outputs []ID
 }
@@ -72,6 +72,8 @@ type Graph struct {
 	// Clean holds a Merge for each stream and then the clean stage, if there is
 	// one. Query holds the operators. Each node follows those that it reads.
 	Clean, Query []Node
+	// Parts lists what may have state. Their names are in lower case.
+	Parts []Part
 }
 
 // Find returns the relation with the given name, ignoring case. A stream that is

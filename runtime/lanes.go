@@ -22,7 +22,7 @@ const (
 	// so it is cut at about bundleTuples. Small periods share one, to spread the cost
 	// of a commit. An empty period counts as periodTuples.
 	bundleTuples = 1 << 16
-	periodTuples = 32
+	periodTuples = 16
 )
 
 // A task is one trip through the stages.

@@ -182,14 +182,16 @@ func (s *stage) start(dict *tuple.Dictionary) {
 }
 
 // parts lists what a snapshot of the stage holds.
-func (s *stage) parts() (parts []snapshot.Part) {
-	for _, o := range s.operators {
-		parts = append(parts, snapshot.Part{
-			Name: o.node.Name, Definition: o.node.Definition, Version: s.graph.Arithmetic.Operators, State: o.Operator,
-		})
+func (s *stage) parts() []snapshot.Part {
+	if s.lookahead == nil {
+		return s.operatorParts()
 	}
-	if s.lookahead != nil {
-		parts = append(parts, snapshot.Part{Name: "(hindsight)", Version: 1, State: s.lookahead})
+	return append(s.operatorParts(), snapshot.Part{Name: "(hindsight)", Version: 1, State: s.lookahead})
+}
+
+func (s *stage) operatorParts() (parts []snapshot.Part) {
+	for _, o := range s.operators {
+		parts = append(parts, snapshot.Part{Name: o.partName(), Version: s.graph.Arithmetic.Operators, State: o.Operator})
 	}
 	return parts
 }
@@ -199,6 +201,10 @@ func (s *stage) snapshot() []byte {
 		return s.saved
 	}
 	encoder := snapshot.NewEncoder(s.dict)
+	encoder.Definitions = map[string]string{}
+	for _, part := range s.graph.Parts {
+		encoder.Definitions[part.Name] = part.Definition
+	}
 	encoder.Uint(s.mint.Next)
 	encoder.Parts(s.parts())
 	return encoder.Data()

@@ -1,11 +1,18 @@
 package runtime
 
+import "strconv"
+
 // A Ref names one tuple. Steps are deterministic, so a replay gives every tuple
 // the same Ref again. For a row of a table, Period is that of the lookup.
 type Ref struct {
 	Relation ID
 	Period   int64
 	Row      int32
+}
+
+// TupleID returns a tuple's _id.
+func (g *Graph) TupleID(ref Ref) string {
+	return g.Relations[ref.Relation].Name + ":" + strconv.FormatInt(ref.Period, 10) + ":" + strconv.Itoa(int(ref.Row))
 }
 
 // A Role says how some tuples bore on others.

@@ -8,75 +8,86 @@ package lineage
 
 import (
 	"context"
-	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/surmise-spe/surmise/diagrams"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/provenance/replay"
 	"github.com/surmise-spe/surmise/provenance/store"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
-// An Archive is a store with its diagram compiled. Its Status, Summaries and
-// Periods list what is there. It is safe for concurrent use, and a run may be
-// adding to the store.
+// An Archive is a stored run that keeps its latest replays. It is safe for
+// concurrent use, and a run may be adding to the store.
 type Archive struct {
-	*store.Reader
-	Diagram *diagrams.Diagram
-
-	makers []*runtime.Node // by relation
+	*replay.Archive
 	bridge *bridge
 	// maxTuples is the size at which a graph stops growing.
 	maxTuples int
 
 	mu      sync.Mutex
-	replays replayer
+	replays *replayer
 }
 
-// Open opens the store in dir.
-func Open(dir string) (*Archive, error) {
-	a := &Archive{maxTuples: 4_000_000} // about a gigabyte
-	var err error
-	a.Reader, err = store.Open(dir, func(stored store.Diagram) (*runtime.Graph, error) {
-		diagram, err := diagrams.Recompile(stored.Filename, []byte(stored.Text), diagrams.Extensions{}, stored.Arithmetic)
-		if err != nil {
-			return nil, fmt.Errorf("its diagram does not compile:\n%w", err)
-		}
-		a.Diagram = diagram
-		return diagram.Graph, nil
-	})
+// Open opens the store in dir, whose diagrams may use the given extensions.
+func Open(dir string, extensions diagrams.Extensions) (*Archive, error) {
+	stored, err := replay.Open(dir, extensions)
 	if err != nil {
 		return nil, err
 	}
-	a.makers = make([]*runtime.Node, len(a.Graph.Relations))
-	for _, node := range slices.Concat(a.Graph.Clean, a.Graph.Query) {
-		for _, id := range node.Outputs {
-			a.makers[id] = &node
-		}
-	}
-	a.replays = replayer{graph: a.Graph, cursor: a.NewCursor(), cache: make(map[int64]*replay)}
+	a := &Archive{Archive: stored, maxTuples: 4_000_000} // about a gigabyte
+	a.replays = newReplayer(stored)
 	a.bridge = newBridge(a)
 	return a, nil
 }
 
-// Maker returns the node that makes a relation, or nil for a table or readings.
-func (a *Archive) Maker(id runtime.ID) *runtime.Node { return a.makers[id] }
+// Maker returns the node that made a tuple, or nil for a table's or a reading.
+func (a *Archive) Maker(ref runtime.Ref) *runtime.Node { return a.At(ref.Period).Maker(ref.Relation) }
 
-// Batch returns one period of any relation: as stored if it was, and otherwise by
-// a replay, of which the last few are kept.
+// Kind returns what kind a tuple's relation was in its period.
+func (a *Archive) Kind(ref runtime.Ref) runtime.Kind {
+	return a.ViewAt(ref.Period).Relations[ref.Relation].Kind
+}
+
+// Batch returns one period of any relation, under the columns that it has last had:
+// as stored if it was, and otherwise by a replay.
 func (a *Archive) Batch(ctx context.Context, id runtime.ID, period int64) (*tuple.Batch, error) {
+	batch, err := a.batch(ctx, id, period)
+	if err != nil {
+		return nil, err
+	}
+	return replay.Conform(batch, a.Graph.Relations[id].Schema, a.Graph.Clock), nil
+}
+
+// batch is Batch under the columns of the period's own epoch.
+func (a *Archive) batch(ctx context.Context, id runtime.ID, period int64) (*tuple.Batch, error) {
 	a.mu.Lock()
+	defer a.mu.Unlock()
 	batch, err := a.replays.cursor.Stored(period, id)
-	a.mu.Unlock()
 	if batch != nil || err != nil {
 		return batch, err
 	}
-	r, err := a.replay(ctx, period)
+	r, err := a.replays.plain(ctx, period)
 	if err != nil {
 		return nil, err
 	}
 	return r.Batches[id], nil
+}
+
+// Check returns how the replay of a period departs from the store, and whether the
+// store has digests to check it against.
+func (a *Archive) Check(ctx context.Context, period int64) (differences []replay.Difference, digested bool, err error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.replays.check(ctx, period)
+}
+
+// IsStored reports whether a period of a relation can be read without a replay.
+func (a *Archive) IsStored(id runtime.ID, period int64) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	batch, _ := a.replays.cursor.Stored(period, id)
+	return batch != nil
 }
 
 // Summary returns the summary of one period.
@@ -86,13 +97,13 @@ func (a *Archive) Summary(period int64) (store.Summary, error) {
 	return a.replays.cursor.Summary(period)
 }
 
-func (a *Archive) table(id runtime.ID, period int64) (store.Table, error) {
+func (a *Archive) tableSince(id runtime.ID, period int64) (int64, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.replays.cursor.Table(period, id)
+	return a.replays.cursor.TableSince(period, id)
 }
 
-func (a *Archive) replay(ctx context.Context, period int64) (*replay, error) {
+func (a *Archive) replay(ctx context.Context, period int64) (*replayed, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.replays.plain(ctx, period)
@@ -100,7 +111,7 @@ func (a *Archive) replay(ctx context.Context, period int64) (*replay, error) {
 
 // trace returns a period's replay, with links for windows that begin at since
 // or later.
-func (a *Archive) trace(ctx context.Context, period, since int64) (*replay, error) {
+func (a *Archive) trace(ctx context.Context, period, since int64) (*replayed, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.replays.traced(ctx, period, since)

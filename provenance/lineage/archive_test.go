@@ -13,6 +13,7 @@ import (
 
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/internal/testkit"
+	"github.com/surmise-spe/surmise/provenance/replay"
 	"github.com/surmise-spe/surmise/provenance/store"
 	"github.com/surmise-spe/surmise/runtime"
 )
@@ -112,15 +113,19 @@ func TestAReplayThatDiffersIsReported(t *testing.T) {
 	// The stored text now computes other values than the run did, and drops one.
 	s.Text = strings.Replace(s.Text, "x + 1", "x * 2", 1)
 	a := open(t, s.record(t, t.TempDir(), asRun(2)))
-	verdict, err := a.Verify(t.Context(), math.MinInt64, math.MaxInt64, func(Difference) {})
+	verdict, err := a.Verify(t.Context(), math.MinInt64, math.MaxInt64, func(replay.Difference) {})
 	testkit.Must(t, err)
-	if verdict.Periods != 6 || verdict.Differences != 5 {
-		t.Errorf("got %+v, want 5 differences in 6 periods", verdict)
+	if verdict.Periods != 6 || verdict.Differences != 8 {
+		t.Errorf("got %+v, want 8 differences in 6 periods", verdict)
+	}
+	// The Map is not stored, so only its digest can tell.
+	mapped := func(first int) string {
+		return fmt.Sprintf("{2 %d %d result.1 had other tuples from %[1]d to %[2]d than the replay gives}", first, first+1)
 	}
 	for id, want := range map[string]string{
-		"result:0:0": "t=0 y=1 [{3 0 result had 1 tuples at 0, but the replay gives 0}]",
-		"result:1:0": "t=1 y=2 []",
-		"result:2:0": `t=2 y=5 [{3 2 result:2:0 was stored with y="5", but the replay gives "8"}]`,
+		"result:0:0": "t=0 y=1 [{3 0 0 result had 1 tuples at 0, but the replay gives 0} " + mapped(0) + "]",
+		"result:1:0": "t=1 y=2 [" + mapped(0) + "]",
+		"result:2:0": `t=2 y=5 [{3 2 2 result:2:0 was stored with y="5", but the replay gives "8"} ` + mapped(2) + "]",
 	} {
 		g := ask(t, a, id, 0)
 		if got := fmt.Sprint(Values(a.Graph, g.Tuples[0]), " ", g.Differences); got != want {

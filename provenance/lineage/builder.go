@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/dustin/go-humanize"
@@ -18,12 +19,14 @@ type builder struct {
 	*Graph
 	ctx    context.Context
 	status store.Status
-	// tuples has a shelf for each relation, by period and row. links goes by period
+	// tuples has a map for each relation, by period and row. links goes by period
 	// and position in the trace.
-	tuples []shelf[Tuple]
-	links  shelf[Link]
+	tuples []sparse[Tuple]
+	links  sparse[Link]
 	// versions gives, for a table in a period, the period that names its rows.
 	versions map[runtime.Ref]int64
+	// replayed has the periods from which anything was recomputed.
+	replayed map[int64]bool
 	// err is the first fault. Work goes on harmlessly until it is checked.
 	err error
 }
@@ -40,11 +43,11 @@ func (a *Archive) newBuilder(ctx context.Context, root runtime.Ref) (*builder, e
 	}
 	if rows := summary.Rows[root.Relation]; int(root.Row) >= rows {
 		return nil, fmt.Errorf("there is no tuple %s: the number of tuples that %s has at %s is %d, and rows count from 0",
-			ID(a.Graph, root), a.Graph.Relations[root.Relation].Name, a.Graph.Clock.Text(root.Period), rows)
+			a.Graph.TupleID(root), a.Graph.Relations[root.Relation].Name, a.Graph.Clock.Text(root.Period), rows)
 	}
 	b := &builder{
 		Graph: &Graph{Archive: a, Notes: summary.Notes}, ctx: ctx, status: status,
-		tuples: make([]shelf[Tuple], len(a.Graph.Relations)), versions: make(map[runtime.Ref]int64),
+		tuples: make([]sparse[Tuple], len(a.Graph.Relations)), versions: make(map[runtime.Ref]int64), replayed: make(map[int64]bool),
 	}
 	b.add(root)
 	return b, b.err
@@ -70,9 +73,7 @@ func (b *builder) gap(text string) {
 	}
 }
 
-func (b *builder) kind(ref runtime.Ref) runtime.Kind {
-	return b.Archive.Graph.Relations[ref.Relation].Kind
-}
+func (b *builder) kind(ref runtime.Ref) runtime.Kind { return b.Archive.Kind(ref) }
 
 // canonical gives a table's row one name, in however many periods it was looked up.
 func (b *builder) canonical(ref runtime.Ref) runtime.Ref {
@@ -83,8 +84,8 @@ func (b *builder) canonical(ref runtime.Ref) runtime.Ref {
 	since, known := b.versions[key]
 	if !known {
 		since = ref.Period
-		if table, err := b.Archive.table(ref.Relation, ref.Period); b.ok(err) {
-			since = max(table.Since, b.status.First)
+		if first, err := b.Archive.tableSince(ref.Relation, ref.Period); b.ok(err) {
+			since = max(first, b.status.First)
 		}
 		b.versions[key] = since
 	}
@@ -129,22 +130,21 @@ func (l *Link) addOutput(t *Tuple) {
 	l.Outputs, t.Causes = append(l.Outputs, t), append(t.Causes, l)
 }
 
-// trace replays a period for the links of windows of up to the given size, and
-// notes how it differs from the store. It returns nil after a fault.
-func (b *builder) trace(period, window int64) *replay {
+// trace replays a period for the links of windows of up to the given size.
+// It returns nil after a fault.
+func (b *builder) trace(period, window int64) *replayed {
+	if b.isUnstored(period) {
+		return nil
+	}
 	r, err := b.Archive.trace(b.ctx, period, max(period-window+1, b.status.First))
 	if !b.ok(err) {
 		return nil
 	}
-	for _, d := range r.differences {
-		if len(b.Differences) < maxDifferences && !slices.Contains(b.Differences, d) {
-			b.Differences = append(b.Differences, d)
-		}
-	}
+	b.replayed[period] = true
 	return r
 }
 
-// maxDifferences is how many a graph lists. [Archive.Verify] finds them all.
+// maxDifferences is how many a graph lists. [replay.Archive.Verify] finds them all.
 const maxDifferences = 10
 
 func (t *Tuple) takeFrom(batch *tuple.Batch) {
@@ -158,8 +158,36 @@ func (b *builder) load(t *Tuple) {
 	if t.Batch != nil {
 		return
 	}
-	if batch, err := b.Archive.Batch(b.ctx, t.Relation, t.Period); b.ok(err) {
+	if b.isUnstored(t.Period) {
+		return
+	}
+	if batch, err := b.Archive.batch(b.ctx, t.Relation, t.Period); b.ok(err) {
 		t.takeFrom(batch)
+		b.replayed[t.Period] = b.replayed[t.Period] || b.Archive.Maker(t.Ref) != nil
+	}
+}
+
+// isUnstored reports whether a period has been seen only ahead, under hindsight, and records that as a gap.
+func (b *builder) isUnstored(period int64) bool {
+	if period >= b.status.Next {
+		b.gap("the clean stage looked ahead to readings after " + b.Archive.Graph.Clock.Text(b.status.Next-1) + ", whose periods have not run yet")
+	}
+	return period >= b.status.Next
+}
+
+// verify checks every period that was replayed against the store.
+func (b *builder) verify() {
+	for _, period := range slices.Sorted(maps.Keys(b.replayed)) {
+		if !b.replayed[period] || b.err != nil {
+			continue
+		}
+		differences, digested, err := b.Archive.Check(b.ctx, period)
+		b.Undigested = b.Undigested || b.ok(err) && !digested
+		for _, d := range differences {
+			if len(b.Differences) < maxDifferences && !slices.Contains(b.Differences, d) {
+				b.Differences = append(b.Differences, d)
+			}
+		}
 	}
 }
 
@@ -172,6 +200,7 @@ func (b *builder) finish() (*Graph, error) {
 			b.load(t)
 		}
 	}
+	b.verify()
 	if b.err != nil {
 		return nil, b.err
 	}

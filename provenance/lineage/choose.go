@@ -13,11 +13,6 @@ import (
 	"github.com/surmise-spe/surmise/runtime"
 )
 
-// ID returns a tuple's _id.
-func ID(g *runtime.Graph, ref runtime.Ref) string {
-	return g.Relations[ref.Relation].Name + ":" + strconv.FormatInt(ref.Period, 10) + ":" + strconv.Itoa(int(ref.Row))
-}
-
 // ParseID reads an _id.
 func (a *Archive) ParseID(id string) (runtime.Ref, error) {
 	parts := strings.Split(strings.TrimSpace(id), ":")
@@ -52,8 +47,13 @@ func (a *Archive) Relation(name string) (runtime.Relation, error) {
 
 // ParseTime reads a time as the diagram's outputs write it. A timestamp may lack
 // its offset, its seconds or its time of day.
-func (a *Archive) ParseTime(text string) (tuple.Value, error) {
-	clock := a.Graph.Clock
+func (a *Archive) ParseTime(text string) (tuple.Value, error) { return ParseTime(a.Graph.Clock, text) }
+
+// ParseTime is [Archive.ParseTime] for any clock. A timestamp may also be "now".
+func ParseTime(clock runtime.Clock, text string) (tuple.Value, error) {
+	if clock.Type == tuple.Timestamp && strings.EqualFold(text, "now") {
+		return tuple.Value(time.Now().UnixNano()), nil
+	}
 	if clock.Type == tuple.Tick {
 		number, err := strconv.ParseFloat(text, 64)
 		if ticks := math.Round(number * tuple.TicksPerUnit); err == nil && math.Abs(ticks) < math.MaxInt64 {
@@ -116,10 +116,6 @@ func (a *Archive) Find(ctx context.Context, choice Choice, limit int) ([]*Tuple,
 	if err != nil {
 		return nil, err
 	}
-	matches, err := a.matcher(relation, choice.Where)
-	if err != nil {
-		return nil, err
-	}
 	from, to := int64(math.MinInt64), int64(math.MaxInt64)
 	if choice.At != "" {
 		at, err := a.ParseTime(choice.At)
@@ -132,45 +128,26 @@ func (a *Archive) Find(ctx context.Context, choice Choice, limit int) ([]*Tuple,
 			return nil, err
 		}
 	}
+	relation = a.Widest(relation.ID, from, to)
+	matches, err := a.matcher(relation, choice.Where)
+	if err != nil {
+		return nil, err
+	}
 	var found []*Tuple
-	err = a.EachBatch(ctx, relation.ID, from, to, func(period int64, b *tuple.Batch) bool {
-		for row := 0; row < b.Len && len(found) < limit; row++ {
-			if matches(b, row) {
-				found = append(found, &Tuple{Ref: runtime.Ref{Relation: relation.ID, Period: period, Row: int32(row)}, Batch: b})
-			}
-		}
-		return len(found) < limit
-	})
-	return found, err
-}
-
-// EachBatch calls visit, until it returns false, with a relation's tuples in each
-// period in [from, to) that has any. It visits each version of a table once.
-func (a *Archive) EachBatch(ctx context.Context, id runtime.ID, from, to int64, visit func(period int64, b *tuple.Batch) bool) error {
-	cursor, version := a.NewCursor(), int64(math.MinInt64)
-	for summary, err := range a.Summaries(from, to) {
+	for slice, err := range a.Slices(ctx, relation, from, to, nil) {
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if summary.Rows[id] == 0 {
-			continue
-		}
-		if a.Graph.Relations[id].Kind == runtime.Table {
-			table, err := cursor.Table(summary.Number, id)
-			if err != nil {
-				return err
+		for row := 0; row < slice.Len && len(found) < limit; row++ {
+			if matches(slice.Batch, row) {
+				found = append(found, &Tuple{Ref: runtime.Ref{Relation: relation.ID, Period: slice.Period, Row: int32(row)}, Batch: slice.Batch})
 			}
-			if table.Since == version {
-				continue
-			}
-			version = table.Since
 		}
-		p, err := cursor.Read(ctx, summary.Number, id)
-		if err != nil || !visit(summary.Number, p.Batches[id]) {
-			return err
+		if len(found) == limit {
+			break
 		}
 	}
-	return nil
+	return found, nil
 }
 
 type predicate func(b *tuple.Batch, row int) bool

@@ -49,7 +49,7 @@ func explicitSize(t *testing.T, s sample, window, every int64) int64 {
 	testkit.Must(t, err)
 	var times []int64
 	for _, p := range s.periods {
-		if p.Batches[s.Inputs[0].Relation] != nil {
+		if p.Batches[s.Inputs[0].Relation].Len > 0 {
 			times = append(times, p.Number)
 		}
 	}
@@ -79,8 +79,8 @@ func TestOverheadIsFarBelowExplicitLineage(t *testing.T) {
 	}{{5, 5, 20_000, 5.5}, {10, 5, 20_000, 11}, {100, 1, 3_000, 100}} {
 		window := fmt.Sprintf("window: %d, every: %d", c.window, c.every)
 		s := sensor(t, c.readings, window)
-		dir := s.record(t, t.TempDir(), asRun(4096))
-		usage, err := open(t, dir).Usage()
+		dir := s.record(t, t.TempDir(), asRun(1<<30))
+		usage, err := open(t, dir).Store.Usage()
 		testkit.Must(t, err)
 		overhead, explicit := fileSize(t, filepath.Join(dir, "surmise.db"))-usage.Tuples, explicitSize(t, s, c.window, c.every)
 		ratio := float64(explicit) / float64(overhead)
@@ -95,7 +95,7 @@ func TestOverheadIsFarBelowExplicitLineage(t *testing.T) {
 func BenchmarkWhy(b *testing.B) {
 	for _, readings := range []int{50_000, 500_000} {
 		s := sensor(b, readings, "window: 100, every: 10")
-		dir := s.record(b, b.TempDir(), asRun(4096))
+		dir := s.record(b, b.TempDir(), asRun(1<<30))
 		last := s.periods[len(s.periods)-1].Number
 		b.Run(fmt.Sprint(readings, " readings"), func(b *testing.B) {
 			a := open(b, dir)

@@ -11,7 +11,7 @@ import (
 )
 
 // Describe returns a tuple's _id and values as one line for a person.
-func Describe(g *runtime.Graph, t *Tuple) string { return ID(g, t.Ref) + "  " + Values(g, t) }
+func Describe(g *runtime.Graph, t *Tuple) string { return g.TupleID(t.Ref) + "  " + Values(g, t) }
 
 // Values returns a tuple's [Cells] as one line.
 func Values(g *runtime.Graph, t *Tuple) string { return strings.Join(Cells(g, t), " ") }
@@ -20,7 +20,7 @@ func Values(g *runtime.Graph, t *Tuple) string { return strings.Join(Cells(g, t)
 // not certain. Figures are rounded.
 func Cells(g *runtime.Graph, t *Tuple) []string {
 	if t.Batch == nil {
-		return []string{"(no longer in the store)"}
+		return []string{"(not in the store)"}
 	}
 	var parts []string
 	for c, column := range t.Batch.Schema {

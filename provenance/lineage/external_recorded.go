@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/provenance/inference"
 	"github.com/surmise-spe/surmise/provenance/store"
 	"github.com/surmise-spe/surmise/runtime"
@@ -25,12 +24,15 @@ type recordedCrossing struct {
 func newRecordedCrossing(ctx context.Context, a *Archive, step external, status store.Status) (*recordedCrossing, error) {
 	eachValue := func(id runtime.ID, column string, visit func(runtime.Ref, string)) error {
 		c := a.Graph.Relations[id].Schema.Index(column)
-		return a.EachBatch(ctx, id, status.First, status.Next, func(period int64, b *tuple.Batch) bool {
-			for row := range b.Len {
-				visit(runtime.Ref{Relation: id, Period: period, Row: int32(row)}, b.Text(row, c, a.Graph.Clock.Zone))
+		for slice, err := range a.Slices(ctx, a.Graph.Relations[id], status.First, status.Next, nil) {
+			if err != nil {
+				return err
 			}
-			return true
-		})
+			for row := range slice.Len {
+				visit(runtime.Ref{Relation: id, Period: slice.Period, Row: int32(row)}, slice.Text(row, c, a.Graph.Clock.Zone))
+			}
+		}
+		return nil
 	}
 
 	named := map[string][]runtime.Ref{}

@@ -8,6 +8,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/surmise-spe/surmise/internal/testkit"
+	"github.com/surmise-spe/surmise/provenance/replay"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -26,7 +27,7 @@ func TestVersion1StillOpens(t *testing.T) {
 	testkit.Must(t, os.CopyFS(dir, os.DirFS(version1)))
 	a := open(t, dir)
 	for _, p := range s.periods {
-		verdict, err := a.Verify(t.Context(), p.Number, math.MaxInt64, func(d Difference) { t.Error(d.Detail) })
+		verdict, err := a.Verify(t.Context(), p.Number, math.MaxInt64, func(d replay.Difference) { t.Error(d.Detail) })
 		testkit.Must(t, err)
 		if verdict.Tuples == 0 && p.Phase == runtime.Running {
 			t.Errorf("nothing was compared from period %d on", p.Number)

@@ -2,6 +2,7 @@ package lineage
 
 import (
 	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/provenance/replay"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -17,7 +18,9 @@ type Graph struct {
 	// Notes are those of the first tuple's period.
 	Notes []runtime.Note
 	// Differences is empty if the replay reproduced the store.
-	Differences []Difference
+	Differences []replay.Difference
+	// Undigested means that [replay.NoDigests] holds of some period that was replayed.
+	Undigested bool
 	// Gaps says where and why the graph may be incomplete.
 	Gaps []string
 }

@@ -19,9 +19,11 @@ func (a *Archive) Impact(ctx context.Context, ref runtime.Ref, patience int) (*G
 		return nil, err
 	}
 	b.Forward = true
-	m := &impact{builder: b, patience: patience, reaches: specs.Everything(a.Graph), start: math.MaxInt64, next: math.MaxInt64, until: math.MinInt64, window: 1}
-	for _, node := range a.Graph.Query {
-		m.window = max(m.window, specs.Window(node))
+	m := &impact{builder: b, patience: patience, reaches: map[runtime.ID]specs.Reach{}, start: math.MaxInt64, next: math.MaxInt64, until: math.MinInt64, window: 1}
+	for _, e := range a.Epochs[a.At(ref.Period).Number:] {
+		if e.Fault == nil {
+			m.allowFor(e.View)
+		}
 	}
 	m.seed(ref)
 	m.cross(b.Tuples[0])
@@ -32,7 +34,9 @@ func (a *Archive) Impact(ctx context.Context, ref runtime.Ref, patience int) (*G
 
 type impact struct {
 	*builder
-	reaches map[runtime.ID]specs.Reach
+	// reaches and hindsight are the greatest in the epochs from the first tuple's on.
+	reaches   map[runtime.ID]specs.Reach
+	hindsight int64
 	// window is the size of the longest time window, and start the first period
 	// with a tuple that was touched. Nothing before either needs tracing.
 	window, start int64
@@ -43,15 +47,31 @@ type impact struct {
 	patience    int
 }
 
+func (m *impact) allowFor(view *runtime.Graph) {
+	for _, node := range view.Query {
+		m.window = max(m.window, specs.Window(node))
+	}
+	for id, reach := range specs.Everything(view) {
+		m.reaches[id] = m.reaches[id].Widen(reach)
+	}
+	m.hindsight = max(m.hindsight, view.Hindsight)
+}
+
 // seed widens the search to all that a tuple can reach.
 func (m *impact) seed(ref runtime.Ref) {
 	reach := m.reaches[ref.Relation]
-	m.start, m.next, m.until = min(m.start, ref.Period), min(m.next, ref.Period), max(m.until, ref.Period+reach.Periods)
+	m.goBackTo(ref.Period)
+	m.until = max(m.until, ref.Period+reach.Periods)
 	m.open = m.open || reach.Open || m.kind(ref) == runtime.Table
 }
 
-// scan searches periods in order. It stops, and returns true, if another program's
-// step has led back to a period that it has passed.
+func (m *impact) goBackTo(period int64) {
+	m.start = min(m.start, period)
+	m.next = min(m.next, period)
+}
+
+// scan searches periods in order. It stops, and returns true, if hindsight or another
+// program's step has led back to a period that it has passed.
 func (m *impact) scan() bool {
 	for summary, err := range m.Archive.Summaries(m.next, m.status.Next) {
 		if !m.ok(err) || m.isFull() || summary.Number > m.until && !m.goOn(summary.Number, summary.Rows) {
@@ -62,7 +82,8 @@ func (m *impact) scan() bool {
 		if r == nil {
 			return false
 		}
-		if m.search(r); m.next <= summary.Number {
+		m.search(r)
+		if m.next <= summary.Number {
 			return true
 		}
 	}
@@ -85,7 +106,7 @@ func (m *impact) goOn(period int64, rows []int) bool {
 }
 
 // search follows the links of one period that start at tuples already touched.
-func (m *impact) search(r *replay) {
+func (m *impact) search(r *replayed) {
 	touched := func(ref runtime.Ref) bool { return m.find(ref) != nil }
 	var queue, followed []int32
 	for position, link := range r.Trace.Links {
@@ -119,10 +140,14 @@ func (m *impact) search(r *replay) {
 	}
 }
 
-// cross follows a tuple into the steps that other programs ran on it.
+// cross follows a tuple as read into the earlier periods that foresaw it, and the
+// steps that other programs ran on it.
 func (m *impact) cross(t *Tuple) {
 	if m.kind(t.Ref) != runtime.Raw {
 		return
+	}
+	if m.hindsight > 0 {
+		m.goBackTo(t.Period - m.hindsight)
 	}
 	inferred, err := m.Archive.bridge.forward(m.ctx, t.Ref)
 	m.ok(err)

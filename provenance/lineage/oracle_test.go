@@ -87,7 +87,7 @@ func (e explicit) behind(root runtime.Ref) (tuples map[runtime.Ref]bool, edges [
 			edges = append(edges, fmt.Sprintln(e.describe(queue[0]), link.Role, link.Rule, link.Detail))
 			for _, input := range link.Inputs {
 				input = e.canonical(input)
-				edges = append(edges, fmt.Sprintln(ID(e.Graph, queue[0]), link.Role, e.describe(input)))
+				edges = append(edges, fmt.Sprintln(e.Graph.TupleID(queue[0]), link.Role, e.describe(input)))
 				if !tuples[input] {
 					tuples[input], queue = true, append(queue, input)
 				}
@@ -104,7 +104,7 @@ func edgesOf(g *Graph) (edges []string) {
 		for _, link := range t.Causes {
 			edges = append(edges, fmt.Sprintln(Describe(graph, t), link.Role, link.Rule, link.Detail))
 			for _, input := range link.Inputs {
-				edges = append(edges, fmt.Sprintln(ID(graph, t.Ref), link.Role, Describe(graph, input)))
+				edges = append(edges, fmt.Sprintln(graph.TupleID(t.Ref), link.Role, Describe(graph, input)))
 			}
 		}
 	}
@@ -114,7 +114,7 @@ func edgesOf(g *Graph) (edges []string) {
 
 // forget empties the cache, so that the next question must find its own periods.
 func (a *Archive) forget() {
-	a.replays = replayer{graph: a.Graph, cursor: a.NewCursor(), cache: make(map[int64]*replay)}
+	a.replays = newReplayer(a.Archive)
 }
 
 // checkAgainstExplicit asks why of every nth tuple that a sample computes and of
@@ -124,7 +124,7 @@ func checkAgainstExplicit(t *testing.T, s sample, a *Archive, nth int) {
 	touches := make(map[runtime.Ref][]runtime.Ref)
 	for _, i := range r.Perm(len(e.tuples)) {
 		ref := e.tuples[i]
-		if a.Maker(ref.Relation) != nil && len(e.links[ref]) == 0 {
+		if a.Maker(ref) != nil && len(e.links[ref]) == 0 {
 			t.Fatalf("%s has no links", e.describe(ref))
 		}
 		tuples, want := e.behind(ref)
@@ -145,7 +145,7 @@ func checkAgainstExplicit(t *testing.T, s sample, a *Archive, nth int) {
 		checkWithinSpecs(t, g)
 	}
 	for i, ref := range e.tuples {
-		if a.Maker(ref.Relation) != nil || i%nth != 0 {
+		if a.Maker(ref) != nil || i%nth != 0 {
 			continue
 		}
 		g, err := a.Impact(t.Context(), ref, math.MaxInt)
@@ -168,7 +168,7 @@ func checkWithinSpecs(t *testing.T, g *Graph) {
 			continue // the outputs of the clean stage bear on each other
 		}
 		if reach, ok := reaches[cause.Relation]; !ok || !reach.Open && cause.Period < root.Period-reach.Periods {
-			t.Fatalf("%s lies outside the specs of %s", ID(graph, cause.Ref), ID(graph, root.Ref))
+			t.Fatalf("%s lies outside the specs of %s", graph.TupleID(cause.Ref), graph.TupleID(root.Ref))
 		}
 	}
 }
@@ -191,7 +191,7 @@ func TestInferredLineageEqualsExplicit(t *testing.T) {
 // a relation's operator reads, and moves no row window.
 func isMonotone(a *Archive, result runtime.ID) bool {
 	for id, reach := range specs.Compose(a.Graph, result) {
-		maker := a.Maker(id)
+		maker := a.Maker(runtime.Ref{Relation: id})
 		if maker == nil {
 			continue
 		}

@@ -99,14 +99,23 @@ func (s sample) drive(t testing.TB, w *store.Writer, every int64) {
 	testkit.Must(t, driver.Sync())
 }
 
+func (s sample) writer(t testing.TB, dir, retain string) *store.Writer {
+	first := &store.Epoch{Filename: s.Filename, Text: s.Text, Arithmetic: s.Graph.Arithmetic, Graph: s.Graph}
+	w, err := store.Create(dir, first, func(*store.Epoch) (*runtime.Graph, error) { return s.Graph, nil })
+	testkit.Must(t, err)
+	retention, err := store.NewRetention(retain, s.Graph)
+	testkit.Must(t, err)
+	var outputs []runtime.ID
+	for _, output := range s.Outputs {
+		outputs = append(outputs, output.Relation)
+	}
+	w.Keep(outputs, retention)
+	return w
+}
+
 // record runs a sample, with no tracing, into a store in dir.
 func (s sample) record(t testing.TB, dir string, how recording) string {
-	config := store.Config{Diagram: store.Diagram{Filename: s.Filename, Text: s.Text}, Graph: s.Graph, Retain: how.retain}
-	for _, output := range s.Outputs {
-		config.Outputs = append(config.Outputs, output.Relation)
-	}
-	w, err := store.Create(dir, config)
-	testkit.Must(t, err)
+	w := s.writer(t, dir, how.retain)
 	if how.cut == nil {
 		s.drive(t, w, how.every)
 		testkit.Must(t, w.Close())
@@ -125,8 +134,7 @@ func (s sample) record(t testing.TB, dir string, how recording) string {
 		}
 		if ends && how.reopenEvery > 0 && p.Number%how.reopenEvery == 0 {
 			testkit.Must(t, w.Close())
-			w, err = store.Create(dir, config)
-			testkit.Must(t, err)
+			w = s.writer(t, dir, how.retain)
 		}
 	})
 	testkit.Must(t, w.Close())
@@ -134,7 +142,7 @@ func (s sample) record(t testing.TB, dir string, how recording) string {
 }
 
 func open(t testing.TB, dir string) *Archive {
-	a, err := Open(dir)
+	a, err := Open(dir, diagrams.Extensions{})
 	testkit.Must(t, err)
 	t.Cleanup(func() { testkit.Must(t, a.Close()) })
 	return a

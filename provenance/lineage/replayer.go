@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/surmise-spe/surmise/internal/core/tuple"
-	"github.com/surmise-spe/surmise/provenance/store"
+	"github.com/surmise-spe/surmise/provenance/replay"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -18,20 +18,21 @@ const (
 	periodWeight = 64
 )
 
-// A replay is a period that has been run again.
-type replay struct {
+// maxRemembered is how many differences a replayer keeps.
+const maxRemembered = 1000
+
+// A replayed is a period that has been run again.
+type replayed struct {
 	*runtime.Period
 	// since is the period from which tracing had been on. A time window keeps no
 	// Refs of earlier ones.
 	since int64
-	// differences says how the period departs from the store.
-	differences []Difference
 	// causes and effects find the links that have one of the period's tuples among
 	// their outputs, and among their inputs.
 	causes, effects func() *linkIndex
 }
 
-func (r *replay) weight() int {
+func (r *replayed) weight() int {
 	weight := periodWeight
 	for _, b := range r.Batches {
 		weight += b.Len
@@ -44,18 +45,47 @@ func (r *replay) weight() int {
 
 // A replayer runs periods again and keeps the latest.
 type replayer struct {
-	graph  *runtime.Graph
-	cursor *store.Cursor
+	cursor      *replay.Cursor
+	differences []replay.Difference
 	// If tracing, the cursor has traced every period from since to before next.
 	tracing     bool
 	since, next int64
 
-	cache  map[int64]*replay
-	order  []*replay
+	cache  map[int64]*replayed
+	order  []*replayed
 	weight int
 }
 
-func (r *replayer) plain(ctx context.Context, period int64) (*replay, error) {
+func newReplayer(archive *replay.Archive) *replayer {
+	r := &replayer{cache: make(map[int64]*replayed)}
+	r.cursor = archive.NewCursor(r.remember)
+	return r
+}
+
+func (r *replayer) remember(d replay.Difference) {
+	switch {
+	case slices.Contains(r.differences, d):
+	case len(r.differences) < maxRemembered:
+		r.differences = append(r.differences, d)
+	default: // the last stands for all the rest
+		last := &r.differences[maxRemembered-1]
+		last.First = min(last.First, d.First)
+		last.Last = max(last.Last, d.Last)
+	}
+}
+
+func (r *replayer) check(ctx context.Context, period int64) (differences []replay.Difference, digested bool, err error) {
+	r.tracing = false
+	digested, err = r.cursor.Check(ctx, period)
+	for _, d := range r.differences {
+		if d.First <= period && period <= d.Last {
+			differences = append(differences, d)
+		}
+	}
+	return differences, digested, err
+}
+
+func (r *replayer) plain(ctx context.Context, period int64) (*replayed, error) {
 	if cached := r.cache[period]; cached != nil {
 		return cached, nil
 	}
@@ -64,10 +94,10 @@ func (r *replayer) plain(ctx context.Context, period int64) (*replay, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.keep(p)
+	return r.keep(p), nil
 }
 
-func (r *replayer) traced(ctx context.Context, period, since int64) (*replay, error) {
+func (r *replayer) traced(ctx context.Context, period, since int64) (*replayed, error) {
 	if cached := r.cache[period]; cached != nil && cached.Trace != nil && cached.since <= since {
 		return cached, nil
 	}
@@ -83,34 +113,36 @@ func (r *replayer) traced(ctx context.Context, period, since int64) (*replay, er
 		r.since = since
 	}
 	for {
-		p, err := r.cursor.Step(ctx, &runtime.Trace{})
+		p, err := r.cursor.Step(ctx, true)
 		if err != nil {
 			return nil, err
 		}
-		if kept, err := r.keep(p); err != nil || p.Number >= period {
-			r.tracing, r.next = true, p.Number+1
-			return kept, err
+		kept := r.keep(p)
+		if p.Number >= period {
+			r.tracing = true
+			r.next = p.Number + 1
+			return kept, nil
 		}
 	}
 }
 
-func (r *replayer) keep(p *runtime.Period) (*replay, error) {
-	differences, err := compare(r.cursor, r.graph, p)
-	if err != nil {
-		return nil, err
-	}
-	kept := &replay{Period: p, since: r.since, differences: differences}
+func (r *replayer) keep(p *runtime.Period) *replayed {
+	kept := &replayed{Period: p, since: r.since}
 	kept.causes = sync.OnceValue(func() *linkIndex { return newLinkIndex(p, func(l runtime.Link) []runtime.Ref { return l.Outputs }) })
 	kept.effects = sync.OnceValue(func() *linkIndex { return newLinkIndex(p, func(l runtime.Link) []runtime.Ref { return l.Inputs }) })
-	r.cache[p.Number], r.order, r.weight = kept, append(r.order, kept), r.weight+kept.weight()
+	r.cache[p.Number] = kept
+	r.order = append(r.order, kept)
+	r.weight += kept.weight()
 	for r.weight > cacheWeight && len(r.order) > 2 {
 		oldest := r.order[0]
-		r.order[0], r.order, r.weight = nil, r.order[1:], r.weight-oldest.weight()
+		r.order[0] = nil
+		r.order = r.order[1:]
+		r.weight -= oldest.weight()
 		if r.cache[oldest.Number] == oldest {
 			delete(r.cache, oldest.Number)
 		}
 	}
-	return kept, nil
+	return kept
 }
 
 // A linkIndex finds links by the tuples at one of their ends.

@@ -22,10 +22,7 @@ func (a *Archive) Why(ctx context.Context, ref runtime.Ref, follow int) (*Graph,
 	if err != nil {
 		return nil, err
 	}
-	w := &why{builder: b, pending: slices.Clone(b.Tuples)}
-	for _, r := range a.Graph.Relations {
-		w.windows = append(w.windows, specs.LongestWindow(a.Graph, r.ID))
-	}
+	w := &why{builder: b, pending: slices.Clone(b.Tuples), windows: map[epochRelation]int64{}}
 	w.lookBehind(ref)
 	for len(w.pending) > 0 && w.err == nil {
 		w.round()
@@ -37,16 +34,30 @@ func (a *Archive) Why(ctx context.Context, ref runtime.Ref, follow int) (*Graph,
 			w.earlier = nil
 		}
 	}
+	w.verify()
 	w.showAsStored(b.Tuples[0])
 	return b.finish()
 }
 
 type why struct {
 	*builder
-	// windows holds, by relation, how many periods to trace for one of its tuples.
-	windows []int64
+	windows map[epochRelation]int64
 	// pending tuples are still to be explained; earlier ones wait for a follow.
 	pending, earlier []*Tuple
+}
+
+type epochRelation struct {
+	view     *runtime.Graph
+	relation runtime.ID
+}
+
+// window returns how many periods to trace for a tuple.
+func (w *why) window(ref runtime.Ref) int64 {
+	key := epochRelation{w.Archive.ViewAt(ref.Period), ref.Relation}
+	if w.windows[key] == 0 {
+		w.windows[key] = specs.LongestWindow(key.view, ref.Relation)
+	}
+	return w.windows[key]
 }
 
 func byPeriod(a, b *Tuple) int { return cmp.Compare(a.Period, b.Period) }
@@ -56,22 +67,22 @@ func byPeriod(a, b *Tuple) int { return cmp.Compare(a.Period, b.Period) }
 // again from its snapshot.
 func (w *why) lookBehind(ref runtime.Ref) {
 	carries := false
-	for _, reach := range specs.Compose(w.Archive.Graph, ref.Relation) {
+	for _, reach := range specs.Compose(w.Archive.ViewAt(ref.Period), ref.Relation) {
 		carries = carries || reach.Open
 	}
-	if carries && w.windows[ref.Relation] == 1 {
+	if carries && w.window(ref) == 1 {
 		_, _ = w.Archive.replay(w.ctx, ref.Period-1) // a fault that matters will come up again
 	}
 }
 
 func (w *why) round() {
-	wanted := slices.DeleteFunc(w.pending, func(t *Tuple) bool { return w.Archive.Maker(t.Relation) == nil })
+	wanted := slices.DeleteFunc(w.pending, func(t *Tuple) bool { return w.Archive.Maker(t.Ref) == nil })
 	w.pending = nil
 	slices.SortStableFunc(wanted, byPeriod)
 	for len(wanted) > 0 && w.err == nil && !w.isFull() {
 		n, window := 0, int64(1)
 		for ; n < len(wanted) && wanted[n].Period == wanted[0].Period; n++ {
-			window = max(window, w.windows[wanted[n].Relation])
+			window = max(window, w.window(wanted[n].Ref))
 		}
 		if r := w.trace(wanted[0].Period, window); r != nil {
 			w.explainPeriod(r, wanted[:n:n])
@@ -80,7 +91,7 @@ func (w *why) round() {
 	}
 }
 
-func (w *why) explainPeriod(r *replay, queue []*Tuple) {
+func (w *why) explainPeriod(r *replayed, queue []*Tuple) {
 	elsewhere := w.pending
 	for w.pending = queue; len(w.pending) > 0; {
 		t := w.pending[0]
@@ -94,7 +105,7 @@ func (w *why) explainPeriod(r *replay, queue []*Tuple) {
 	w.pending = elsewhere
 }
 
-func (w *why) explain(r *replay, t *Tuple) {
+func (w *why) explain(r *replayed, t *Tuple) {
 	t.takeFrom(r.Batches[t.Relation])
 	for _, position := range r.causes().of(t.Ref) {
 		link := w.links.at(r.Number, position)
@@ -111,7 +122,7 @@ func (w *why) explain(r *replay, t *Tuple) {
 		}
 	}
 	// A time window cannot name the tuples of periods that were not traced.
-	if maker := w.Archive.Maker(t.Relation); w.status.Expired && maker != nil && t.Period-specs.Window(*maker)+1 < w.status.First {
+	if maker := w.Archive.Maker(t.Ref); w.status.Expired && maker != nil && t.Period-specs.Window(*maker)+1 < w.status.First {
 		w.expired()
 	}
 }

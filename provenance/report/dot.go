@@ -14,7 +14,7 @@ import (
 // tuples to many, gets a node of its own, which keeps the edges few.
 func writeDOT(w io.Writer, g *lineage.Graph) {
 	graph := g.Archive.Graph
-	name := func(t *lineage.Tuple) string { return label(lineage.ID(graph, t.Ref)) }
+	name := func(t *lineage.Tuple) string { return label(graph.TupleID(t.Ref)) }
 	fmt.Fprintln(w, "digraph lineage {\n  rankdir=LR\n  node [shape=box]")
 	for _, t := range g.Tuples {
 		style := ""
@@ -26,7 +26,7 @@ func writeDOT(w io.Writer, g *lineage.Graph) {
 		case t == g.Tuples[0]:
 			style = ", style=bold"
 		}
-		fmt.Fprintf(w, "  %s [label=%s%s]\n", name(t), label(lineage.ID(graph, t.Ref), lineage.Values(graph, t)), style)
+		fmt.Fprintf(w, "  %s [label=%s%s]\n", name(t), label(graph.TupleID(t.Ref), lineage.Values(graph, t)), style)
 	}
 	for i, link := range g.Links {
 		role := ""

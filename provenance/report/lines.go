@@ -16,7 +16,7 @@ func writeLines(w io.Writer, g *lineage.Graph) {
 	graph := g.Archive.Graph
 	for _, t := range g.Tuples {
 		r := graph.Relations[t.Relation]
-		fmt.Fprintf(w, `{"node":%s,"_id":%s`, quote(r.Name), quote(lineage.ID(graph, t.Ref)))
+		fmt.Fprintf(w, `{"node":%s,"_id":%s`, quote(r.Name), quote(graph.TupleID(t.Ref)))
 		if t.Batch == nil {
 			fmt.Fprintln(w, `,"_missing":true}`)
 			continue

@@ -74,7 +74,7 @@ func provName(g *lineage.Graph, t *lineage.Tuple) string {
 
 func provEntity(g *lineage.Graph, t *lineage.Tuple) provAttributes {
 	graph := g.Archive.Graph
-	entity := provAttributes{"prov:label": quote(lineage.ID(graph, t.Ref)), "surmise:node": quote(graph.Relations[t.Relation].Name)}
+	entity := provAttributes{"prov:label": quote(graph.TupleID(t.Ref)), "surmise:node": quote(graph.Relations[t.Relation].Name)}
 	for name, set := range map[string]bool{"surmise:fixUp": t.IsFixUp(), "surmise:earlier": t.Earlier, "surmise:missing": t.Batch == nil} {
 		if set {
 			entity[name] = json.RawMessage("true")
@@ -99,7 +99,7 @@ func (doc *provDocument) addLink(g *lineage.Graph, activity string, link *lineag
 	}
 	step := provActivity{Label: Sentence(g, link), Rule: link.Rule}
 	if len(link.Outputs) > 0 {
-		step.Operator = operation(g, link.Outputs[0].Relation)
+		step.Operator = operation(g, link.Outputs[0])
 	}
 	doc.Activities[activity] = step
 	for _, input := range link.Inputs {

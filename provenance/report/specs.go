@@ -13,6 +13,7 @@ import (
 	"github.com/surmise-spe/surmise/internal/core/wording"
 	"github.com/surmise-spe/surmise/provenance/internal/specs"
 	"github.com/surmise-spe/surmise/provenance/lineage"
+	"github.com/surmise-spe/surmise/provenance/store"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -126,8 +127,13 @@ func writeHoldings(w io.Writer, a *lineage.Archive) error {
 	if status.Expired {
 		fmt.Fprint(w, " Retention has removed earlier ones.")
 	}
-	usage, err := a.Usage()
+	usage, err := a.Store.Usage()
 	size := func(n int64) string { return humanize.Bytes(uint64(n)) }
 	fmt.Fprintf(w, "\nIt has %s of tuples, %s of snapshots, and %s of specs, counts and notes.\n", size(usage.Tuples), size(usage.Snapshots), size(usage.Periods+usage.Diagram))
+	for i := 1; i < len(a.Epochs); i++ {
+		if e := a.Epochs[i]; e.First != store.Dawn {
+			fmt.Fprintf(w, "Epoch %d began at %s, with %s.\n", e.Number+1, a.Graph.Clock.Text(e.WarmUp.Progress.Next), e.Filename)
+		}
+	}
 	return err
 }

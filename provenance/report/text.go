@@ -54,7 +54,7 @@ func (p *page) describe(t *lineage.Tuple) string {
 	if t != root && len(cells) > 1 && graph.Relations[t.Relation].Kind != runtime.Table && cells[0] == lineage.Cells(graph, root)[0] {
 		cells = cells[1:]
 	}
-	text := lineage.ID(graph, t.Ref) + "  " + strings.Join(cells, " ")
+	text := graph.TupleID(t.Ref) + "  " + strings.Join(cells, " ")
 	if t.IsFixUp() {
 		text += "  (never read)"
 	}
@@ -93,9 +93,9 @@ func remainder(tuples []*lineage.Tuple) string {
 }
 
 func (p *page) sources() {
-	sources := filter(p.g.Tuples, func(t *lineage.Tuple) bool { return p.g.Archive.Maker(t.Relation) == nil })
+	sources := filter(p.g.Tuples, func(t *lineage.Tuple) bool { return p.g.Archive.Maker(t.Ref) == nil })
 	switch {
-	case p.g.Archive.Maker(p.g.Tuples[0].Relation) == nil:
+	case p.g.Archive.Maker(p.g.Tuples[0].Ref) == nil:
 		p.line("It is input to the diagram, as it was read.")
 	case len(sources) == 0:
 		p.line("No reading of its own lies behind it.")
@@ -189,7 +189,7 @@ func (p *page) drops() {
 
 // inferences says how sure it is that a tuple from another program was touched.
 func (p *page) inferences(t *lineage.Tuple) {
-	if p.g.Archive.Graph.Relations[t.Relation].Kind != runtime.Raw {
+	if p.g.Archive.Kind(t.Ref) != runtime.Raw {
 		return
 	}
 	for _, link := range t.Causes {

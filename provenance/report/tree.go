@@ -42,8 +42,8 @@ func (p *page) tupleBranch(t *lineage.Tuple, limit int) branch {
 	case p.shown[t] && len(t.Causes) > 0:
 		b.text += "  (see above)"
 		return b
-	case p.g.Archive.Graph.Relations[t.Relation].Kind == runtime.Derived:
-		b.text += "  by " + operation(p.g, t.Relation)
+	case p.g.Archive.Kind(t.Ref) == runtime.Derived:
+		b.text += "  by " + operation(p.g, t)
 	}
 	p.shown[t] = true
 	for i, link := range t.Causes {

@@ -66,10 +66,10 @@ func census(g *lineage.Graph, tuples []*lineage.Tuple) string {
 	return wording.List(parts, "and")
 }
 
-// operation names the operator that makes a relation,
+// operation names the operator that made a tuple,
 // or is empty for a source.
-func operation(g *lineage.Graph, id runtime.ID) string {
-	if maker := g.Archive.Maker(id); maker != nil {
+func operation(g *lineage.Graph, t *lineage.Tuple) string {
+	if maker := g.Archive.Maker(t.Ref); maker != nil {
 		return maker.Plan.Spec().Operator
 	}
 	return ""

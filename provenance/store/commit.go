@@ -7,47 +7,34 @@ import (
 	"slices"
 	"time"
 
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/provenance/store/block"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
-// Commit stores a parcel whose periods have been stepped, together with a
-// checkpoint, and drops the arrivals that it has used up. When it returns, all of
-// that is durable, or none. A parcel may have no periods.
-func (w *Writer) Commit(p *runtime.Bundle, checkpoint runtime.Checkpoint) error {
+// Commit stores a bundle together with a checkpoint, and drops the arrivals that
+// it has used up. When it returns, all of that is durable, or none.
+func (w *Writer) Commit(b *runtime.Bundle, checkpoint runtime.Checkpoint) error {
 	return w.write(func(t *transaction) {
-		if len(p.Periods) > 0 {
-			w.savePeriods(t, p.Periods)
+		if len(b.Periods) > 0 {
+			w.savePeriods(t, b.Periods)
 		}
-		if p.State != nil && w.status.First < w.status.Next {
-			frame := encodeState(*p.State)
-			t.exec(`INSERT OR REPLACE INTO snapshots VALUES(?, ?)`, w.status.Next, seal(frame, w.status.Next))
+		if b.State != nil && max(w.status.First, w.Latest().First) < w.status.Next {
+			t.exec(`INSERT OR REPLACE INTO snapshots VALUES(?, ?)`, w.status.Next, seal(encodeState(*b.State), w.status.Next))
 		}
-		if p.Progress.Started {
-			t.exec(`DELETE FROM inbox WHERE last < ?`, p.Progress.Closed)
+		if b.Progress.Started {
+			t.exec(`DELETE FROM inbox WHERE last < ?`, b.Progress.Closed)
 		}
-		w.status.Progress, w.status.Checkpoint = p.Progress, checkpoint
-		maps.Copy(w.status.Positions, p.Positions)
+		w.status.Progress = b.Progress
+		w.status.Checkpoint = checkpoint
+		maps.Copy(w.status.Positions, b.Positions)
 		w.retention.apply(t, &w.status)
 	})
 }
 
-// write makes changes and saves the status, in one transaction.
-func (w *Writer) write(change func(*transaction)) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.failure == nil {
-		w.failure = explain(w.dir, w.transact(func(t *transaction) {
-			change(t)
-			w.status.save(t)
-		}))
-	}
-	return w.failure
-}
-
 // To read a block takes its whole lexicon. So a new one begins after maxSharers
-// parcels, or once it has lexiconSlack entries more than lexiconSpread for each
-// tuple of a parcel.
+// bundles, or once it has lexiconSlack entries more than lexiconSpread for each
+// tuple of a bundle.
 const (
 	maxSharers    = 1 << 10
 	lexiconSlack  = 1 << 17
@@ -55,30 +42,51 @@ const (
 )
 
 func (w *Writer) savePeriods(t *transaction, periods []*runtime.Period) {
-	if number := periods[0].Number; w.status.First == w.status.Next {
-		w.status.First, w.status.Next = number, number
+	g := w.Latest().Graph
+	number := periods[0].Number
+	if w.status.First == w.status.Next {
+		w.status.First = number
+		w.status.Next = number
 	} else if number < w.status.Next {
-		t.err = fmt.Errorf("the period at %s is already stored", w.Graph.Clock.Text(number))
+		t.err = fmt.Errorf("the period at %s is already stored", g.Clock.Text(number))
 	}
 	first := w.status.Next
 	w.status.Next = periods[len(periods)-1].Number + 1
 	if w.blocks == nil {
-		w.blocks, w.lexicon, w.sharers = new(block.Encoder), first, 0
+		w.blocks = new(block.Encoder)
+		w.lexicon = first
+		w.sharers = 0
 	}
-	record := parcel{first: first, lexicon: w.lexicon, kept: w.kept, versions: w.saveTables(t, periods)}
-	t.exec(`INSERT INTO parcels VALUES(?, ?, ?, ?)`, first, w.lexicon, time.Now().UnixMicro(), record.encodePeriods(periods))
+	record := Bundle{Epoch: w.Latest(), first: first, lexicon: w.lexicon, kept: w.kept, versions: w.saveTables(t, periods)}
+	w.digester.Reset(g)
+	for _, p := range periods {
+		w.digester.Add(g, p, record.Keeps)
+	}
+	record.Digests = w.digester.Digests
+	t.exec(`INSERT INTO parcels VALUES(?, ?, ?, ?)`, first, w.lexicon, time.Now().UnixMicro(), record.encode(periods))
+	w.saveBlocks(t, first, periods)
+}
+
+func (w *Writer) saveBlocks(t *transaction, bundle int64, periods []*runtime.Period) {
 	tuples := 0
 	for _, id := range w.kept {
-		if batches, rows := batchesOf(periods, id); rows > 0 {
-			frame := w.blocks.Encode(w.Graph.Relations[id].Schema, batches)
-			t.exec(`INSERT INTO blocks VALUES(?, ?, ?)`, first, id, seal(frame, first, int64(id)))
-			tuples += rows
+		var batches []*tuple.Batch
+		for _, p := range periods {
+			if p.Batches[id].Len > 0 {
+				batches = append(batches, p.Batches[id])
+				tuples += p.Batches[id].Len
+			}
+		}
+		if batches != nil {
+			frame := w.blocks.Encode(w.Latest().Graph.Relations[id].Schema, batches)
+			t.exec(`INSERT INTO blocks VALUES(?, ?, ?)`, bundle, id, seal(frame, bundle, int64(id)))
 		}
 	}
 	if frame := w.blocks.NewStrings(); frame != nil {
-		t.exec(`INSERT INTO strings VALUES(?, ?)`, first, frame)
+		t.exec(`INSERT INTO strings VALUES(?, ?)`, bundle, frame)
 	}
-	if w.sharers++; w.sharers == maxSharers || w.blocks.LexiconLen() > lexiconSlack+lexiconSpread*tuples {
+	w.sharers++
+	if w.sharers == maxSharers || w.blocks.LexiconLen() > lexiconSlack+lexiconSpread*tuples {
 		w.blocks = nil
 	}
 }
@@ -87,19 +95,24 @@ func (w *Writer) savePeriods(t *transaction, periods []*runtime.Period) {
 // that the periods saw.
 func (w *Writer) saveTables(t *transaction, periods []*runtime.Period) []versionKey {
 	var seen []versionKey
-	for _, table := range w.Graph.OfKind(runtime.Table) {
-		latest := w.tables[table.ID]
+	for _, table := range w.Latest().Graph.OfKind(runtime.Table) {
 		for _, p := range periods {
-			if batch := p.Batches[table.ID]; batch != latest.batch {
-				latest.batch = batch
-				if frame := block.Pack(batch); !bytes.Equal(frame, latest.frame) {
-					latest.since, latest.frame = p.Number, frame
-					t.exec(`INSERT INTO versions VALUES(?, ?, ?)`, table.ID, p.Number, seal(frame, int64(table.ID), p.Number))
-				}
+			if p.Batches[table.ID] != w.tables[table.ID].batch {
+				w.saveVersion(t, table.ID, p)
 			}
-			seen = append(seen, versionKey{table.ID, latest.since})
+			seen = append(seen, versionKey{table.ID, w.tables[table.ID].since})
 		}
-		w.tables[table.ID] = latest
 	}
 	return slices.Compact(seen)
+}
+
+func (w *Writer) saveVersion(t *transaction, table runtime.ID, p *runtime.Period) {
+	latest := w.tables[table]
+	latest.batch = p.Batches[table]
+	if frame := block.Pack(latest.batch); !bytes.Equal(frame, latest.frame) {
+		latest.since = p.Number
+		latest.frame = frame
+		t.exec(`INSERT INTO versions VALUES(?, ?, ?)`, table, p.Number, seal(frame, int64(table), p.Number))
+	}
+	w.tables[table] = latest
 }

@@ -1,32 +1,30 @@
 package store
 
 import (
-	"context"
 	"database/sql"
-	"errors"
-	"slices"
 
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/provenance/store/block"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
-// A Cursor reads and replays periods in any order, and is quickest going
-// forwards. It is not safe for concurrent use, but the periods that it gives are.
+// A Cursor stands at one stored period and reads its tuples. Relations go by
+// their numbers in the period's epoch. It is quickest going forwards. It is not
+// safe for concurrent use, but the batches that it gives are.
 type Cursor struct {
+	// Bundle is the one in hand, and position the period's place in it.
+	Bundle   *Bundle
+	position int
+
 	r *Reader
-	// parcel is the one in hand, and blocks holds what has been decoded of it.
-	parcel *parcel
+	// blocks holds what has been decoded of the bundle.
 	blocks map[runtime.ID][]*tuple.Batch
-	// decoder holds the lexicon that began with parcel lexicon, as far as the
-	// parcels before stringsTo. Each lexicon gets its own dictionary, so a long
+	// decoder holds the lexicon that began with bundle lexicon, as far as the
+	// bundles before stringsTo. Each lexicon gets its own dictionary, so a long
 	// replay holds level memory.
 	decoder            *block.Decoder
 	lexicon, stringsTo int64
 	tables             map[runtime.ID]Table
-	// engine has run every period before next.
-	engine *runtime.Engine
-	next   int64
 }
 
 // A Table is one version of a table.
@@ -36,150 +34,142 @@ type Table struct {
 	Batch *tuple.Batch
 }
 
-// NewCursor returns a cursor over the store.
+// NewCursor returns a cursor that stands nowhere yet.
 func (r *Reader) NewCursor() *Cursor { return &Cursor{r: r} }
 
-// Summary returns the summary of one period.
-func (c *Cursor) Summary(number int64) (Summary, error) {
-	i, err := c.find(number)
-	if err != nil {
-		return Summary{}, explain(c.r.dir, err)
+// From goes to the first period that is not before number, and reports whether there is one.
+func (c *Cursor) From(number int64) (found bool, err error) {
+	if c.Bundle == nil || number < c.Bundle.first || number >= c.Bundle.Next() {
+		b, err := c.r.bundleFrom(number)
+		if b == nil || err != nil {
+			return false, c.r.Explain(err)
+		}
+		c.hold(b)
 	}
-	return c.parcel.periods[i], nil
+	c.position = c.Bundle.search(number)
+	return true, nil
 }
 
-// Stored returns a relation's batch as the run stored it, or nil if it did not.
-func (c *Cursor) Stored(number int64, id runtime.ID) (*tuple.Batch, error) {
-	i, err := c.find(number)
-	if err != nil {
-		return nil, explain(c.r.dir, err)
+// Find goes to a period that must exist.
+func (c *Cursor) Find(number int64) error {
+	found, err := c.From(number)
+	if err == nil && (!found || c.Summary().Number != number) {
+		return c.r.Missing(number)
 	}
-	batch, err := c.stored(i, id)
-	return batch, explain(c.r.dir, err)
+	return err
 }
 
-// Table returns the version of a table that a period saw.
-func (c *Cursor) Table(number int64, id runtime.ID) (Table, error) {
-	if _, err := c.Stored(number, id); err != nil {
-		return Table{}, err
+func (c *Cursor) hold(b *Bundle) {
+	if c.Bundle != nil && c.Bundle.first == b.first {
+		return
 	}
+	c.Bundle = b
+	c.blocks = make(map[runtime.ID][]*tuple.Batch)
+	if c.decoder == nil || c.lexicon != b.lexicon {
+		c.decoder = &block.Decoder{Dict: tuple.NewDictionary()}
+		c.lexicon = b.lexicon
+		c.stringsTo = b.lexicon
+		c.tables = make(map[runtime.ID]Table)
+	}
+}
+
+// Summary returns the period's summary.
+func (c *Cursor) Summary() Summary { return c.Bundle.Periods[c.position] }
+
+// NewPeriod returns the period with no batches.
+func (c *Cursor) NewPeriod() *runtime.Period {
+	summary := c.Summary()
+	p := c.Bundle.Epoch.Graph.NewPeriod(summary.Number, summary.Phase, c.decoder.Dict)
+	p.Horizon = summary.Horizon
+	return p
+}
+
+// Batch returns a relation's tuples as the run stored them, or nil if it did not.
+func (c *Cursor) Batch(id runtime.ID) (*tuple.Batch, error) {
+	if c.Bundle.Epoch.Graph.Relations[id].Kind == runtime.Table {
+		table, err := c.Table(id)
+		return table.Batch, err
+	}
+	if !c.Bundle.Keeps(id) {
+		return nil, nil
+	}
+	if c.blocks[id] == nil {
+		batches, err := c.loadBlock(id)
+		if err != nil {
+			return nil, c.explain(err)
+		}
+		c.blocks[id] = batches
+	}
+	return c.blocks[id][c.position], nil
+}
+
+// explain tells a bundle that retention took while it was in hand from a damaged one.
+func (c *Cursor) explain(err error) error {
+	if status, _ := c.r.Status(); status.Expired && c.Bundle.first < status.First {
+		return c.r.Missing(c.Bundle.first)
+	}
+	return c.r.Explain(err)
+}
+
+func (c *Cursor) loadBlock(id runtime.ID) ([]*tuple.Batch, error) {
+	lengths := make([]int, len(c.Bundle.Periods))
+	total := 0
+	for i, summary := range c.Bundle.Periods {
+		lengths[i] = summary.Rows[id]
+		total += lengths[i]
+	}
+	schema := c.Bundle.Epoch.Graph.Relations[id].Schema
+	if total == 0 {
+		return c.decoder.Decode(nil, schema, lengths)
+	}
+	if err := c.loadStrings(); err != nil {
+		return nil, err
+	}
+	frame, err := c.r.loadFrame(`SELECT data FROM blocks WHERE parcel = ? AND relation = ?`, c.Bundle.first, int64(id))
+	if err != nil {
+		return nil, err
+	}
+	return c.decoder.Decode(frame, schema, lengths)
+}
+
+// loadStrings extends the lexicon as far as the bundle in hand.
+func (c *Cursor) loadStrings() error {
+	if c.stringsTo > c.Bundle.first {
+		return nil
+	}
+	return c.r.each(func(rows *sql.Rows) error {
+		var bundle int64
+		var frame []byte
+		if err := rows.Scan(&bundle, &frame); err != nil {
+			return err
+		}
+		if err := c.decoder.AddStrings(frame); err != nil {
+			return err
+		}
+		c.stringsTo = bundle + 1
+		return nil
+	}, `SELECT parcel, data FROM strings WHERE parcel BETWEEN ? AND ? ORDER BY parcel`, c.stringsTo, c.Bundle.first)
+}
+
+// Table returns the version of a table that the period saw.
+func (c *Cursor) Table(id runtime.ID) (Table, error) {
+	var since int64
+	for _, v := range c.Bundle.versions {
+		if v.table == id && v.since <= c.Summary().Number {
+			since = v.since
+		}
+	}
+	if held, ok := c.tables[id]; ok && held.Since == since {
+		return held, nil
+	}
+	frame, err := c.r.loadFrame(`SELECT data FROM versions WHERE relation = ? AND since = ?`, int64(id), since)
+	if err != nil {
+		return Table{}, c.explain(err)
+	}
+	batch, err := block.Unpack(frame, c.Bundle.Epoch.Graph.Relations[id].Schema, c.decoder.Dict)
+	if err != nil {
+		return Table{}, c.explain(err)
+	}
+	c.tables[id] = Table{Since: since, Batch: batch}
 	return c.tables[id], nil
-}
-
-// Read returns a period with its notes and the batches of the given relations,
-// as stored if they all were and by replay otherwise.
-func (c *Cursor) Read(ctx context.Context, number int64, relations ...runtime.ID) (*runtime.Period, error) {
-	i, err := c.find(number)
-	if err != nil {
-		return nil, explain(c.r.dir, err)
-	}
-	summary := c.parcel.periods[i]
-	p, err := c.period(i, relations)
-	if err == nil && slices.ContainsFunc(relations, func(id runtime.ID) bool { return p.Batches[id] == nil }) {
-		p, err = c.Replay(ctx, number)
-	}
-	if err != nil {
-		return nil, explain(c.r.dir, err)
-	}
-	p.Notes = summary.Notes
-	return p, ctx.Err()
-}
-
-// Replay runs a period again and returns every relation's batch.
-func (c *Cursor) Replay(ctx context.Context, number int64) (*runtime.Period, error) {
-	if _, err := c.Summary(number); err != nil {
-		return nil, err
-	}
-	if err := c.Seek(ctx, number); err != nil {
-		return nil, err
-	}
-	return c.Step(ctx, nil)
-}
-
-// Seek brings the cursor's engine to where it has run every period before target.
-// It replays from the nearest snapshot, or from where it is if that is nearer.
-func (c *Cursor) Seek(ctx context.Context, target int64) error {
-	return explain(c.r.dir, c.advance(ctx, target))
-}
-
-// Step replays the next period after a Seek or a Step. If trace is not nil it
-// gets the period's links.
-func (c *Cursor) Step(ctx context.Context, trace *runtime.Trace) (*runtime.Period, error) {
-	i, err := c.seek(c.next)
-	if err == nil && i < 0 {
-		err = c.r.missing(c.next)
-	}
-	if err != nil {
-		return nil, explain(c.r.dir, err)
-	}
-	p, err := c.step(ctx, i, trace)
-	return p, explain(c.r.dir, err)
-}
-
-func (c *Cursor) advance(ctx context.Context, target int64) error {
-	if c.engine != nil && c.next == target {
-		return nil
-	}
-	if err := c.restore(target); err != nil {
-		return err
-	}
-	for c.next < target {
-		i, err := c.seek(c.next)
-		if err != nil || i < 0 || c.parcel.periods[i].Number >= target {
-			return err
-		}
-		if _, err := c.step(ctx, i, nil); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// restore starts the engine at the last snapshot before target, or at the run's
-// beginning, unless it is already nearer.
-func (c *Cursor) restore(target int64) error {
-	var nearest sql.NullInt64
-	if err := c.r.db.QueryRow(`SELECT max(next) FROM snapshots WHERE next <= ?`, target).Scan(&nearest); err != nil {
-		return err
-	}
-	if c.engine != nil && c.next <= target && (!nearest.Valid || nearest.Int64 <= c.next) {
-		return nil
-	}
-	if nearest.Valid {
-		state, err := c.r.loadState(nearest.Int64)
-		if err == nil {
-			c.engine, c.next = runtime.NewEngine(c.r.Graph, state), nearest.Int64
-		}
-		return err
-	}
-	status, err := c.r.Status()
-	if err != nil {
-		return err
-	}
-	if status.Expired {
-		return c.r.missing(target)
-	}
-	c.engine, c.next = runtime.NewEngine(c.r.Graph, runtime.State{}), status.First
-	return nil
-}
-
-// step runs period i of the parcel in hand.
-func (c *Cursor) step(ctx context.Context, i int, trace *runtime.Trace) (*runtime.Period, error) {
-	var inputs []runtime.ID
-	for _, r := range c.r.Graph.Relations {
-		if c.r.Graph.IsInput(r.ID) {
-			inputs = append(inputs, r.ID)
-		}
-	}
-	p, err := c.period(i, inputs)
-	if err != nil {
-		return nil, err
-	}
-	p.Trace = trace
-	if err := errors.Join(ctx.Err(), c.engine.Step(ctx, p)); err != nil {
-		c.engine = nil
-		return nil, err
-	}
-	c.next = p.Number + 1
-	return p, nil
 }

@@ -1,9 +1,9 @@
 // Package store keeps a run in a directory, so that it can be resumed after a
 // crash and explained long afterwards.
 //
-// A store holds what cannot be recomputed: the diagram, its tables as they
-// changed, and its readings. It adds the outputs, to check replays against, and
-// occasional snapshots, to keep replays short. It holds no edges between tuples.
+// A store holds what cannot be recomputed: each epoch's diagram, its tables as
+// they changed, and its readings. It adds the outputs and digests of the rest, to check
+// replays against, and occasional snapshots, to keep them short. It runs nothing itself.
 // docs/store.md describes the format.
 package store
 
@@ -34,9 +34,9 @@ const (
 	applicationID = 0x5375726d
 )
 
-// Parcels, and whatever belongs to one, go by the period where their span begins.
+// A bundle has a row in parcels. It, and whatever belongs to it, goes by the period
+// where its span begins.
 const schema = `
-CREATE TABLE diagram(filename TEXT NOT NULL, text TEXT NOT NULL, layout TEXT NOT NULL, specs TEXT NOT NULL, checksum INTEGER NOT NULL);
 CREATE TABLE run(status TEXT NOT NULL, checksum INTEGER NOT NULL);
 CREATE TABLE parcels(first INTEGER PRIMARY KEY, lexicon INTEGER NOT NULL, stored_at INTEGER NOT NULL, periods BLOB NOT NULL);
 CREATE TABLE blocks(parcel INTEGER, relation INTEGER, data BLOB NOT NULL, PRIMARY KEY(parcel, relation));
@@ -44,6 +44,11 @@ CREATE TABLE strings(parcel INTEGER PRIMARY KEY, data BLOB NOT NULL);
 CREATE TABLE snapshots(next INTEGER PRIMARY KEY, data BLOB NOT NULL);
 CREATE TABLE versions(relation INTEGER, since INTEGER, data BLOB NOT NULL, PRIMARY KEY(relation, since));
 CREATE TABLE inbox(id INTEGER PRIMARY KEY, relation INTEGER NOT NULL, last INTEGER NOT NULL, data BLOB NOT NULL);
+`
+
+const schemaSinceVersion1 = `
+CREATE TABLE epochs(number INTEGER PRIMARY KEY, first INTEGER, record TEXT, checksum INTEGER, specs TEXT, state BLOB);
+CREATE TABLE refusals(id INTEGER PRIMARY KEY, input, kind, at, source, line, field, value, reason, text);
 `
 
 // The faults that callers may want to tell apart.
@@ -56,7 +61,14 @@ var (
 	ErrExpired = errors.New("retention has removed it")
 	// ErrNoPeriod is for a period that the run did not cover.
 	ErrNoPeriod = errors.New("the run did not cover it")
+	// ErrPassedOver is an ErrNoPeriod for one in which nothing happened.
+	ErrPassedOver error = passedOver{}
 )
+
+type passedOver struct{}
+
+func (passedOver) Error() string { return "the run passed over it" }
+func (passedOver) Unwrap() error { return ErrNoPeriod }
 
 // Owns reports whether a file is one of those of the store in dir.
 func Owns(dir, path string) bool {
@@ -69,8 +81,9 @@ func Owns(dir, path string) bool {
 
 // A database is the SQLite file of a store.
 type database struct {
-	dir     string
-	db      *sql.DB
+	dir string
+	db  *sql.DB
+	// version is that of its format.
 	version int
 }
 
@@ -126,7 +139,8 @@ func (d database) transact(write func(*transaction)) error {
 		return err
 	}
 	t := transaction{tx: tx}
-	if write(&t); t.err != nil {
+	write(&t)
+	if t.err != nil {
 		_ = tx.Rollback() // after some faults SQLite has already rolled back
 		return t.err
 	}

@@ -13,13 +13,14 @@ import (
 	"testing"
 
 	"github.com/surmise-spe/surmise/internal/testkit"
+	"github.com/surmise-spe/surmise/runtime"
 )
 
 const childStore = "SURMISE_TEST_STORE"
 
 func TestKilledWriterLeavesAWholeStore(t *testing.T) {
 	if dir := os.Getenv(childStore); dir != "" {
-		w := create(t, dir, testConfig())
+		w := create(t, dir, "")
 		testkit.Must(t, extend(t, w, w.status.Next+15, 1))
 		fmt.Println(w.status.Next)
 		testkit.Must(t, extend(t, w, math.MaxInt64, 2))
@@ -34,7 +35,7 @@ func TestKilledWriterLeavesAWholeStore(t *testing.T) {
 		var committed int64
 		_, err = fmt.Fscanln(bufio.NewReader(out), &committed)
 		testkit.Must(t, err)
-		if _, err := Create(dir, testConfig()); !errors.Is(err, ErrBusy) {
+		if _, err := Create(dir, firstEpoch(), compile); !errors.Is(err, ErrBusy) {
 			t.Errorf("a second writer got %v, want ErrBusy", err)
 		}
 		testkit.Must(t, child.Process.Kill())
@@ -55,7 +56,7 @@ func TestKilledWriterLeavesAWholeStore(t *testing.T) {
 
 func TestFullDisk(t *testing.T) {
 	dir := t.TempDir()
-	w := create(t, dir, testConfig())
+	w := create(t, dir, "")
 	_, err := w.db.Exec(`PRAGMA max_page_count = 1`) // SQLite raises this to the present size
 	testkit.Must(t, err)
 	if err := extend(t, w, 1000, 1); !errors.Is(err, ErrFull) {
@@ -65,7 +66,7 @@ func TestFullDisk(t *testing.T) {
 		t.Errorf("after a failure the writer gives %v, want ErrFull", err)
 	}
 	testkit.Must(t, w.Close())
-	w = create(t, dir, testConfig())
+	w = create(t, dir, "")
 	end := w.status.Next + 20
 	testkit.Must(t, extend(t, w, end, 2))
 	checkContents(t, w.Reader, 0, end)
@@ -75,7 +76,7 @@ func TestStoresThatCannotBeRead(t *testing.T) {
 	for change, want := range map[string]string{
 		`PRAGMA user_version = 3`:                   "a newer version of Surmise wrote it: its format is version 3",
 		`PRAGMA application_id = 7`:                 "another program's database",
-		`UPDATE diagram SET layout = 'other'`:       "compiles to other relations",
+		`UPDATE epochs SET record = '{}'`:           "it is damaged",
 		`UPDATE run SET status = '{'`:               "it is damaged",
 		`UPDATE parcels SET periods = x'00'`:        "it is damaged",
 		`UPDATE snapshots SET data = zeroblob(9)`:   "it is damaged",
@@ -86,7 +87,7 @@ func TestStoresThatCannotBeRead(t *testing.T) {
 		`DELETE FROM parcels WHERE first / 10 == 1`: "it is damaged",
 	} {
 		dir := t.TempDir()
-		w := create(t, dir, testConfig())
+		w := create(t, dir, "")
 		testkit.Must(t, extend(t, w, 50, 1))
 		_, err := w.db.Exec(change)
 		testkit.Must(t, errors.Join(err, w.Close()))
@@ -104,7 +105,7 @@ func readAll(t *testing.T, dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	_, lastErr := r.NewCursor().Replay(t.Context(), 39)
+	_, lastErr := eachReplayed(t, r, 39, func(*runtime.Period) {})
 	got, err := contents(t, r, raw, totals)
 	return got, errors.Join(lastErr, err, r.Close())
 }

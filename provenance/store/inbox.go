@@ -8,19 +8,31 @@ import (
 	"github.com/surmise-spe/surmise/runtime"
 )
 
-// Receive makes arrivals durable, all or none, so that their source may be
+// Receive makes arrivals and refusals durable, all or none, so that their source may be
 // acknowledged.
 func (w *Writer) Receive(arrivals ...runtime.Arrival) error {
+	w.mu.Lock()
+	needless := len(arrivals) == 0 && len(w.refusals) == 0 && w.failure == nil
+	w.mu.Unlock()
+	if needless {
+		return nil
+	}
 	return w.write(func(t *transaction) {
+		saveArrivals(t, arrivals)
 		for _, a := range arrivals {
-			if a.Readings != nil && a.Readings.Len > 0 {
-				t.exec(`INSERT INTO inbox(relation, last, data) VALUES(?, ?, ?)`, a.Stream, a.Last, seal(block.Pack(a.Readings), int64(a.Stream), a.Last))
-			}
 			if a.Position != nil {
 				w.status.Received[a.Stream] = a.Position
 			}
 		}
 	})
+}
+
+func saveArrivals(t *transaction, arrivals []runtime.Arrival) {
+	for _, a := range arrivals {
+		if a.Readings != nil && a.Readings.Len > 0 {
+			t.exec(`INSERT INTO inbox(relation, last, data) VALUES(?, ?, ?)`, a.Stream, a.Last, seal(block.Pack(a.Readings), int64(a.Stream), a.Last))
+		}
+	}
 }
 
 // Pending returns the arrivals that no commit has used up, oldest first and
@@ -34,10 +46,10 @@ func (w *Writer) Pending(dict *tuple.Dictionary) ([]runtime.Arrival, error) {
 		if err != nil {
 			return err
 		}
-		if a.Stream < 0 || int(a.Stream) >= len(w.Graph.Relations) {
+		if a.Stream < 0 || int(a.Stream) >= len(w.Latest().Graph.Relations) {
 			return block.ErrDamaged
 		}
-		a.Readings, err = block.Unpack(unseal(frame, int64(a.Stream), a.Last), w.Graph.Relations[a.Stream].Schema, dict)
+		a.Readings, err = block.Unpack(unseal(frame, int64(a.Stream), a.Last), w.Latest().Graph.Relations[a.Stream].Schema, dict)
 		pending = append(pending, a)
 		return err
 	}, `SELECT relation, last, data FROM inbox ORDER BY id`)

@@ -13,8 +13,8 @@ import (
 	"github.com/surmise-spe/surmise/runtime"
 )
 
-// A retention says which periods a store must keep. The zero value keeps all.
-type retention struct {
+// A Retention says which periods a store must keep. The zero value keeps all.
+type Retention struct {
 	// periods counts back from the newest period. If the diagram's times are plain
 	// numbers, a duration cannot, so age counts back in transaction time instead.
 	periods int64
@@ -26,8 +26,9 @@ type retention struct {
 // maxSpan keeps sums of periods from overflowing.
 const maxSpan = 1 << 61
 
-func newRetention(text string, g *runtime.Graph) (retention, error) {
-	var r retention
+// NewRetention reads a span such as "30d". Empty means for ever.
+func NewRetention(text string, g *runtime.Graph) (Retention, error) {
+	var r Retention
 	if text == "" {
 		return r, nil
 	}
@@ -64,7 +65,7 @@ func parseSpan(text string) (span float64, isDuration bool) {
 
 // apply removes what is no longer needed. It cuts only at a snapshot, so every
 // period that is left can still be replayed.
-func (r retention) apply(t *transaction, status *Status) {
+func (r Retention) apply(t *transaction, status *Status) {
 	if r.periods == 0 && r.age == 0 || t.err != nil {
 		return
 	}
@@ -80,7 +81,9 @@ func (r retention) apply(t *transaction, status *Status) {
 	if !cut.Valid || cut.Int64 <= status.First {
 		return
 	}
-	status.First, status.Expired = cut.Int64, true
+	status.First = cut.Int64
+	status.Expired = true
+	t.exec(`UPDATE epochs SET state = NULL WHERE first < ? AND state IS NOT NULL`, cut)
 	t.exec(`DELETE FROM parcels WHERE first < ?`, cut)
 	t.exec(`DELETE FROM blocks WHERE parcel < ?`, cut)
 	t.exec(`DELETE FROM snapshots WHERE next < ?`, cut)

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -47,7 +48,7 @@ func (o *total) Step(step *runtime.Step, in []*tuple.Batch) ([]*tuple.Batch, err
 	return []*tuple.Batch{out}, nil
 }
 
-func testConfig() Config {
+func testGraph() *runtime.Graph {
 	stream := tuple.Schema{{Name: "t", Type: tuple.Tick}, {Name: "tag", Type: tuple.String}, {Name: "x", Type: tuple.Int}}
 	g := &runtime.Graph{Clock: runtime.Clock{Type: tuple.Tick, Length: tuple.TicksPerUnit, Zone: time.UTC}, Start: runtime.NoStart}
 	g.Add(runtime.Relation{Name: "Readings(s)", Kind: runtime.Readings, Schema: stream})
@@ -56,7 +57,7 @@ func testConfig() Config {
 	g.Add(runtime.Relation{Name: "totals", Kind: runtime.Derived, Schema: stream})
 	g.Clean = []runtime.Node{{Name: "s", Plan: runtime.Merge{}, Inputs: []runtime.ID{readings}, Outputs: []runtime.ID{raw}}}
 	g.Query = []runtime.Node{{Name: "totals", Plan: &total{}, Inputs: []runtime.ID{raw, weights}, Outputs: []runtime.ID{totals}}}
-	return Config{Diagram: Diagram{Filename: "test.qd", Text: "period 1\ntotals = Total(s, \"# x\")\n"}, Graph: g, Outputs: []runtime.ID{totals}}
+	return g
 }
 
 // input returns period n of an endless run, in which the table changes every
@@ -74,18 +75,19 @@ func input(g *runtime.Graph, n int64, dict *tuple.Dictionary) *runtime.Period {
 // extend resumes a store and runs it up to period end, skipping the twenties. The
 // seed picks the parcels, the snapshots and the changes of dictionary.
 func extend(t testing.TB, w *Writer, end int64, seed uint64) error {
-	resume, err := w.Resume(t.Context())
+	engine, err := eachReplayed(t, w.Reader, math.MaxInt64, func(*runtime.Period) {})
 	if err != nil {
 		return err
 	}
-	r, engine, dict := rand.New(rand.NewPCG(seed, 0)), runtime.NewEngine(w.Graph, resume.State), tuple.NewDictionary()
-	for n := resume.Progress.Next; n < end; {
+	r := rand.New(rand.NewPCG(seed, 0))
+	dict := tuple.NewDictionary()
+	for n := max(0, w.status.Progress.Next); n < end; {
 		var parcel runtime.Bundle
 		for last := min(end, n+1+r.Int64N(4)); n < last; n++ {
 			if r.IntN(5) == 0 {
 				dict = tuple.NewDictionary()
 			}
-			if p := input(w.Graph, n, dict); n/10 != 2 {
+			if p := input(w.Latest().Graph, n, dict); n/10 != 2 {
 				if err := engine.Step(t.Context(), p); err != nil {
 					return err
 				}
@@ -119,7 +121,7 @@ func text(p *runtime.Period, ids ...runtime.ID) string {
 
 // expected returns what a run with no store gives for the periods in [from, end).
 func expected(t testing.TB, from, end int64, ids ...runtime.ID) string {
-	g, dict, out := testConfig().Graph, tuple.NewDictionary(), ""
+	g, dict, out := testGraph(), tuple.NewDictionary(), ""
 	engine := runtime.NewEngine(g, runtime.State{})
 	for n := range end {
 		if p := input(g, n, dict); n/10 != 2 {
@@ -132,15 +134,44 @@ func expected(t testing.TB, from, end int64, ids ...runtime.ID) string {
 	return out
 }
 
-func contents(t testing.TB, r *Reader, ids ...runtime.ID) (string, error) {
-	out := ""
-	for p, err := range r.Periods(t.Context(), math.MinInt64, math.MaxInt64, ids...) {
-		if err != nil {
-			return out, err
-		}
-		out += text(p, ids...)
+// eachReplayed runs the stored periods again, from the last snapshot before the
+// given one. It shows them with their stored batches in place of the replayed.
+func eachReplayed(t testing.TB, r *Reader, from int64, visit func(*runtime.Period)) (*runtime.Engine, error) {
+	status, err := r.Status()
+	if err != nil {
+		return nil, err
 	}
-	return out, nil
+	next, err := r.NearestSnapshot(r.Latest(), max(from, status.First))
+	if err != nil {
+		return nil, err
+	}
+	state, err := r.Snapshot(r.Latest(), next)
+	engine := runtime.NewEngine(r.Latest().Graph, state)
+	for cursor := r.NewCursor(); err == nil; next = cursor.Summary().Number + 1 {
+		if found, err := cursor.From(next); !found {
+			return engine, err
+		}
+		p := cursor.NewPeriod()
+		var faults [4]error
+		p.Batches[readings], faults[0] = cursor.Batch(readings)
+		p.Batches[weights], faults[1] = cursor.Batch(weights)
+		faults[2] = engine.Step(t.Context(), p)
+		p.Notes = cursor.Summary().Notes
+		replayed := text(p, totals)
+		p.Batches[totals], faults[3] = cursor.Batch(totals)
+		if err = errors.Join(faults[:]...); err == nil && text(p, totals) != replayed {
+			t.Errorf("the store has %s, and the replay gives %s", text(p, totals), replayed)
+		}
+		if err == nil {
+			visit(p)
+		}
+	}
+	return nil, err
+}
+
+func contents(t testing.TB, r *Reader, ids ...runtime.ID) (out string, err error) {
+	_, err = eachReplayed(t, r, math.MinInt64, func(p *runtime.Period) { out += text(p, ids...) })
+	return out, err
 }
 
 // checkContents compares what is stored, and what is replayed, with a plain run.
@@ -155,22 +186,27 @@ func checkContents(t testing.TB, r *Reader, from, end int64) {
 	}
 }
 
-func create(t testing.TB, dir string, config Config) *Writer {
+func compile(*Epoch) (*runtime.Graph, error) { return testGraph(), nil }
+
+func firstEpoch() *Epoch { return &Epoch{Text: "a diagram", Graph: testGraph()} }
+
+func create(t testing.TB, dir, retain string) *Writer {
 	t.Helper()
-	w, err := Create(dir, config)
+	w, err := Create(dir, firstEpoch(), compile)
 	testkit.Must(t, err)
 	t.Cleanup(func() { testkit.Must(t, w.Close()) })
+	retention, err := NewRetention(retain, testGraph())
+	testkit.Must(t, err)
+	w.Keep([]runtime.ID{totals}, retention)
 	return w
 }
 
-func open(dir string) (*Reader, error) {
-	return Open(dir, func(Diagram) (*runtime.Graph, error) { return testConfig().Graph, nil })
-}
+func open(dir string) (*Reader, error) { return Open(dir, compile) }
 
 // finished returns the directory of a closed store that has run up to period end.
 func finished(t testing.TB, end int64) string {
 	dir := t.TempDir()
-	w := create(t, dir, testConfig())
+	w := create(t, dir, "")
 	testkit.Must(t, extend(t, w, end, 1))
 	testkit.Must(t, w.Close())
 	return dir

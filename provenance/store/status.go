@@ -13,13 +13,18 @@ type Status struct {
 	// First and Next bound the stored periods. They are equal if there are none.
 	First int64 `json:"first"`
 	Next  int64 `json:"next"`
+	// Epoch is the number of the last. Stale means that the reader was opened before
+	// that began, and Next is then where the epochs that it knows end.
+	Epoch int  `json:"epoch"`
+	Stale bool `json:"-"`
 	// Expired means that retention has removed the periods before First.
 	Expired bool `json:"expired,omitempty"`
-	// Positions holds each source's position as of the last parcel that gave one,
-	// and Received as of its last [Arrival].
+	// Positions holds each source's position as of the last bundle that gave one,
+	// and Received as of its last arrival.
 	Positions  map[string][]byte     `json:"positions"`
 	Received   map[runtime.ID][]byte `json:"received"`
 	Checkpoint runtime.Checkpoint    `json:"checkpoint"`
+	Refused    []RefusalCount        `json:"refused,omitempty"`
 }
 
 func (s *Status) save(t *transaction) {
@@ -40,7 +45,32 @@ func (r *Reader) Status() (Status, error) {
 	if err == nil {
 		err = json.Unmarshal([]byte(text), &status)
 	}
-	return status, explain(r.dir, err)
+	if err != nil {
+		return status, r.Explain(err)
+	}
+	if status.Epoch == 0 && r.Epochs[0].Format == 1 {
+		status.upgradeProgress(r.Epochs[0].Graph)
+	}
+	status.Stale = status.Epoch >= len(r.Epochs)
+	if status.Stale {
+		err = r.db.QueryRow(`SELECT max(first, ?) FROM epochs WHERE number = ?`, status.First, len(r.Epochs)).Scan(&status.Next)
+	}
+	return status, r.Explain(err)
+}
+
+// upgradeProgress fills in what format 1 did not record.
+func (s *Status) upgradeProgress(g *runtime.Graph) {
+	old := s.Progress
+	s.Progress = runtime.NoProgress()
+	if !old.Started {
+		return
+	}
+	s.Progress.Started = true
+	s.Progress.Begin = max(g.Start, s.First)
+	s.Progress.Next = old.Next
+	s.Progress.Closed = old.Next
+	s.Progress.LastTuple = old.LastTuple
+	s.Progress.Ended = old.Ended
 }
 
 // A Usage counts the bytes of a store's content, without SQLite's own.
@@ -55,11 +85,15 @@ type Usage struct {
 
 // Usage measures the store.
 func (r *Reader) Usage() (Usage, error) {
+	diagrams := `SELECT sum(length(record) + length(specs)) FROM epochs`
+	if r.version == 1 {
+		diagrams = `SELECT length(text) + length(layout) + length(specs) FROM diagram`
+	}
 	var u Usage
 	err := r.db.QueryRow(`SELECT
 		CAST((SELECT total(length(data)) FROM blocks) + (SELECT total(length(data)) FROM strings) + (SELECT total(length(data)) FROM versions) AS INTEGER),
 		(SELECT coalesce(sum(length(periods) + 3*8), 0) FROM parcels),
 		(SELECT coalesce(sum(length(data)), 0) FROM snapshots),
-		(SELECT length(text) + length(layout) + length(specs) FROM diagram)`).Scan(&u.Tuples, &u.Periods, &u.Snapshots, &u.Diagram)
+		(`+diagrams+`)`).Scan(&u.Tuples, &u.Periods, &u.Snapshots, &u.Diagram)
 	return u, explain(r.dir, err)
 }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -16,28 +15,21 @@ import (
 	"github.com/surmise-spe/surmise/runtime"
 )
 
-// A Config describes the run that a [Writer] stores.
-type Config struct {
-	Diagram Diagram
-	Graph   *runtime.Graph
-	// Outputs are the relations to keep beside the readings.
-	Outputs []runtime.ID
-	// Retain is how long to keep periods, such as "30d". Empty means for ever.
-	Retain string
-}
-
-// A Writer adds to a store, and reads it too. It is safe for concurrent use.
+// A Writer adds to a store's last epoch, and reads the store too. It is a
+// [runtime.Store], and is safe for concurrent use once its epoch has begun.
 type Writer struct {
 	*Reader
 	lock      *flock.Flock
 	kept      []runtime.ID
-	retention retention
+	retention Retention
 
-	mu     sync.Mutex
-	status Status
-	tables map[runtime.ID]version
-	// blocks holds the lexicon that began with parcel lexicon, and has served
-	// sharers parcels.
+	mu       sync.Mutex
+	status   Status
+	tables   map[runtime.ID]version
+	refusals []Refusal
+	digester Digester
+	// blocks holds the lexicon that began with bundle lexicon, and has served
+	// sharers bundles.
 	blocks  *block.Encoder
 	lexicon int64
 	sharers int
@@ -53,21 +45,11 @@ type version struct {
 	frame []byte
 }
 
-// Create opens the store in dir for writing, making it if need be. It fails with
-// [ErrBusy] if the store has a writer, and with a [ChangedError] if it holds the
-// run of another diagram.
-func Create(dir string, config Config) (*Writer, error) {
-	w := &Writer{Reader: &Reader{Graph: config.Graph}, lock: flock.New(filepath.Join(dir, lockName)), tables: make(map[runtime.ID]version)}
-	var err error
-	if w.retention, err = newRetention(config.Retain, config.Graph); err != nil {
-		return nil, err
-	}
-	for _, r := range config.Graph.Relations {
-		if r.Kind != runtime.Table && (config.Graph.IsInput(r.ID) || slices.Contains(config.Outputs, r.ID)) {
-			w.kept = append(w.kept, r.ID)
-		}
-	}
-	if err := w.open(dir, config.Diagram); err != nil {
+// Create opens the store in dir for writing. If there is none, it makes one with
+// the given first epoch, unless that is nil. It fails with [ErrBusy] if the store has a writer.
+func Create(dir string, first *Epoch, compile Compiler) (*Writer, error) {
+	w := &Writer{Reader: &Reader{}, lock: flock.New(filepath.Join(dir, lockName)), tables: make(map[runtime.ID]version)}
+	if err := w.open(dir, first, compile); err != nil {
 		if w.db != nil {
 			_ = w.db.Close() // the first fault is the one to report
 		}
@@ -76,7 +58,10 @@ func Create(dir string, config Config) (*Writer, error) {
 	return w, nil
 }
 
-func (w *Writer) open(dir string, diagram Diagram) error {
+func (w *Writer) open(dir string, first *Epoch, compile Compiler) error {
+	if err := mustExist(dir); err != nil && first == nil {
+		return err
+	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
@@ -88,71 +73,87 @@ func (w *Writer) open(dir string, diagram Diagram) error {
 	if !locked {
 		return ErrBusy
 	}
-	if w.database, err = openDatabase(dir, "_pragma=synchronous(FULL)&_txlock=immediate"); err != nil {
+	w.database, err = openDatabase(dir, "_pragma=synchronous(FULL)&_txlock=immediate")
+	if err != nil {
 		return err
 	}
 	w.db.SetMaxOpenConns(1)
 	blank, err := w.isBlank()
+	switch {
+	case err == nil && !blank:
+		err = w.reopen(compile)
+	case err == nil && first == nil:
+		err = errNoStore
+	}
 	if err != nil {
 		return err
-	}
-	if !blank {
-		if err := w.reopen(diagram); err != nil {
-			return err
-		}
 	}
 	// With a write-ahead log, readers and the writer never wait for each other.
 	// Small pages waste less around the blocks of a slow stream.
 	if _, err := w.db.Exec(`PRAGMA page_size = 1024; PRAGMA journal_mode = WAL`); err != nil || !blank {
 		return err
 	}
+	return w.format(first)
+}
+
+func (w *Writer) format(first *Epoch) error {
+	first.First = Dawn
+	first.Format = Version
 	w.version = Version
-	w.status = Status{Positions: map[string][]byte{}, Received: map[runtime.ID][]byte{}}
+	w.Epochs = []*Epoch{first}
+	w.status = Status{Progress: runtime.NoProgress(), Positions: map[string][]byte{}, Received: map[runtime.ID][]byte{}}
 	return w.transact(func(t *transaction) {
-		t.exec(fmt.Sprintf(`PRAGMA application_id = %d; PRAGMA user_version = %d; %s`, applicationID, Version, schema))
-		saveDiagram(t, diagram, w.Graph)
+		t.exec(fmt.Sprintf(`PRAGMA application_id = %d; PRAGMA user_version = %d; %s %s`, applicationID, Version, schema, schemaSinceVersion1))
+		first.save(t, runtime.State{})
 		w.status.save(t)
 	})
 }
 
-func (w *Writer) reopen(diagram Diagram) error {
-	_, err := w.loadGraph(func(stored Diagram) (*runtime.Graph, error) {
-		return w.Graph, compareDiagrams(stored.Text, diagram.Text)
-	})
-	if err != nil {
+func (w *Writer) reopen(compile Compiler) (err error) {
+	if err := w.loadEpochs(compile); err != nil {
 		return err
 	}
-	if w.status, err = w.Status(); err != nil || w.status.First == w.status.Next {
+	w.status, err = w.Status()
+	latest := w.Latest()
+	if err != nil || max(w.status.First, latest.First) == w.status.Next {
 		return err
 	}
-	for _, table := range w.Graph.OfKind(runtime.Table) {
-		var latest version
-		if err := w.db.QueryRow(`SELECT since, data FROM versions WHERE relation = ? ORDER BY since DESC LIMIT 1`, table.ID).Scan(&latest.since, &latest.frame); err != nil {
+	for _, table := range latest.Graph.OfKind(runtime.Table) {
+		var v version
+		err := w.db.QueryRow(`SELECT since, data FROM versions WHERE relation = ? ORDER BY since DESC LIMIT 1`, table.ID).Scan(&v.since, &v.frame)
+		if err != nil {
 			return err
 		}
-		latest.frame = unseal(latest.frame, int64(table.ID), latest.since)
-		w.tables[table.ID] = latest
+		v.frame = unseal(v.frame, int64(table.ID), v.since)
+		w.tables[table.ID] = v
 	}
 	return nil
 }
 
-// Resume returns where the run stands.
-func (w *Writer) Resume(ctx context.Context) (*runtime.Resumption, error) {
-	status, err := w.Status()
-	if err != nil {
-		return nil, err
+// Keep says which relations of the last epoch to store beside the readings, and for how long.
+func (w *Writer) Keep(outputs []runtime.ID, retention Retention) {
+	g := w.Latest().Graph
+	w.retention = retention
+	w.kept = nil
+	for _, r := range g.Relations {
+		if r.Kind != runtime.Table && (g.IsInput(r.ID) || slices.Contains(outputs, r.ID)) {
+			w.kept = append(w.kept, r.ID)
+		}
 	}
-	resume := &runtime.Resumption{Progress: status.Progress, Positions: status.Positions, Received: status.Received, Checkpoint: status.Checkpoint}
-	resume.Pending, err = w.Pending(tuple.NewDictionary())
-	if err != nil || status.First == status.Next {
-		return resume, err
+}
+
+// write makes changes and saves the status, in one transaction.
+func (w *Writer) write(change func(*transaction)) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.failure == nil {
+		w.failure = w.Explain(w.transact(func(t *transaction) {
+			change(t)
+			w.saveRefusals(t)
+			w.status.save(t)
+		}))
 	}
-	cursor := w.NewCursor()
-	if err := cursor.Seek(ctx, status.Next); err != nil {
-		return nil, err
-	}
-	resume.State = cursor.engine.Snapshot()
-	return resume, nil
+	return w.failure
 }
 
 // Close releases the store.
@@ -160,5 +161,5 @@ func (w *Writer) Close() error {
 	// Folding the log in leaves one file, which can be read from a read-only disk.
 	// It fails while a reader is attached, and the log is then just as good.
 	_, _ = w.db.Exec(`PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE`)
-	return explain(w.dir, errors.Join(w.db.Close(), w.lock.Unlock()))
+	return w.Explain(errors.Join(w.db.Close(), w.lock.Unlock()))
 }

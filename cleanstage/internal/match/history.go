@@ -188,6 +188,11 @@ func (m *Matcher) Restore(d *snapshot.Decoder) {
 	}
 }
 
+// IsUnbounded reports whether some alias can see all of history.
+func (m *Matcher) IsUnbounded() bool {
+	return slices.ContainsFunc(m.historyViews, func(v *view) bool { return v.reach == forever })
+}
+
 func (v *view) snapshot(e *snapshot.Encoder) {
 	rows := v.liveRows()[:v.countLive()-v.ahead]
 	e.Floats(tuple.Gather(v.p, rows))
@@ -215,7 +220,7 @@ func (v *view) restore(d *snapshot.Decoder) {
 	}
 	var ref runtime.Ref
 	for range v.p {
-		ref.Relation = runtime.ID(d.Uint())
+		ref.Relation = runtime.ID(d.Relation())
 		ref.Period += d.Int()
 		ref.Row = int32(d.Int())
 		v.refs = append(v.refs, ref)

@@ -39,6 +39,8 @@ type checker struct {
 	compiling []*declaration
 	// operatorAt holds the place of the operator that makes each relation.
 	operatorAt map[runtime.ID]source.Span
+	// operands holds the inputs of that operator, as written.
+	operands map[runtime.ID][]*relation
 }
 
 // A declaration is a stream, a table or a node.
@@ -74,7 +76,8 @@ func Check(file *source.File, tree *syntax.Tree, extensions Extensions, arithmet
 	graph := &runtime.Graph{Start: runtime.NoStart, Arithmetic: arithmetic}
 	c := &checker{
 		File: file, tree: tree, extensions: extensions, graph: graph, byName: map[string]*declaration{}, operatorAt: map[runtime.ID]source.Span{},
-		diagram: &Diagram{Filename: file.Name, Text: file.Shown(source.Span{End: len(file.Text)}), Graph: graph},
+		operands: map[runtime.ID][]*relation{},
+		diagram:  &Diagram{Filename: file.Name, Text: file.Shown(source.Span{End: len(file.Text)}), Graph: graph},
 	}
 	c.settings()
 	if !c.declare() {
@@ -105,6 +108,7 @@ func Check(file *source.File, tree *syntax.Tree, extensions Extensions, arithmet
 	if graph.Hindsight > 0 {
 		graph.AddIncoming()
 	}
+	c.define()
 	c.warnOfUnused()
 	c.reviewLocations()
 	c.diagram.Warnings = file.Warnings()

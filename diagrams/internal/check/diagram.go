@@ -31,7 +31,9 @@ type Diagram struct {
 	// Placement says which operators can run partition by partition.
 	Placement placement.Placement
 	Externals []External
-	Warnings  source.Faults
+	// Settings has the start, hindsight and external statements, in one spelling.
+	Settings []string
+	Warnings source.Faults
 }
 
 // An Input is a declared stream or table.

@@ -162,6 +162,7 @@ func (c *checker) addNode(name string, at source.Span, inputs []*relation, made 
 	r.single = made.single
 	r.aligned = made.aligned
 	c.operatorAt[r.ID] = at
+	c.operands[r.ID] = inputs
 	r.window = made.window
 	r.plan = made.plan
 	r.inputs = inputs

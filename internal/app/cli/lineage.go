@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/surmise-spe/surmise/diagrams"
 	"github.com/surmise-spe/surmise/provenance/lineage"
+	"github.com/surmise-spe/surmise/provenance/replay"
 	"github.com/surmise-spe/surmise/provenance/report"
 	"github.com/surmise-spe/surmise/runtime"
 )
@@ -15,6 +17,7 @@ type lineageCommands struct {
 	Impact impactCommand `cmd:"" help:"Show the results that a reading touched."`
 	Specs  specsCommand  `cmd:"" help:"Show each operator's coarse-grained provenance."`
 	Replay replayCommand `cmd:"" help:"Recompute a stored run and compare."`
+	Rewind rewindCommand `cmd:"" help:"Remove the last periods of a store, after a wrong clock."`
 	Export exportCommand `cmd:"" help:"Write any node of a stored run to a file."`
 }
 
@@ -24,7 +27,7 @@ type storeFlag struct {
 
 // ask opens the store for the length of a question.
 func (f storeFlag) ask(question func(context.Context, *lineage.Archive) error) error {
-	archive, err := lineage.Open(f.Store)
+	archive, err := lineage.Open(f.Store, diagrams.Extensions{})
 	if err != nil {
 		return err
 	}
@@ -56,6 +59,9 @@ func (q *tupleQuestion) answer(c *console, trace func(*lineage.Archive, context.
 		}
 		for _, warning := range report.Warnings(graph) {
 			fmt.Fprintln(c.err, "warning:", warning)
+		}
+		if graph.Undigested {
+			fmt.Fprintln(c.err, "note:", replay.NoDigests)
 		}
 		if len(graph.Differences) > 0 {
 			return statusFailed

@@ -7,14 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/surmise-spe/surmise/connectors"
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
-	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/provenance/lineage"
+	"github.com/surmise-spe/surmise/provenance/replay"
 	"github.com/surmise-spe/surmise/provenance/store"
 	"github.com/surmise-spe/surmise/runtime"
 )
@@ -42,7 +43,16 @@ func (e *exportCommand) Run(c *console) error {
 		if err != nil {
 			return err
 		}
-		return e.deliver(c, func(w io.Writer) error { return e.write(ctx, w, archive, relation, from, to) })
+		relation = archive.Widest(relation.ID, from, to)
+		doubts := doubts{console: c}
+		slices := archive.Slices(ctx, relation, from, to, doubts.report)
+		if err := e.deliver(c, func(w io.Writer) error { return e.write(w, archive.Graph.Clock, relation, slices) }); err != nil {
+			return err
+		}
+		if archive.IsUndigested(relation.ID, from, to) {
+			fmt.Fprintln(c.err, "note:", replay.NoDigests)
+		}
+		return doubts.status()
 	})
 }
 
@@ -65,8 +75,8 @@ func (e *exportCommand) deliver(c *console, write func(io.Writer) error) error {
 	return errors.Join(write(compressed), compressed.Close(), file.Close())
 }
 
-func (e *exportCommand) write(ctx context.Context, w io.Writer, archive *lineage.Archive, relation runtime.Relation, from, to int64) error {
-	options := connectors.WriteOptions{Format: cmp.Or(endpoint.Format(e.Format), endpoint.FormatOf(e.Out), endpoint.CSV), Zone: archive.Graph.Clock.Zone, IDs: true}
+func (e *exportCommand) write(w io.Writer, clock runtime.Clock, relation runtime.Relation, slices iter.Seq2[replay.Slice, error]) error {
+	options := connectors.WriteOptions{Format: cmp.Or(endpoint.Format(e.Format), endpoint.FormatOf(e.Out), endpoint.CSV), Zone: clock.Zone, IDs: true}
 	if e.Spreadsheet {
 		options.Options = endpoint.Options{"spreadsheet": {Kind: endpoint.Bool, Bool: true}}
 	}
@@ -74,13 +84,13 @@ func (e *exportCommand) write(ctx context.Context, w io.Writer, archive *lineage
 	if err != nil {
 		return err
 	}
-	var writeErr error
-	err = archive.EachBatch(ctx, relation.ID, from, to, func(period int64, b *tuple.Batch) bool {
-		writeErr = writer.Write(b, fmt.Sprintf("%s:%d:", relation.Name, period))
-		return writeErr == nil
-	})
-	if err := cmp.Or(err, writeErr); err != nil {
-		return err
+	for slice, err := range slices {
+		if err == nil {
+			err = writer.Write(slice.Batch, fmt.Sprintf("%s:%d:", relation.Name, slice.Period))
+		}
+		if err != nil {
+			return err
+		}
 	}
 	return writer.Close()
 }

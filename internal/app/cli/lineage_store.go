@@ -16,6 +16,7 @@ type specsCommand struct {
 	storeFlag
 	Format  string `enum:"text,json" default:"text" help:"Either text or json."`
 	Diagram bool   `help:"Print the stored diagram instead."`
+	At      string `placeholder:"TIME" help:"With --diagram: print the one that was running at this time."`
 }
 
 func (*specsCommand) Help() string { return "Example:\n\n\tsurmise specs --store run1" }
@@ -24,8 +25,7 @@ func (s *specsCommand) Run(c *console) error {
 	return s.ask(func(_ context.Context, archive *lineage.Archive) error {
 		switch {
 		case s.Diagram:
-			_, err := io.WriteString(c.out, archive.Diagram.Text)
-			return err
+			return s.writeDiagram(c, archive)
 		case s.Format == "json":
 			encoder := json.NewEncoder(c.out)
 			encoder.SetIndent("", "  ")
@@ -33,6 +33,19 @@ func (s *specsCommand) Run(c *console) error {
 		}
 		return report.WriteSpecs(c.out, archive)
 	})
+}
+
+func (s *specsCommand) writeDiagram(c *console, archive *lineage.Archive) error {
+	text := archive.Diagram.Text
+	if s.At != "" {
+		at, err := archive.ParseTime(s.At)
+		if err != nil {
+			return err
+		}
+		text = archive.At(archive.Graph.Clock.Period(at)).Text
+	}
+	_, err := io.WriteString(c.out, text)
+	return err
 }
 
 type spanFlags struct {
@@ -64,40 +77,4 @@ func (f spanFlags) periods(c *console, archive *lineage.Archive) (from, to int64
 		fmt.Fprintf(c.err, "warning: retention has removed the periods before %s\n", clock.Text(status.First))
 	}
 	return from, min(last+1, status.Next), nil
-}
-
-type replayCommand struct {
-	storeFlag
-	spanFlags
-}
-
-func (*replayCommand) Help() string { return "Example:\n\n\tsurmise replay --store run1" }
-
-// shownDifferences is how many differences replay prints. It counts the rest.
-const shownDifferences = 20
-
-func (r *replayCommand) Run(c *console) error {
-	return r.ask(func(ctx context.Context, archive *lineage.Archive) error {
-		from, to, err := r.periods(c, archive)
-		if err != nil {
-			return err
-		}
-		shown := 0
-		verdict, err := archive.Verify(ctx, from, to, func(d lineage.Difference) {
-			if shown++; shown <= shownDifferences {
-				fmt.Fprintln(c.out, d.Detail)
-			}
-		})
-		if err != nil {
-			return err
-		}
-		if verdict.Periods == 0 {
-			return errors.New("there are no periods to replay")
-		}
-		_, err = fmt.Fprintf(c.out, "periods: %d, tuples recomputed: %d, differences: %d\n", verdict.Periods, verdict.Tuples, verdict.Differences)
-		if err == nil && verdict.Differences > 0 {
-			return statusFailed
-		}
-		return err
-	})
 }

@@ -19,18 +19,20 @@ type runningCommands struct {
 }
 
 type runCommand struct {
-	Diagram string   `arg:"" help:"The diagram, a .qd file."`
-	In      []string `placeholder:"NAME=LOCATION" sep:"none" help:"Read a stream or table from elsewhere; - is standard input."`
-	Out     []string `placeholder:"NODE=LOCATION" sep:"none" help:"Write a node to a file, a broker, a database or a webhook."`
-	Show    string   `placeholder:"NODE" help:"Print this stream, table or node instead of the outputs."`
-	Format  string   `enum:"auto,table,csv,jsonl" default:"auto" help:"table, csv or jsonl. With auto, a terminal gets a table and anything else CSV."`
-	Follow  bool     `help:"Treat the streams' files, or standard input, as live: read them as they grow."`
-	Rejects string   `placeholder:"FILE" help:"Collect bad and late rows here, and carry on."`
-	Store   string   `placeholder:"DIR" help:"Keep the run here, to explain its results and to resume it."`
-	Retain  string   `placeholder:"AGE" help:"Drop stored periods older than this, such as 30d."`
-	UI      *string  `name:"ui" placeholder:"ADDRESS" help:"Serve a web page of the run, as in 127.0.0.1:8080, until Ctrl-C."`
-	Metrics string   `placeholder:"ADDRESS" help:"Serve /metrics and /healthz, as in 127.0.0.1:9090."`
-	Quiet   bool     `short:"q" help:"Leave out the closing summary."`
+	Diagram   string   `arg:"" help:"The diagram, a .qd file."`
+	In        []string `placeholder:"NAME=LOCATION" sep:"none" help:"Read a stream or table from elsewhere; - is standard input."`
+	Out       []string `placeholder:"NODE=LOCATION" sep:"none" help:"Write a node to a file, a broker, a database or a webhook."`
+	Show      string   `placeholder:"NODE" help:"Print this stream, table or node instead of the outputs."`
+	Format    string   `enum:"auto,table,csv,jsonl" default:"auto" help:"table, csv or jsonl. With auto, a terminal gets a table and anything else CSV."`
+	Follow    bool     `help:"Treat the streams' files, or standard input, as live: read them as they grow."`
+	Rejects   string   `placeholder:"FILE" help:"Collect bad and late rows here, and carry on."`
+	Store     string   `placeholder:"DIR" help:"Keep the run here, to explain its results and to resume it."`
+	Retain    string   `placeholder:"AGE" help:"Drop stored periods older than this, such as 30d."`
+	Migrate   bool     `help:"Let an edited diagram take over the store, with all the state that still fits."`
+	Overwrite bool     `help:"Write the output files again from the store, whatever they hold."`
+	UI        *string  `name:"ui" placeholder:"ADDRESS" help:"Serve a web page of the run, as in 127.0.0.1:8080, until Ctrl-C."`
+	Metrics   string   `placeholder:"ADDRESS" help:"Serve /metrics and /healthz, as in 127.0.0.1:9090."`
+	Quiet     bool     `short:"q" help:"Leave out the closing summary."`
 }
 
 func (*runCommand) Help() string {
@@ -70,10 +72,14 @@ func (r *runCommand) Run(c *console) error {
 func (r *runCommand) configure(c *console, diagram *diagrams.Diagram) (pipeline.Config, error) {
 	config := pipeline.Config{
 		Diagram: diagram, Format: endpoint.Format(r.Format), Follow: r.Follow, Rejects: r.Rejects, Store: r.Store, Retain: r.Retain,
+		Migrate: r.Migrate, Overwrite: r.Overwrite,
 		Stdin: c.in, Stdout: c.out, Stderr: c.err, ShowProgress: isTerminal(c.err), Tally: summary.New(diagram.Graph),
 	}
 	if r.Retain != "" && r.Store == "" && r.UI == nil {
 		return config, errors.New("--retain needs --store or --ui")
+	}
+	if r.Migrate && r.Store == "" {
+		return config, errors.New("--migrate needs --store")
 	}
 	if r.Format == "auto" {
 		if config.Format = endpoint.CSV; isTerminal(c.out) {

@@ -27,11 +27,14 @@ type Extension func(*diagrams.Extensions) error
 
 // A Run is a diagram running on its caller's goroutine. It is its driver's sink.
 type Run struct {
-	Diagram *diagrams.Diagram
-	Driver  *runtime.Driver
+	Diagram    *diagrams.Diagram
+	Extensions diagrams.Extensions
+	Driver     *runtime.Driver
 	// Inputs are the diagram's, attached to Clocks.
 	Inputs []diagrams.Input
 	Clocks endpoint.Timekeeper
+	// Note tells the program something.
+	Note func(runtime.Note)
 	// Observers see each period once it has been run, and stored.
 	Observers []func(*runtime.Period) error
 	// CatchUp, if set, is called before any period runs, and Release when the run ends.

@@ -11,6 +11,7 @@ import (
 	"github.com/surmise-spe/surmise/internal/app/backlog"
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/internal/core/wording"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -107,10 +108,16 @@ func (in *Intake) skipStored(input diagrams.Input, f *file) error {
 		}
 		skipped += scratch.Len
 	}
-	if skipped == 0 || bytes.Equal(f.Position(), in.Resumed.Positions[input.Name]) {
+	stored := in.Resumed.Positions[input.Name]
+	closed := in.graph.Clock.Text(in.Resumed.Progress.Closed)
+	if skipped == 0 || bytes.Equal(f.Position(), stored) {
+		return nil
+	}
+	if stored == nil {
+		in.Listener.Warn(input.Name, fmt.Sprintf("passing over %s before %s, as the store has those periods", wording.Count(skipped, "reading"), closed))
 		return nil
 	}
 	return fmt.Errorf("%s: the readings before %s are not those that the store was made from "+
 		"(the end of the input closed its last periods and windows); put the input back, or give only later readings, to resume this run",
-		input.Name, in.graph.Clock.Text(in.Resumed.Progress.Closed))
+		input.Name, closed)
 }

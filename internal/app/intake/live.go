@@ -186,8 +186,11 @@ func (s *session) handle(e event) (err error) {
 			more = false
 		}
 	}
-	if err == nil && s.Resumable && arrivals != nil {
-		err = s.driver.Store().Receive(arrivals...)
+	if !s.Resumable {
+		arrivals = nil // a temporary store keeps only what was refused
+	}
+	if store := s.driver.Store(); err == nil && store != nil {
+		err = store.Receive(arrivals...)
 	}
 	for _, safe := range waiting {
 		safe <- err

@@ -30,7 +30,7 @@ type listener struct {
 	stderr       io.Writer
 	showProgress bool
 	// keep, if set, has the store remember a note.
-	keep func(runtime.Note)
+	keep func(runtime.Note, []endpoint.Rejection)
 
 	mu      sync.Mutex
 	rejects *rejects
@@ -76,7 +76,11 @@ func (l *listener) print(subject, message string) {
 }
 
 func (l *listener) Warn(input, message string) {
-	l.tally.AddNote(runtime.Note{Kind: runtime.Warning, Subject: input, Count: 1, Detail: message})
+	note := runtime.Note{Kind: runtime.Warning, Subject: input, Count: 1, Detail: message}
+	l.tally.AddNote(note)
+	if l.keep != nil {
+		l.keep(note, []endpoint.Rejection{{Reason: message}})
+	}
 	l.print(input, message)
 }
 
@@ -92,7 +96,7 @@ func (l *listener) Refused(input string, kind runtime.NoteKind, rows []endpoint.
 	detail := rows[0].Error()
 	note := runtime.Note{Kind: kind, Subject: input, Count: len(rows), Detail: detail}
 	if l.keep != nil {
-		l.keep(note)
+		l.keep(note, rows)
 	}
 	first := l.tally.AddNote(note)
 	if first && l.rejects == nil {

@@ -16,7 +16,7 @@ import (
 
 	"github.com/surmise-spe/surmise/connectors"
 	"github.com/surmise-spe/surmise/internal/app/intake"
-	"github.com/surmise-spe/surmise/provenance/store"
+	"github.com/surmise-spe/surmise/provenance/replay"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -67,7 +67,7 @@ func newOutputs(config Config, listener *listener, resumed *runtime.Resumption) 
 }
 
 // open opens the sinks, and gives each the results that it lacks of a store, which may be nil.
-func (o *outputs) open(ctx context.Context, stored *store.Writer) error {
+func (o *outputs) open(ctx context.Context, stored *replay.Archive) error {
 	for _, output := range o.config.Outputs {
 		s, err := o.openSink(output)
 		if s != nil {
@@ -77,10 +77,12 @@ func (o *outputs) open(ctx context.Context, stored *store.Writer) error {
 			return err
 		}
 	}
-	if !o.resumed.Progress.Started {
+	if stored == nil {
 		return nil
 	}
-	fmt.Fprintf(o.config.Stderr, "Resuming the stored run, which has the periods before %s.\n", o.graph.Clock.Text(o.resumed.Progress.Next))
+	if o.resumed.Progress.Started {
+		fmt.Fprintf(o.config.Stderr, "Resuming the stored run, which has the periods before %s.\n", o.graph.Clock.Text(o.resumed.Progress.Next))
+	}
 	for _, s := range o.sinks {
 		if err := o.catchUp(ctx, s, stored); err != nil {
 			return err
@@ -89,7 +91,7 @@ func (o *outputs) open(ctx context.Context, stored *store.Writer) error {
 	return nil
 }
 
-func (o *outputs) catchUp(ctx context.Context, s *sink, stored *store.Writer) error {
+func (o *outputs) catchUp(ctx context.Context, s *sink, stored *replay.Archive) error {
 	status, err := stored.Status()
 	if err != nil {
 		return err
@@ -100,18 +102,27 @@ func (o *outputs) catchUp(ctx context.Context, s *sink, stored *store.Writer) er
 	} else if status.Expired {
 		o.listener.Warn(s.relation.Name, "the store no longer has the results before "+o.graph.Clock.Text(from))
 	}
-	for p, err := range stored.Periods(ctx, from, status.Next, s.relation.ID) {
+	report := func(d replay.Difference) {
+		o.listener.Warn(s.relation.Name, "the replay does not reproduce the store, so earlier results may be wrong: "+d.Detail)
+	}
+	for slice, err := range stored.Slices(ctx, s.relation, from, status.Next, report) {
+		if err == nil {
+			err = s.write(slice.Period, slice.Phase, slice.Batch)
+		}
 		if err != nil {
 			return err
 		}
 		if o.stopping.Err() != nil {
 			return intake.ErrInterrupted
 		}
-		if err := s.write(p); err != nil {
-			return err
-		}
 	}
-	return s.flush()
+	if !o.resumed.Progress.Started && s.guard == nil {
+		return nil
+	}
+	if err := s.flush(); err != nil {
+		return err
+	}
+	return s.fault(s.guard.check())
 }
 
 // Write implements [runtime.Sink].
@@ -127,7 +138,7 @@ func (o *outputs) Write(bundle *runtime.Bundle) error {
 			o.listener.note(note)
 		}
 		for _, s := range o.sinks {
-			if err := s.write(p); err != nil {
+			if err := s.write(p.Number, p.Phase, p.Batches[s.relation.ID]); err != nil {
 				return err
 			}
 		}
@@ -149,6 +160,12 @@ func (o *outputs) Write(bundle *runtime.Bundle) error {
 // Checkpoint implements [runtime.Sink].
 func (o *outputs) Checkpoint() ([]byte, error) {
 	saved := checkpoint{Session: o.saved.Session, Sinks: map[string]int64{}, Owed: map[string]connectors.Place{}}
+	// A file that this run leaves alone is still the store's, to be completed later.
+	for key := range o.saved.Sinks {
+		if isFileKey(key) {
+			saved.Sinks[key] = 0
+		}
+	}
 	for _, s := range o.sinks {
 		size, err := s.sync()
 		if err != nil {

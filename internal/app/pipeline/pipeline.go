@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"sync"
 
@@ -14,7 +15,7 @@ import (
 	"github.com/surmise-spe/surmise/internal/app/intake"
 	"github.com/surmise-spe/surmise/internal/app/summary"
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
-	"github.com/surmise-spe/surmise/provenance/store"
+	"github.com/surmise-spe/surmise/provenance/replay"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -32,6 +33,9 @@ type Config struct {
 	// Store is the directory of the run's store, or is empty. Retain is how long
 	// it keeps periods.
 	Store, Retain string
+	// Migrate lets an edited diagram take over the store. Overwrite lets the run
+	// empty output files that the store did not write.
+	Migrate, Overwrite bool
 	// Temporary means that the store will not outlive the run, which then behaves
 	// as if it had none.
 	Temporary bool
@@ -43,7 +47,8 @@ type Config struct {
 	Tally        *summary.Tally
 	// Stop asks the run to end early. It needs a buffer.
 	Stop <-chan intake.Stop
-	// Opened, if set, is called once the store exists, before any input is read.
+	// Opened, if set, is called once the store can be read as this diagram's. If it is
+	// new, that is before any input is read.
 	Opened func() error
 }
 
@@ -59,7 +64,7 @@ func (c Config) resumable() bool { return c.Store != "" && !c.Temporary }
 // A run is what is open while a diagram runs.
 type run struct {
 	config   Config
-	store    *store.Writer
+	store    *replay.Recorder
 	listener *listener
 	outputs  *outputs
 	driver   *runtime.Driver
@@ -132,7 +137,7 @@ func (r *run) open(ctx context.Context) error {
 	if err := checkLocations(config); err != nil {
 		return err
 	}
-	resumed, err := r.openStore(ctx)
+	resumed, err := r.openStore()
 	if err != nil {
 		return err
 	}
@@ -155,8 +160,12 @@ func (r *run) open(ctx context.Context) error {
 	if err := r.openIntake(ctx, resumed); err != nil {
 		return err
 	}
-	// Outputs are opened last, so that a run that cannot start overwrites nothing.
-	if err := r.outputs.open(ctx, r.store); err != nil {
+	// A run that cannot start has so far changed nothing, in the store or in an output.
+	stored, err := r.begin(ctx)
+	if err != nil {
+		return err
+	}
+	if err := r.outputs.open(ctx, stored); err != nil {
 		return err
 	}
 	// The session's name must be safe before any broker hears it.
@@ -164,24 +173,50 @@ func (r *run) open(ctx context.Context) error {
 }
 
 // openStore returns where the store stands, or nil if the run has none.
-func (r *run) openStore(ctx context.Context) (resumed *runtime.Resumption, err error) {
-	if r.config.Store == "" {
+func (r *run) openStore() (resumed *runtime.Resumption, err error) {
+	config := r.config
+	if config.Store == "" {
 		return nil, nil
 	}
-	diagram := r.config.Diagram
-	config := store.Config{Diagram: store.Diagram{Filename: diagram.Filename, Text: diagram.Text}, Graph: diagram.Graph, Retain: r.config.Retain}
-	for _, output := range diagram.Outputs {
-		config.Outputs = append(config.Outputs, output.Relation)
-	}
-	r.store, err = store.Create(r.config.Store, config)
+	r.store, err = replay.Record(config.Store, config.Diagram, replay.Options{Retain: config.Retain, Migrate: config.Migrate})
 	if err != nil {
 		return nil, err
 	}
-	resumed, err = r.store.Resume(ctx)
-	if err != nil || r.config.Opened == nil {
-		return resumed, err
+	if !r.store.BeginsEpoch() {
+		err = r.opened()
 	}
-	return resumed, r.config.Opened()
+	return r.store.Resumed, err
+}
+
+func (r *run) opened() error {
+	if r.config.Opened == nil {
+		return nil
+	}
+	return r.config.Opened()
+}
+
+// begin brings the driver to where the store stands, and returns that, or nil.
+func (r *run) begin(ctx context.Context) (*replay.Archive, error) {
+	if r.store == nil {
+		return nil, nil
+	}
+	say := func(message string) { fmt.Fprintln(r.config.Stderr, message) }
+	warn := func(message string) { r.listener.Warn("store", message) }
+	err := intake.Interruptibly(ctx, r.config.Stop, func(ctx context.Context) error { return r.store.Begin(ctx, r.driver, say, warn) })
+	if err == nil && r.store.BeginsEpoch() {
+		err = r.opened()
+	}
+	return r.store.Archive, err
+}
+
+// keep has the store remember rows that were left out, or a warning.
+func (r *run) keep(note runtime.Note, rows []endpoint.Rejection) {
+	if note.Kind != runtime.Warning {
+		r.driver.Note(note)
+	}
+	if r.store != nil {
+		r.store.Refuse(note.Subject, note.Kind, rows)
+	}
 }
 
 func (r *run) openIntake(ctx context.Context, resumed *runtime.Resumption) error {
@@ -191,13 +226,13 @@ func (r *run) openIntake(ctx context.Context, resumed *runtime.Resumption) error
 	}
 	// Files give their bad rows again when a run resumes, and the store has those.
 	if !r.driver.Progress().Started {
-		r.listener.keep = r.driver.Note
+		r.listener.keep = r.keep
 	}
 	err := intake.Interruptibly(ctx, r.config.Stop, func(ctx context.Context) (err error) {
 		r.intake, err = intake.Open(ctx, r.driver, config)
 		return err
 	})
-	r.listener.keep = r.driver.Note
+	r.listener.keep = r.keep
 	return err
 }
 

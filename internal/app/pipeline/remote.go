@@ -17,6 +17,7 @@ import (
 	"github.com/surmise-spe/surmise/internal/app/intake"
 	"github.com/surmise-spe/surmise/internal/app/summary"
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/internal/core/wording"
 	"github.com/surmise-spe/surmise/runtime"
 )
@@ -69,12 +70,12 @@ func (o *outputs) dial(s *sink, declared endpoint.Sink, scheme string) error {
 }
 
 // write queues a period's tuples, and holds up the run while too many are waiting.
-func (r *remote) write(p *runtime.Period, relation runtime.Relation, idPrefix string) error {
-	from := connectors.Place{Period: p.Number}
-	if r.owed != nil && r.owed.Period == p.Number {
+func (r *remote) write(period int64, batch *tuple.Batch, relation runtime.Relation, idPrefix string) error {
+	from := connectors.Place{Period: period}
+	if r.owed != nil && r.owed.Period == period {
 		from.Row = r.owed.Row
 	}
-	if err := r.Add(p.Batches[relation.ID], from, idPrefix); err != nil {
+	if err := r.Add(batch, from, idPrefix); err != nil {
 		return fmt.Errorf("writing %s: %w", relation.Name, err)
 	}
 	if r.AwaitRoom(r.stopping) != nil && r.stopping.Err() == nil {

@@ -2,17 +2,15 @@ package pipeline
 
 import (
 	"cmp"
-	"compress/gzip"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/surmise-spe/surmise/connectors"
 	"github.com/surmise-spe/surmise/diagrams"
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -29,6 +27,8 @@ type sink struct {
 	// file is set if the sink is a file that can be cut back and appended to.
 	file  *os.File
 	dirty bool
+	// guard is set if the file has rows that the store must account for.
+	guard *guard
 	// closers run in reverse order, after the writer's.
 	closers []func() error
 	// A table is written once, not once a period.
@@ -72,56 +72,15 @@ func (o *outputs) openSink(output diagrams.Output) (*sink, error) {
 	return s, s.fault(err)
 }
 
-// createFile opens a sink's file, and keeps what an earlier run wrote if it can.
-// Otherwise the file is written again from the store.
-func (o *outputs) createFile(s *sink, path string, options *connectors.WriteOptions) (io.Writer, error) {
-	absolute, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
-	s.key = s.relation.Name + " " + string(options.Format) + " " + absolute
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return nil, err
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
-	if err != nil {
-		return nil, err
-	}
-	s.closers = append(s.closers, file.Close)
-	info, err := file.Stat()
-	if err != nil || !info.Mode().IsRegular() {
-		return file, err
-	}
-	if strings.HasSuffix(strings.ToLower(path), ".gz") {
-		compressed := gzip.NewWriter(file)
-		s.closers = append(s.closers, compressed.Close)
-		return compressed, file.Truncate(0)
-	}
-	var keep int64
-	if options.Format == endpoint.CSV || options.Format == endpoint.JSON {
-		s.file = file
-		if size := o.saved.Sinks[s.key]; size <= info.Size() && s.relation.Kind != runtime.Table {
-			keep = size
-		}
-	}
-	s.resumed, options.Append = keep > 0, keep > 0
-	if err := file.Truncate(keep); err != nil {
-		return nil, err
-	}
-	_, err = file.Seek(keep, io.SeekStart)
-	return file, err
-}
-
-func (s *sink) write(p *runtime.Period) error {
-	batch := p.Batches[s.relation.ID]
-	if batch.Len == 0 || s.tableShown || p.Phase == runtime.History && s.relation.Kind != runtime.Table {
+func (s *sink) write(period int64, phase runtime.Phase, batch *tuple.Batch) error {
+	if batch.Len == 0 || s.tableShown || phase == runtime.History && s.relation.Kind != runtime.Table {
 		return nil
 	}
 	s.dirty = true
 	s.tableShown = s.relation.Kind == runtime.Table
-	idPrefix := fmt.Sprintf("%s:%d:", s.relation.Name, p.Number)
+	idPrefix := fmt.Sprintf("%s:%d:", s.relation.Name, period)
 	if s.remote != nil {
-		return s.remote.write(p, s.relation, idPrefix)
+		return s.remote.write(period, batch, s.relation, idPrefix)
 	}
 	return s.fault(s.writer.Write(batch, idPrefix))
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/surmise-spe/surmise/provenance/lineage"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -224,6 +223,6 @@ func (s *Server) spots(f *floor, b slice, rows []int32, missed bool) []spotAnswe
 	slices.SortStableFunc(rows, func(x, y int32) int { return cmp.Compare(b.Events.P(int(y)), b.Events.P(int(x))) })
 	return each(pageOf(rows, paging{limit: mostPlaces}), func(row int32) spotAnswer {
 		t := b.tuple(row)
-		return spotAnswer{label(b.Batch, int(row), f.place), lineage.ID(s.graph, t.Ref), t.P(), t.IsFixUp(), missed && !t.IsFixUp()}
+		return spotAnswer{label(b.Batch, int(row), f.place), s.graph.TupleID(t.Ref), t.P(), t.IsFixUp(), missed && !t.IsFixUp()}
 	})
 }

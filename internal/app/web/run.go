@@ -92,7 +92,7 @@ func (s *Server) period(ctx context.Context, q *query) (a periodAnswer, err erro
 		return a, err
 	}
 	// The archive's own cursor may be busy with a long replay.
-	summary, err := s.archive.NewCursor().Summary(number)
+	summary, err := s.archive.NewCursor(nil).Summary(number)
 	if err != nil {
 		return a, err
 	}

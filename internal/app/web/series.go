@@ -175,14 +175,14 @@ func (s *Server) series(ctx context.Context, q *query) (a seriesAnswer, err erro
 	c, began := s.charts[r.ID], time.Now()
 	c.expire(status.First)
 	a.Complete = true
-	for period, err := range s.archive.Periods(ctx, max(c.next, status.First), status.Next, r.ID) {
+	for period, err := range s.archive.Slices(ctx, r, max(c.next, status.First), status.Next, nil) {
 		if err != nil {
 			return a, err
 		}
 		if period.Phase != runtime.History {
-			c.add(period.Number, period.Batches[r.ID])
+			c.add(period.Period, period.Batch)
 		}
-		if c.next = period.Number + 1; time.Since(began) > chartTurn {
+		if c.next = period.Period + 1; time.Since(began) > chartTurn {
 			a.Complete = c.next == status.Next
 			break
 		}

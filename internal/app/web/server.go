@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/surmise-spe/surmise/diagrams"
 	"github.com/surmise-spe/surmise/internal/core/loopback"
 	"github.com/surmise-spe/surmise/provenance/lineage"
 	"github.com/surmise-spe/surmise/runtime"
@@ -54,12 +55,12 @@ func Serve(listener net.Listener, dir, token string, state State) (*Server, erro
 	if !onLoopback && token == "" {
 		return nil, errors.New("a page that other machines can reach needs a token")
 	}
-	archive, err := lineage.Open(dir)
+	archive, err := lineage.Open(dir, diagrams.Extensions{})
 	if err != nil {
 		return nil, err
 	}
 	s := &Server{
-		archive: archive, graph: archive.Graph, timeline: newTimeline(archive.Reader),
+		archive: archive, graph: archive.Graph, timeline: newTimeline(archive.Archive),
 		turn: make(chan struct{}, 1), charts: map[runtime.ID]*chart{}, axes: declaredAxes(archive.Graph),
 	}
 	s.SetState(state)

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/surmise-spe/surmise/internal/app/summary"
+	"github.com/surmise-spe/surmise/provenance/replay"
 	"github.com/surmise-spe/surmise/provenance/store"
 	"github.com/surmise-spe/surmise/runtime"
 )
@@ -67,7 +68,7 @@ func (s stretch) join(next stretch) stretch {
 
 // An outline is a timeline at one moment.
 type outline struct {
-	store     *store.Reader
+	store     *replay.Archive
 	status    store.Status
 	stretches []stretch
 	// recent holds the latest periods that were neither history nor draining.
@@ -81,7 +82,7 @@ type timeline struct {
 	width int64
 }
 
-func newTimeline(reader *store.Reader) *timeline {
+func newTimeline(reader *replay.Archive) *timeline {
 	return &timeline{outline: outline{store: reader}, width: 1}
 }
 

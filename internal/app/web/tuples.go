@@ -23,7 +23,7 @@ type tupleAnswer struct {
 }
 
 func (s *Server) tuple(t *lineage.Tuple) tupleAnswer {
-	a := tupleAnswer{ID: lineage.ID(s.graph, t.Ref)}
+	a := tupleAnswer{ID: s.graph.TupleID(t.Ref)}
 	if t.Batch == nil {
 		return a
 	}

@@ -120,7 +120,7 @@ func (s *Server) steps(g *lineage.Graph, limit int) (steps []step) {
 	rank := report.Ranker()
 	for t := g.Tuples[0]; t != nil && len(steps) < mostSteps; {
 		current := step{tupleAnswer: s.tuple(t), Causes: []cause{}}
-		if maker := s.archive.Maker(t.Relation); maker != nil {
+		if maker := s.archive.Maker(t.Ref); maker != nil {
 			current.Operator = maker.Plan.Spec().Operator
 		}
 		var madeFrom []*lineage.Tuple

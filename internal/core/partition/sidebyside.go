@@ -243,6 +243,10 @@ func (s *sideBySide) Snapshot(e *snapshot.Encoder) {
 // Restore implements [runtime.Operator].
 func (s *sideBySide) Restore(d *snapshot.Decoder) {
 	for n := d.Len(); n > 0 && d.Err() == nil; n-- {
-		s.add(d.Value(s.column.Type)).Restore(d)
+		value := d.Value(s.column.Type)
+		if s.byValue[value] == nil { // after an edit, its parts may come from two engines
+			s.add(value)
+		}
+		s.byValue[value].Restore(d)
 	}
 }

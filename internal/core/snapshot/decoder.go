@@ -18,9 +18,10 @@ type Decoder struct {
 	// Version is that of the arithmetic of the part that wrote the state in hand,
 	// for a reader that takes over from an older one.
 	Version int
-	// Portable says that the encoder was. Positional says that parts follow each
-	// other with no names, as in a store of format 1.
-	Portable, Positional bool
+	// Positional says that parts follow each other with no names, as in a store of format 1.
+	Positional bool
+	// Transfer is set if the encoder was Portable.
+	Transfer *Transfer
 
 	data    []byte
 	dict    *tuple.Dictionary

@@ -17,6 +17,8 @@ import (
 type Encoder struct {
 	// Portable makes each [Part] stand alone, so that another diagram can take some of them.
 	Portable bool
+	// Definitions has the definition of each part, by its name in lower case.
+	Definitions map[string]string
 
 	data    []byte
 	dict    *tuple.Dictionary

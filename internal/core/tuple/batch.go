@@ -21,6 +21,11 @@ func (s Schema) Index(name string) int {
 	return slices.IndexFunc(s, func(c Column) bool { return strings.EqualFold(c.Name, name) })
 }
 
+// Equal reports whether two schemas have the same columns, ignoring case.
+func (s Schema) Equal(other Schema) bool {
+	return slices.EqualFunc(s, other, func(a, b Column) bool { return a.Type == b.Type && strings.EqualFold(a.Name, b.Name) })
+}
+
 // A Batch holds tuples column by column: a table, or one period of a stream.
 //
 // Nobody changes a batch once it has been handed on, so batches may share
@@ -79,6 +84,11 @@ func (b *Batch) Append(rows *Batch) {
 		b.Cols[c] = append(b.Cols[c], column[:rows.Len]...)
 	}
 	b.Len += rows.Len
+}
+
+// SameValues reports whether two batches with one dictionary have the same values.
+func (b *Batch) SameValues(other *Batch) bool {
+	return slices.EqualFunc(b.Cols, other.Cols, slices.Equal)
 }
 
 // Reset empties a batch that was never handed on, to fill its memory again.

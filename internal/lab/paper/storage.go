@@ -68,11 +68,11 @@ func (c storageCase) measure(ctx context.Context, seed uint64) (s storage, err e
 	if s.whole, err = folderSize(store); err != nil {
 		return s, err
 	}
-	archive, err := lineage.Open(store)
+	archive, err := lineage.Open(store, diagrams.Extensions{})
 	if err != nil {
 		return s, err
 	}
-	usage, err := archive.Usage()
+	usage, err := archive.Store.Usage()
 	s.overhead = s.whole - usage.Tuples
 	return s, errors.Join(err, archive.Close())
 }

@@ -44,8 +44,8 @@ type Reach struct {
 	Open bool
 }
 
-// widen returns the least reach that covers both.
-func (r Reach) widen(other Reach) Reach {
+// Widen returns the least reach that covers both.
+func (r Reach) Widen(other Reach) Reach {
 	return Reach{Periods: max(r.Periods, other.Periods), Open: r.Open || other.Open}
 }
 
@@ -71,14 +71,14 @@ func Compose(g *runtime.Graph, results ...runtime.ID) map[runtime.ID]Reach {
 		needed := false
 		for _, id := range node.Outputs {
 			if reach, ok := reaches[id]; ok {
-				out, needed = out.widen(reach), true
+				out, needed = out.Widen(reach), true
 			}
 		}
 		if !needed {
 			continue
 		}
 		for i, window := range node.Plan.Spec().Windows {
-			reaches[node.Inputs[i]] = reaches[node.Inputs[i]].widen(out.through(window))
+			reaches[node.Inputs[i]] = reaches[node.Inputs[i]].Widen(out.through(window))
 		}
 	}
 	return reaches
