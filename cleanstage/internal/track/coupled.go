@@ -101,6 +101,9 @@ func (c *coupled) Snapshot(e *snapshot.Encoder) {
 
 func (c *coupled) Restore(d *snapshot.Decoder) {
 	c.Model.Restore(d)
+	if d.Version == 1 {
+		return
+	}
 	c.before = d.Batch(c.stream.Schema)
 	c.solved = d.Floats()
 }
