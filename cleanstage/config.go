@@ -50,6 +50,8 @@ type Stream struct {
 	Domains []Domain
 	// Track is nil unless the stream is tracked.
 	Track *Track
+	// Smooth is nil unless it is smoothed. No stream is both.
+	Smooth *Smooth
 }
 
 // A Domain says that a table's column lists the values of a stream's column.

@@ -48,6 +48,9 @@ func (s *Stream) chain(arithmetic runtime.Arithmetic) *runtime.Chain {
 	if s.Track != nil && arithmetic.Tracker >= 2 {
 		return &runtime.Chain{By: s.Track.By, State: s.Track.At}
 	}
+	if s.Smooth != nil {
+		return &runtime.Chain{By: s.Smooth.By, State: s.Smooth.Column}
+	}
 	return nil
 }
 

@@ -10,7 +10,7 @@ import (
 
 // Whereabouts returns the columns of a cleaned stream that name a thing, and those
 // that name its place. Only "track" gives both. Otherwise a thing is what
-// "exclusive", or the first constraint that allows at most one, groups tuples by.
+// "smooth", "exclusive" or the first constraint that allows at most one, groups tuples by.
 func (p *Plan) Whereabouts(cleaned runtime.ID) (thing, place []int) {
 	i := slices.IndexFunc(p.config.Streams, func(s Stream) bool { return s.Cleaned.ID == cleaned })
 	if i < 0 {
@@ -20,6 +20,8 @@ func (p *Plan) Whereabouts(cleaned runtime.ID) (thing, place []int) {
 	switch {
 	case s.Track != nil:
 		return s.Track.By, []int{s.Track.At}
+	case s.Smooth != nil:
+		return s.Smooth.By, nil
 	case len(s.Exclusive) > 0:
 		return s.Exclusive, nil
 	}

@@ -39,6 +39,9 @@ func (p *Plan) Node() runtime.Node {
 		if s.Track != nil {
 			node.Outputs = append(node.Outputs, s.Track.Antennas)
 		}
+		if s.Smooth != nil {
+			node.Outputs = append(node.Outputs, s.Smooth.Sensors.ID)
+		}
 	}
 	node.Outputs = append(node.Outputs, p.config.linkOutputs()...)
 	return node
@@ -55,6 +58,9 @@ func (p *Plan) Spec() runtime.Spec {
 		spec.Windows = append(spec.Windows, window)
 		if s.Track != nil {
 			spec.Timeout = max(spec.Timeout, s.Track.Forget)
+		}
+		if s.Smooth != nil {
+			spec.Timeout = max(spec.Timeout, s.Smooth.timeout())
 		}
 	}
 	for _, r := range p.prototype.rules {

@@ -18,8 +18,8 @@ func (st *stage) Restore(d *snapshot.Decoder) { d.Parts(st.parts()) }
 func (st *stage) parts() (parts []snapshot.Part) {
 	arithmetic := st.config.Arithmetic
 	for _, s := range st.streams {
-		if kind, _ := s.Model(); kind != "" {
-			parts = append(parts, snapshot.Part{Name: kind + " " + s.Name, Version: arithmetic.Tracker, State: s.model})
+		if s.model != nil {
+			parts = append(parts, snapshot.Part{Name: s.modelKeyword() + " " + s.Name, Version: s.modelVersion(), State: s.model})
 		}
 		parts = append(parts, snapshot.Part{Name: "values of " + s.Name, Version: arithmetic.Constraints, State: domainsOf{s}})
 	}
@@ -37,13 +37,33 @@ func (st *stage) parts() (parts []snapshot.Part) {
 // Model returns the keyword of the statement that gives the stream its priors, or
 // "". The model's state holds for as long as the given columns stay the same.
 func (s Stream) Model() (kind string, columns tuple.Schema) {
-	if s.Track == nil {
-		return "", nil
+	switch {
+	case s.Track != nil:
+		return "track", s.columns(append(slices.Clone(s.Track.By), s.Track.At))
+	case s.Smooth != nil:
+		// The time parts the columns of a thing's name from the rest, and stands in for a sensor.
+		return "smooth", s.columns(append(slices.Clone(s.Smooth.By), 0, s.Smooth.Column, s.Smooth.Sensor))
 	}
-	for _, c := range append(slices.Clone(s.Track.By), s.Track.At) {
+	return "", nil
+}
+
+func (s Stream) columns(positions []int) (columns tuple.Schema) {
+	for _, c := range positions {
 		columns = append(columns, s.Raw.Schema[c])
 	}
-	return "track", columns
+	return columns
+}
+
+func (s Stream) modelKeyword() string {
+	kind, _ := s.Model()
+	return kind
+}
+
+func (s *stream) modelVersion() int {
+	if s.Smooth != nil {
+		return s.stage.config.Arithmetic.Smoother
+	}
+	return s.stage.config.Arithmetic.Tracker
 }
 
 // Reach returns how many earlier periods a constraint can see, and whether it can

@@ -55,9 +55,13 @@ func (st *stage) newStream(config Stream) *stream {
 		Ref:         s.lastingRef,
 	}
 	s.exclusiveBy = config.Exclusive
-	if config.Track != nil {
+	switch {
+	case config.Track != nil:
 		s.model = s.newTracker()
 		s.exclusiveBy = config.Track.By
+	case config.Smooth != nil:
+		s.model = s.newSmoother()
+		s.exclusiveBy = append([]int{}, config.Smooth.By...)
 	}
 	s.groupKeys = tuple.NewKeys(len(s.exclusiveBy))
 	return s
@@ -68,9 +72,6 @@ func (s *stream) isBackdatedBy(c Constraint) bool {
 	isOwn := func(alias int) bool { return c.Sources[alias].Relation == s.Cleaned.ID }
 	return c.ElseInsert && slices.ContainsFunc(c.Check.From, isOwn)
 }
-
-// modelKeyword returns the statement that gives the stream its model.
-func (s *stream) modelKeyword() string { return "track" }
 
 // carriesState reports whether a period can depend on all before it. Even a short
 // reach does, since history holds solved probabilities.

@@ -8,11 +8,12 @@ type Arithmetic struct {
 	Constraints int `json:"constraints"`
 	Operators   int `json:"operators"`
 	Expressions int `json:"expressions"`
+	Smoother    int `json:"smoother"`
 }
 
 // FirstArithmetic returns the versions behind every store of format 1.
 func FirstArithmetic() Arithmetic {
-	return Arithmetic{Tracker: 1, Constraints: 1, Operators: 1, Expressions: 1}
+	return Arithmetic{Tracker: 1, Constraints: 1, Operators: 1, Expressions: 1, Smoother: 1}
 }
 
 // PresentArithmetic returns the versions that new periods get.
@@ -21,6 +22,7 @@ func PresentArithmetic() Arithmetic {
 		Tracker: 2,
 
 		Constraints: 2,
+		Smoother:    1,
 
 		Operators: 2,
 

@@ -25,6 +25,7 @@ type lookahead struct {
 	// the tables in seen.
 	previews []Preview
 	seen     []*tuple.Batch
+	edition  int
 }
 
 type waitingPeriod struct {
@@ -55,6 +56,7 @@ func (s *stage) stepWithHindsight(ctx context.Context, p *Period) error {
 		return err
 	}
 	s.current = s.newStep(ctx, p, &s.mint)
+	s.current.Edition = a.edition
 	return s.runAll(&s.current, p, slices.Clip(a.previews))
 }
 
@@ -107,6 +109,7 @@ func (s *stage) preview(ctx context.Context, now *Period) error {
 		if a.seen[i] != now.Batches[table.ID] {
 			a.seen[i] = now.Batches[table.ID]
 			a.previews = nil
+			a.edition++
 		}
 	}
 	for _, waiting := range a.waiting[len(a.previews):] {

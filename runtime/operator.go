@@ -98,6 +98,8 @@ type Step struct {
 	// have readings, in order. The horizon stops at the end of the input.
 	Horizon int64
 	Ahead   []Preview
+	// Edition rises when a table's change has the previews made anew.
+	Edition int
 	// Mint makes source events.
 	Mint *probops.Mint
 	// Trace is nil unless the period is being replayed for lineage.

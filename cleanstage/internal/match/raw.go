@@ -21,6 +21,8 @@ type RawStream struct {
 	empty *tuple.Batch
 	// latest is the last period that the aliases have been given.
 	latest int64
+	// edition is that of the previews which they have.
+	edition int
 }
 
 // NewRawStream returns the relation for one of the stage's inputs.
@@ -36,6 +38,13 @@ func NewRawStream(env *Env, raw runtime.Relation, keep int64, input int) *RawStr
 func (r *RawStream) Advance(step *runtime.Step, in []*tuple.Batch) {
 	if len(r.rawViews) == 0 {
 		return
+	}
+	if step.Edition != r.edition {
+		r.edition = step.Edition
+		r.latest = math.MinInt64
+		for _, v := range r.rawViews {
+			v.dropAhead()
+		}
 	}
 	if step.Period > r.latest {
 		r.add(step.Period, in[r.input])
@@ -56,6 +65,16 @@ func (r *RawStream) add(period int64, batch *tuple.Batch) {
 		v.ahead += v.past - before
 	}
 	r.Load(r.empty, nil)
+}
+
+// dropAhead forgets the rows of the periods still to come.
+func (v *view) dropAhead() {
+	for row := v.past - v.ahead; row < v.past; row++ {
+		v.retired[row] = true
+	}
+	v.retirements += v.ahead
+	v.ahead = 0
+	v.compact()
 }
 
 // passPeriod makes the rows of the period in hand past. Only now is it known what

@@ -56,9 +56,9 @@ type declaration struct {
 	nested int
 
 	// These are for streams.
-	raw, antennas    *relation
-	cleaned, tracked bool
-	cleaning         cleanstage.Stream
+	raw, antennas, sensors     *relation
+	cleaned, tracked, smoothed bool
+	cleaning                   cleanstage.Stream
 }
 
 func (d *declaration) kind() string {

@@ -16,8 +16,10 @@ import (
 func (c *checker) markCleaned() {
 	for _, s := range c.tree.Statements {
 		for _, name := range s.Cleans() {
-			if d := c.byName[source.Fold(name.String())]; d != nil {
-				d.cleaned, d.tracked = true, d.tracked || s.Track != nil
+			if d, ok := c.byName[source.Fold(name.String())]; ok {
+				d.cleaned = true
+				d.tracked = d.tracked || s.Track != nil
+				d.smoothed = d.smoothed || s.Smooth != nil
 			}
 		}
 	}
@@ -41,6 +43,8 @@ func (c *checker) cleanStage() {
 			b.domain(s.Domain)
 		case s.Track != nil:
 			b.track(s.Track)
+		case s.Smooth != nil:
+			b.smooth(s.Smooth)
 		case s.Constraint != nil:
 			b.constraint(s.Constraint)
 		}
@@ -54,7 +58,8 @@ func (c *checker) cleanStage() {
 	}
 	for _, d := range c.declarations {
 		if d.cleaned && d.raw != nil {
-			d.cleaning.Raw, d.cleaning.Cleaned = d.raw.Relation, d.relation.Relation
+			d.cleaning.Raw = d.raw.Relation
+			d.cleaning.Cleaned = d.relation.Relation
 			config.Streams = append(config.Streams, d.cleaning)
 		}
 	}
@@ -94,7 +99,8 @@ func (b *cleanBlock) table(name *syntax.Name, place string) *relation {
 }
 
 func (b *cleanBlock) domain(domain *syntax.Domain) {
-	d, table := b.lookUpInput(domain.Stream, "a domain", "stream"), b.table(domain.Table, "a domain's list of values")
+	d := b.lookUpInput(domain.Stream, "a domain", "stream")
+	table := b.table(domain.Table, "a domain's list of values")
 	if d == nil || table == nil {
 		return
 	}
@@ -106,7 +112,8 @@ func (b *cleanBlock) domain(domain *syntax.Domain) {
 	column := d.relation.Schema[cols[0]]
 	if b.first(b.given, "the domain of "+d.relation.Name+"."+column.Name, domain.Column.Span()) &&
 		b.sameType(column, table, tableCol, domain.TableColumn.Span()) {
-		d.cleaning.Domains = append(d.cleaning.Domains, cleanstage.Domain{Column: cols[0], Table: table.ID, TableColumn: tableCol})
+		declared := cleanstage.Domain{Column: cols[0], Table: table.ID, TableColumn: tableCol}
+		d.cleaning.Domains = append(d.cleaning.Domains, declared)
 	}
 }
 

@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -41,7 +42,7 @@ func (c *checker) node(d *declaration) *relation {
 	defer func() { c.compiling = c.compiling[:len(c.compiling)-1] }()
 	e := d.statement.Node.Value.Expr()
 	switch {
-	case e.Name() != nil || isView(e):
+	case e.Name() != nil || c.isView(e):
 		d.relation = c.alias(d.name, e)
 	case e.Kind == syntax.Call:
 		d.relation = c.apply(e, d.name.String())
@@ -65,19 +66,24 @@ func (c *checker) alias(name *syntax.Name, e *syntax.Expr) *relation {
 }
 
 // isView reports whether e is another side of a declared stream, as Raw(s) is.
-func isView(e *syntax.Expr) bool { return e.Calls("Raw") || e.Calls("Antennas") }
+func (c *checker) isView(e *syntax.Expr) bool {
+	// A program's own operator may be called Sensors, and then wins.
+	isCustom := slices.ContainsFunc(slices.Collect(maps.Keys(c.extensions.Operators)), e.Calls)
+	return e.Calls("Raw") || e.Calls("Antennas") || e.Calls("Sensors") && !isCustom
+}
 
 // operand returns the relation that an operator or an output reads.
 func (c *checker) operand(e *syntax.Expr) *relation {
 	switch {
 	case e.Name() != nil:
 		return c.named(e.Name())
-	case isView(e):
+	case c.isView(e):
 		return c.view(e)
 	case e.Kind == syntax.Call && len(c.compiling) > 0:
 		return c.apply(e, "")
 	case e.Kind == syntax.Call:
-		c.Errorf(e.Span, "an output is a name, Raw(stream) or Antennas(stream)%s", hint(e.Names[0].String(), []string{"Raw", "Antennas"}, ""))
+		c.Errorf(e.Span, "an output is a name, Raw(stream), Antennas(stream) or Sensors(stream)%s",
+			hint(e.Names[0].String(), []string{"Raw", "Antennas", "Sensors"}, ""))
 	default:
 		c.Errorf(e.Span, "expected the name of a stream, a table or a node")
 	}
@@ -113,6 +119,8 @@ func (c *checker) view(e *syntax.Expr) *relation {
 		return nil
 	case e.Calls("Raw"):
 		return d.raw
+	case e.Calls("Sensors"):
+		return c.sensorsOf(d, e.Span)
 	case !d.tracked && !c.tree.Skipped["track"]:
 		c.Errorf(e.Span, "Antennas tells what a tracker has learned, but the clean block does not track %s", d.name)
 	}

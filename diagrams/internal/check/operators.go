@@ -121,7 +121,7 @@ func (c *checker) operator(name *syntax.Name) (operator, bool) {
 		}
 		names = append(names, op.name)
 	}
-	names = slices.Concat(names, customs, []string{"Raw", "Antennas"})
+	names = slices.Concat(names, customs, []string{"Raw", "Antennas", "Sensors"})
 	c.Errorf(name.Span(), "unknown operator %s%s", name, hint(name.String(), names, "the operators are"))
 	return operator{}, false
 }

@@ -147,6 +147,9 @@ func rules(g *runtime.Graph, node runtime.Node, plan *cleanstage.Plan) []string 
 			lines = append(lines, "track "+strings.TrimSuffix(stream, ")"))
 		}
 	}
+	for _, stream := range plan.Smoothed() {
+		lines = append(lines, "smooth "+stream.SmoothedColumn())
+	}
 	for _, constraint := range plan.Describe() {
 		lines = append(lines, constraint.Name)
 	}

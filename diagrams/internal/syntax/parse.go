@@ -144,7 +144,7 @@ func (p *parser) beginsStatement(i int) bool {
 func statementKeywords() []string {
 	return []string{
 		"period", "start", "timezone", "lateness", "hindsight", "partition", "stream", "table",
-		"clean", "domain", "track", "constraint", "external", "output",
+		"clean", "domain", "track", "smooth", "constraint", "external", "output",
 	}
 }
 
@@ -160,7 +160,7 @@ func checkBlocks(file *source.File, statements []*Statement) {
 		case s.isRule():
 			continue
 		case !s.Close && open != nil:
-			const format = "a clean block holds only domain, track and constraint; close the one on line %d with }"
+			const format = "a clean block holds only domain, track, smooth and constraint; close the one on line %d with }"
 			file.Errorf(s.Head(), format, file.Line(open.Span()))
 			return
 		}

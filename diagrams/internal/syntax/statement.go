@@ -64,12 +64,15 @@ type Statement struct {
 	Open       bool        `parser:"| @'clean' '{'"`
 	Domain     *Domain     `parser:"| 'domain' @@"`
 	Track      *Track      `parser:"| 'track' @@"`
+	Smooth     *Smooth     `parser:"| 'smooth' @@"`
 	Constraint *Constraint `parser:"| 'constraint' @@"`
 	Close      bool        `parser:"| @'}'"`
 }
 
 // isRule reports whether the statement belongs in a clean block.
-func (s *Statement) isRule() bool { return s.Domain != nil || s.Track != nil || s.Constraint != nil }
+func (s *Statement) isRule() bool {
+	return s.Domain != nil || s.Track != nil || s.Smooth != nil || s.Constraint != nil
+}
 
 // A Node gives a name to an operator's result.
 type Node struct {
@@ -220,6 +223,25 @@ type TrackClause struct {
 	Name   *Name     `parser:"| ('at' | 'signal' | 'paths' | 'covers') @@"`
 	Amount *Constant `parser:"| ('move' | 'forget') @@"`
 	Portal bool      `parser:"| @'portal'"`
+}
+
+// A Smooth asks for a column of measurements to be repaired.
+type Smooth struct {
+	Stream  *Name           `parser:"@@ '.'"`
+	Column  *Name           `parser:"@@"`
+	Clauses []*SmoothClause `parser:"((?! Word '=') @@)*"`
+}
+
+// A SmoothClause is one setting of a [Smooth].
+type SmoothClause struct {
+	Place
+	By     []*Name   `parser:"  'by' ('[' @@ (',' @@)* ']' | @@ (',' @@)*)"`
+	Sensor *Name     `parser:"| 'sensor' @@"`
+	Low    *Constant `parser:"| 'range' @@"`
+	High   *Constant `parser:"  'to' @@"`
+	Change *Constant `parser:"| 'rate' @@"`
+	Per    *Constant `parser:"  'per' @@"`
+	Amount *Constant `parser:"| ('noise' | 'forget') @@"`
 }
 
 // A Constraint bounds a count or a sum for each binding of its premise.

@@ -40,6 +40,8 @@ func (s *Statement) Cleans() []*Name {
 		return []*Name{s.Domain.Stream}
 	case s.Track != nil:
 		return []*Name{s.Track.Stream}
+	case s.Smooth != nil:
+		return []*Name{s.Smooth.Stream}
 	case s.Constraint == nil:
 		return nil
 	}

@@ -105,6 +105,11 @@ func describeCleaning(g *runtime.Graph) (entries [][]string) {
 			entries = append(entries, []string{"track " + strings.TrimSuffix(stream, ")"), r.Name + ": " + strings.Join(describeColumns(r), ", ")})
 		}
 	}
+	for _, stream := range plan.Smoothed() {
+		sensors := stream.Smooth.Sensors
+		columns := strings.Join(describeColumns(sensors), ", ")
+		entries = append(entries, []string{"smooth " + stream.SmoothedColumn(), sensors.Name + ": " + columns})
+	}
 	for _, constraint := range plan.Describe() {
 		entries = append(entries, append([]string{"constraint " + constraint.Name + ": " + constraint.Class}, constraint.Steps...))
 	}

@@ -19,7 +19,7 @@ const recordedPeriods = 300
 type simulateCommand struct {
 	Folder string `arg:"" optional:"" help:"Where to write the files. With none, only the sightings are written, to standard output."`
 
-	Scene      string        `default:"library" enum:"library,rooms" help:"What to simulate: library or rooms."`
+	Scene      string        `default:"library" enum:"library,rooms,fridges" help:"What to simulate: library, rooms or fridges."`
 	Seed       uint64        `default:"1" help:"The same seed and settings give the same rows."`
 	Periods    *int          `placeholder:"N" help:"How many periods (default: 300, or no end with --pace)."`
 	Format     string        `default:"csv" enum:"csv,jsonl" help:"csv or jsonl."`
@@ -38,11 +38,13 @@ type simulateCommand struct {
 	Churn   *float64 `placeholder:"0" help:"Chance each period that a book is replaced by one with a new tag."`
 	Outage  *float64 `placeholder:"0.002" help:"Chance each period that an antenna goes dark."`
 	People  *int     `placeholder:"1" help:"People in the rooms."`
+	Fridges *int     `placeholder:"10" help:"Fridges, each with two probes."`
 }
 
 func (*simulateCommand) Help() string {
 	return `The library has books, shelves, sightings, checkouts, returns and truth. The rooms have doors,
-sightings with signal strength, and truth. Files of those names in the folder are replaced.
+sightings with signal strength, and truth. The fridges have probes, temps and truth, a minute apart.
+Files of those names in the folder are replaced.
 
 Examples:
 
@@ -96,16 +98,25 @@ func (s *simulateCommand) recording(c *console) (simulate.Recording, error) {
 }
 
 func (s *simulateCommand) scene() (simulate.Scene, error) {
-	if s.Scene == "rooms" {
-		if cmp.Or(s.Books, s.Shelves, s.Sites) != nil || cmp.Or(s.Detect, s.Stray, s.Move, s.Lend, s.Churn, s.Outage) != nil {
-			return nil, errors.New("the rooms take --people; the other settings are for --scene library")
-		}
+	hasLibrarySettings := cmp.Or(s.Books, s.Shelves, s.Sites) != nil ||
+		cmp.Or(s.Detect, s.Stray, s.Move, s.Lend, s.Churn, s.Outage) != nil
+	switch {
+	case s.People != nil && s.Scene != "rooms":
+		return nil, errors.New("--people is for --scene rooms")
+	case s.Fridges != nil && s.Scene != "fridges":
+		return nil, errors.New("--fridges is for --scene fridges")
+	case hasLibrarySettings && s.Scene == "rooms":
+		return nil, errors.New("the rooms take --people; the other settings are for --scene library")
+	case hasLibrarySettings && s.Scene == "fridges":
+		return nil, errors.New("the fridges take --fridges; the other settings are for --scene library")
+	case s.Scene == "rooms":
 		people := 1
 		override(&people, s.People)
 		return simulate.NewRooms(s.Seed, people)
-	}
-	if s.People != nil {
-		return nil, errors.New("--people is for --scene rooms")
+	case s.Scene == "fridges":
+		fridges := 10
+		override(&fridges, s.Fridges)
+		return simulate.NewFridges(s.Seed, fridges)
 	}
 	l := simulate.DefaultLibrary()
 	l.Seed = s.Seed

@@ -48,6 +48,9 @@ func (t *Tally) WriteSummary(w io.Writer, outputs []runtime.ID) error {
 		if health := c.Health[r.ID]; health != nil {
 			s.antennas(r.Name, health)
 		}
+		if sensors, ok := c.Sensors[r.ID]; ok {
+			s.sensors(r.Name, sensors)
+		}
 	}
 	s.remarks()
 	return s.w.Flush()

@@ -42,6 +42,8 @@ type Counts struct {
 	Totals []Total
 	// Health holds the latest batch of each Antennas relation.
 	Health map[runtime.ID]*tuple.Batch
+	// Sensors sums up each Sensors relation.
+	Sensors map[runtime.ID]SensorCounts
 	// Connected says, for each live stream, whether its source is reachable.
 	Connected map[string]bool
 }
@@ -72,6 +74,7 @@ type Tally struct {
 func New(g *runtime.Graph) *Tally {
 	counts := Counts{Began: time.Now(), Health: map[runtime.ID]*tuple.Batch{}, Connected: map[string]bool{}}
 	counts.Tuples, counts.History = make([]int64, len(g.Relations)), make([]int64, len(g.Relations))
+	counts.Sensors = map[runtime.ID]SensorCounts{}
 	return &Tally{Graph: g, counts: counts, topics: map[Topic]int{}}
 }
 
@@ -82,6 +85,7 @@ func (t *Tally) Counts() Counts {
 	c := t.counts
 	c.Tuples, c.History, c.Totals = slices.Clone(c.Tuples), slices.Clone(c.History), slices.Clone(c.Totals)
 	c.Health, c.Connected = maps.Clone(c.Health), maps.Clone(c.Connected)
+	c.Sensors = maps.Clone(c.Sensors)
 	return c
 }
 
@@ -116,6 +120,9 @@ func (t *Tally) AddPeriod(p *runtime.Period) {
 		t.counts.Tuples[id] += int64(batch.Len)
 		if batch.Len > 0 && IsHealth(*r) {
 			t.counts.Health[r.ID] = batch
+		}
+		if batch.Len > 0 && IsSensors(*r) {
+			t.counts.Sensors[r.ID] = t.counts.Sensors[r.ID].plus(batch)
 		}
 	}
 }

@@ -59,7 +59,8 @@ func without(columns, unwanted []int) []int {
 }
 
 func isPlaceable(g *runtime.Graph, r runtime.Relation) bool {
-	return r.Kind != runtime.Table && r.Kind != runtime.Readings && !summary.IsHealth(r) && len(naming(g, r)) >= 2
+	isHealth := summary.IsHealth(r) || summary.IsSensors(r)
+	return r.Kind != runtime.Table && r.Kind != runtime.Readings && !isHealth && len(naming(g, r)) >= 2
 }
 
 // axesFor returns the axes that a request names, or else the relation's own.

@@ -10,9 +10,10 @@ import (
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
-// The streams that every scene has.
+// Every scene has the truth, and its readings under one of the other names.
 const (
 	Sightings = "sightings"
+	Temps     = "temps"
 	Truth     = "truth"
 )
 
@@ -27,7 +28,7 @@ type Scene interface {
 	// Tables returns what does not change.
 	Tables() []Relation
 	// Next advances one period and returns each stream's rows, stamped with the
-	// given time. [Sightings] comes first, and [Truth] second. The batches are
+	// given time. The readings come first, and [Truth] second. The batches are
 	// valid until the next call.
 	Next(at Moment) []Relation
 }

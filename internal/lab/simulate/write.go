@@ -24,7 +24,7 @@ type Recording struct {
 	JSON bool
 	// Folder, if set, gets a file for each table and stream.
 	Folder string
-	// Sightings, if set, takes that stream in place of its file.
+	// Sightings, if set, takes the readings in place of their file.
 	Sightings io.Writer
 	// NoTruth leaves out the largest file.
 	NoTruth bool
@@ -107,7 +107,7 @@ func (w *writer) write(relations []Relation) error {
 
 func (w *writer) open(name string) (io.Writer, error) {
 	switch {
-	case name == Sightings && w.Sightings != nil:
+	case (name == Sightings || name == Temps) && w.Sightings != nil:
 		return w.Sightings, nil
 	case name == Truth && w.NoTruth, w.Folder == "":
 		return nil, nil
