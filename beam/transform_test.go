@@ -176,6 +176,23 @@ func TestTimersFireInASilence(t *testing.T) {
 	}
 }
 
+func TestMeasurementsAreCleanedAsLocally(t *testing.T) {
+	d := chaintest.Compile(t, `period 1 hindsight 2 partition by site
+		stream doubts(t time, site string, bid string, q float) from "doubts.csv"
+		stream returns(t time, site string, bid string) from "returns.csv"
+		clean {
+			smooth doubts.q sensor bid forget 3
+			constraint backed: FORALL returns R
+				CHECK SUM(SELECT D.q FROM Raw(doubts) D WHERE D.site = R.site AND abs(D.t - R.t) <= 2) >= 2
+		}
+		high = Sustained(Filter(doubts, q > 0.25), by: [site], for: 2)
+		output high
+		output returns
+		output Sensors(doubts)`)
+	files := chaintest.Files()
+	expect(t, d, files, 4, bounded(messagesOf(d, files, 0, math.Inf(1))...), map[string]int{})
+}
+
 func TestLateReadingsAreLeftOutAndCounted(t *testing.T) {
 	d, files := chaintest.Diagram(t, "tracked"), chaintest.Files()
 	late := "sightings\nt,site,sid,bid\n4,west,S1,b9\n4,west,S2,b9\n5,nowhere,S1,b9\n"

@@ -38,7 +38,7 @@ func (s *stream) keepExclusive(eqs *equations) {
 		s.group = s.groupKeys.Add(s.group, (&tuple.Batch{Cols: s.Cols}).Select(s.exclusiveBy), s.Len)
 		s.groups = int32(s.groupKeys.Len())
 	}
-	if len(s.highest) == 0 && len(s.fixUps) == 0 {
+	if !s.hasInclusions() {
 		return
 	}
 	s.members.Fill(s.group, int(s.groups))

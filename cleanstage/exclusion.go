@@ -75,14 +75,21 @@ func (r *rule) addUpperBound(eqs *equations, binding int32, terms match.Terms, c
 		bound = (1 - confidence) * terms.Sum(s.P)
 	}
 	hasRoomForAll := !r.isSum() && float64(len(terms.Rows)) <= bound
-	if hasRoomForAll || terms.Sum(s.ceilings()) <= bound {
+	if hasRoomForAll {
+		return
+	}
+	most := terms.Sum(s.ceilings())
+	if most <= bound {
 		return
 	}
 	bound = max(0, bound)
 	if !eqs.addTerms(origin{r, binding, upperBound}, terms, bound, mayRepeat) {
 		return
 	}
-	read, _ := r.sumOfReadings(terms)
+	read := most
+	if s.hasInclusions() {
+		read, _ = r.sumOfReadings(terms)
+	}
 	if read > bound+r.slack(class) {
 		r.violations++
 	}

@@ -152,3 +152,17 @@ func TestWitnessesAreLinkedAsPremises(t *testing.T) {
 	wantStory(t, inputsOf(b, p, runtime.Premise),
 		"books:2:0", "lent:1:0", "shelves:2:0", "books:2:1", "Raw(lent):2:0", "shelves:2:0")
 }
+
+// A reading is named by its row among those of all partitions, whether it is past or to come.
+func TestReadingsOfAPartitionAreNamedInTheWhole(t *testing.T) {
+	b := newRig(t, `period 1 hindsight 2 partition by site
+		stream seen(t time, site string key, tag string key) from "-"
+		clean { constraint company: FORALL seen S CHECK COUNT(
+			SELECT * FROM Raw(seen) T WHERE T.site = S.site AND T.tag = S.tag AND abs(T.t - S.t) <= 2) >= 1 }
+		output seen`)
+	b.traces = true
+	b.step(1, data{"seen": "1,north,x 1,south,a 2,north,x 2,north,y 2,south,a 3,south,a"})
+	b.step(2, data{"seen": "4,north,a 4,south,b"})
+	p := b.step(3, data{"seen": "5,north,z 5,south,a"})
+	wantStory(t, inputsOf(b, p, runtime.Support), "Raw(seen):1:1", "Raw(seen):2:2", "Raw(seen):3:0", "Raw(seen):5:1")
+}

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/surmise-spe/surmise/cleanstage/internal/solver"
+	"github.com/surmise-spe/surmise/internal/core/reuse"
 	"github.com/surmise-spe/surmise/internal/core/snapshot"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
@@ -42,7 +43,10 @@ type losses struct {
 	// droppedBy holds, for each of the period's tuples, the rule that dropped it, or
 	// nil. It is empty if none was dropped.
 	droppedBy []*rule
-	numbers   []int32
+	// dropped lists the rows that have one, rule by rule, and droppedKey has their key.
+	dropped    []int32
+	droppedKey [][]tuple.Value
+	numbers    []int32
 }
 
 // A share is what one constraint has dropped of the recent readings.
@@ -87,8 +91,8 @@ func (st *stage) findDroppers(solution solver.Solution) {
 	const drastic = 1e-3
 	hasDropped := false
 	for _, s := range st.streams {
-		s.losses.droppedBy = slices.Grow(s.losses.droppedBy[:0], len(s.outRows))[:len(s.outRows)]
-		clear(s.losses.droppedBy)
+		s.losses.droppedBy = reuse.Filled(s.losses.droppedBy, len(s.outRows), nil)
+		s.losses.dropped = s.losses.dropped[:0]
 		hasDropped = hasDropped || s.outRows != nil
 	}
 	if !hasDropped {
@@ -113,6 +117,7 @@ func (st *stage) blame(r *rule, variables []int32) {
 		s, row := st.locate(v)
 		if s.outRow(row) < 0 && s.rawRow(row) >= 0 && s.losses.droppedBy[row] == nil {
 			s.losses.droppedBy[row] = r
+			s.losses.dropped = append(s.losses.dropped, row)
 		}
 	}
 }
@@ -120,10 +125,14 @@ func (st *stage) blame(r *rule, variables []int32) {
 func (s *stream) watchShares() {
 	l := &s.losses
 	l.readings += float64(s.raw.Len)
-	for _, r := range l.droppedBy {
-		if r != nil {
-			l.shareOf(r.Name).dropped++
+	var last *rule
+	var lastShare *share
+	for _, row := range l.dropped {
+		if l.droppedBy[row] != last {
+			last = l.droppedBy[row]
+			lastShare = l.shareOf(last.Name)
 		}
+		lastShare.dropped++
 	}
 	kept := 1.0
 	if l.readings > recentReadings {
@@ -167,17 +176,11 @@ func (s *stream) watchKeys() {
 	if len(s.Key) == 0 {
 		return
 	}
-	if l.keys != nil {
+	if l.keys != nil && len(l.dropped) < int(s.readings) {
 		s.endStreaks()
 	}
-	var dropped []int32
-	for row, r := range l.droppedBy {
-		if r != nil {
-			dropped = append(dropped, int32(row))
-		}
-	}
-	if len(dropped) > 0 {
-		s.lengthenStreaks(dropped)
+	if len(l.dropped) > 0 {
+		s.lengthenStreaks(l.dropped)
 	}
 	if len(l.streaks) >= l.compactAt {
 		l.setStreaks(l.running())
@@ -197,11 +200,11 @@ func (s *stream) endStreaks() {
 func (s *stream) lengthenStreaks(rows []int32) {
 	l := &s.losses
 	now := l.lastPeriod
-	key := s.Batch.Select(s.Key)
-	for i, column := range key {
-		key[i] = tuple.Gather(column, rows)
+	l.droppedKey = reuse.Resized(l.droppedKey, len(s.Key))
+	for i, column := range s.Key {
+		l.droppedKey[i] = reuse.Gathered(l.droppedKey[i], s.Cols[column], rows)
 	}
-	l.add(key, len(rows))
+	l.add(l.droppedKey, len(rows))
 
 	var long []int32
 	for i, number := range l.numbers {

@@ -12,6 +12,7 @@ import (
 	"github.com/surmise-spe/surmise/diagrams"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/internal/lab/simulate"
+	"github.com/surmise-spe/surmise/probops"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -240,4 +241,40 @@ func judge(temps *tuple.Batch, fridge string, truth float64) (mean float64, isCo
 		}
 	}
 	return mean, min(below, above) >= 0.05
+}
+
+// A table's change can alter what the nodes before the clean block make of later periods.
+func TestPreviewsThatAreMadeAnewAreReadAnew(t *testing.T) {
+	const text = `period 1 hindsight 3
+		stream s(t time, x float) from "-"
+		stream d(t time, tag string) from "-"
+		clean {
+			smooth s.x noise 0.01
+			constraint company: FORALL d A CHECK COUNT(SELECT * FROM Raw(d) B WHERE B.tag = A.tag AND B.t > A.t) >= 1
+		}
+		output s`
+	b := newRig(t, text)
+	b.step(0, nil)
+	inputs := func(s, d string) []*tuple.Batch {
+		node := b.graph.Clean[len(b.graph.Clean)-1]
+		return []*tuple.Batch{
+			b.parse(b.graph.Relations[node.Inputs[0]].Schema, s), b.parse(b.graph.Relations[node.Inputs[1]].Schema, d),
+		}
+	}
+	step := func(period int64, edition int, now, later []*tuple.Batch) []*tuple.Batch {
+		out, err := b.stage.Step(&runtime.Step{
+			Context: t.Context(), Period: period, Mint: new(probops.Mint),
+			Ahead: []runtime.Preview{{Period: 3, Batches: later}}, Edition: edition,
+		}, now)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return out
+	}
+	step(1, 0, inputs("1,10", ""), inputs("3,8", "3,a"))
+	out := step(2, 1, inputs("", "2,a 2,b"), inputs("3,12", "3,b"))
+	bridged := out[0].Cols[1][2].Float()
+	if math.Abs(bridged-11) > 0.01 || out[1].Len != 1 || out[1].Text(0, 1, nil) != "b" {
+		t.Errorf("the gap has %g, and %d detections stay", bridged, out[1].Len)
+	}
 }

@@ -165,6 +165,9 @@ func (s *stream) mayRise(rows []int32) {
 	}
 }
 
+// hasInclusions reports whether any has added a tuple in this period, or can raise one.
+func (s *stream) hasInclusions() bool { return len(s.highest) > 0 || len(s.fixUps) > 0 }
+
 // ceilings returns the most that each probability can become. An upper bound
 // that allows those needs no equation.
 func (s *stream) ceilings() []float64 {

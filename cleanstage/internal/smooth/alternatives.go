@@ -75,7 +75,7 @@ func (s *Smoother) shape(t *thing, h *hypothesis, e *estimate) (centre, deviatio
 	switch {
 	case s.evidence.flatLine != nil:
 		centre = s.evidence.flatLine.corrected
-	case h.group != none && t.isLone() && len(s.evidence.usable) == 1:
+	case h.group != none && t.isLone() && isOfOneSensor(s.evidence.usable):
 		g := &s.evidence.groups[h.group]
 		centre = g.mean - rounded(e.cut, math.Abs(e.cut)/1000)
 		deviation = math.Sqrt(t.motion.jitter.noise() + t.offsetDoubt)

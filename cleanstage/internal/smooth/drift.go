@@ -36,27 +36,24 @@ type drift struct {
 }
 
 // learnOffsets compares each sensor with the believed group, if that has another in it.
-// Sensors that report in turn are compared with the value that the last one left. One
-// that has never changed may be dead, and is no measure of another.
+// Sensors that report in turn are compared with the value that the last one left.
 func (t *thing) learnOffsets(e *evidence, best *hypothesis) {
 	g := &e.groups[best.group]
 	members := e.usable[g.first:g.end]
 	shortestRun := math.Inf(1)
+	hasSeveral := !isOfOneSensor(members)
 	for _, m := range members {
 		shortestRun = min(shortestRun, m.sensor.run)
 	}
 	for i := range e.observations {
 		o := &e.observations[i]
 		s := o.sensor
-		isFellow := func(m *observation) bool { return m.sensor != s && m.sensor.resolution > 0 }
 		residual := o.corrected - g.mean
 		switch {
 		case o.fault != sound && o.fault != drifting:
-		case o.group != best.group && square(residual) > agreement*(o.noise+g.variance):
+		case o.group != best.group && s != members[0].sensor && square(residual) > agreement*(o.noise+g.variance):
 			s.outvote(residual, shortestRun)
-		case s.resolution == 0:
-			s.outvoted = 0
-		case slices.ContainsFunc(members, isFellow):
+		case hasSeveral || s != members[0].sensor:
 			s.agree(residual)
 		case len(e.observations) == 1 && s.bit != t.lastBelieved && !best.step.isSurprising():
 			s.agree(best.step.distance / 2)
@@ -158,16 +155,9 @@ func (t *thing) anchor(voters []*sensor, tolerance float64) *sensor {
 	if 2*agreeing > len(voters) {
 		return median
 	}
-	// A verdict stands until the sensors agree again.
-	isSound := func(s *sensor) bool { return !s.isDrifting }
-	best := slices.MaxFunc(voters, func(a, b *sensor) int {
-		if isSound(a) != isSound(b) {
-			return cmp.Compare(boolRank(isSound(a)), boolRank(isSound(b)))
-		}
-		return cmp.Compare(a.fit, b.fit)
-	})
+	best := slices.MaxFunc(voters, func(a, b *sensor) int { return cmp.Compare(a.standing(), b.standing()) })
 	hasRival := slices.ContainsFunc(voters, func(s *sensor) bool {
-		return isSound(s) && s.isApartFrom(best, tolerance) && (best.fit-s.fit < clearLead || best.mayBeStuck())
+		return !s.isDrifting && s.isApartFrom(best, tolerance) && (best.fit-s.fit < clearLead || best.mayBeStuck())
 	})
 	if hasRival {
 		return nil
@@ -175,11 +165,12 @@ func (t *thing) anchor(voters []*sensor, tolerance float64) *sensor {
 	return best
 }
 
-func boolRank(b bool) int {
-	if b {
-		return 1
+// standing ranks a sensor as an anchor. A verdict of drift stands until the sensors agree again.
+func (s *sensor) standing() float64 {
+	if s.isDrifting {
+		return math.Inf(-1)
 	}
-	return 0
+	return s.fit
 }
 
 // mayBeStuck reports whether a sensor keeps to the usual values only by never changing.

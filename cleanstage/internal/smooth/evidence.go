@@ -74,6 +74,11 @@ type evidence struct {
 	flatLine *observation
 }
 
+// isOfOneSensor reports whether no two of some observations are from different sensors.
+func isOfOneSensor(observations []*observation) bool {
+	return !slices.ContainsFunc(observations, func(o *observation) bool { return o.sensor != observations[0].sensor })
+}
+
 // observe returns a reading with what is known of its sensor.
 func (t *thing) observe(r reading) observation {
 	s := r.sensor
@@ -99,7 +104,7 @@ func (e *evidence) gatherNow(t *thing, readings []reading) {
 	}
 	e.sort()
 	if t.isLone() && len(e.usable) > 1 {
-		e.guessNoise()
+		e.guessNoise(t)
 	}
 	e.formGroups(t)
 	e.flatLine = t.findFlatLine(e)
@@ -147,23 +152,27 @@ func (e *evidence) sort() {
 	slices.SortStableFunc(e.usable, func(a, b *observation) int { return cmp.Compare(a.corrected, b.corrected) })
 }
 
-// guessNoise takes the noise of a thing's first readings side by side from the least
-// span that holds over half of them.
-func (e *evidence) guessNoise() {
+// guessNoise takes the noise of readings that have nothing else to go by from the least
+// span that holds over half of them. The series so far limits it.
+func (e *evidence) guessNoise(t *thing) {
 	half := len(e.usable) / 2
 	span := math.Inf(1)
 	for i, o := range e.usable[half:] {
 		span = min(span, o.corrected-e.usable[i].corrected)
 	}
+	guess := 2 * square(span)
+	if t.motion.errors.seen >= fewErrors {
+		guess = min(guess, t.motion.errors.variance+t.hypotheses[0].activity)
+	}
 	for _, o := range e.usable {
-		o.noise = max(o.noise, 2*square(span))
+		o.noise = max(o.noise, guess)
 	}
 }
 
 // formGroups cuts the usable observations wherever two neighbours disagree.
 func (e *evidence) formGroups(t *thing) {
 	apart := float64(agreement)
-	if t.config.Noise == 0 {
+	if t.config.Noise == 0 && !isOfOneSensor(e.usable) {
 		const leniency = 12 // for noise that rests on few samples
 		apart *= 1 + leniency/(1+t.noise.seen)
 	}

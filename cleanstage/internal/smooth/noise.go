@@ -1,6 +1,6 @@
 package smooth
 
-// Readings of one period show their noise by how they differ. That tells the sum of two
+// Sensors that report in one period show their noise by how they differ. That tells the sum of two
 // sensors' variances well, and how it is divided hardly at all. So the thing has one scale
 // of noise, and each sensor a multiple of it that leaves 1 only slowly.
 
@@ -37,7 +37,7 @@ func (s *sensor) roundingNoise() float64 { return square(s.resolution) / 12 }
 // learnNoise takes a period in which some readings are believed.
 func (t *thing) learnNoise(e *evidence, best *hypothesis) {
 	const fewSamples, oftenWild, mostlyWild = 20, 0.1, 0.25
-	if len(e.usable) == 1 {
+	if isOfOneSensor(e.usable) {
 		// With nothing to compare, the errors of prediction still limit it.
 		if t.motion.errors.seen >= fewSamples {
 			limit := 2 * float64(len(t.sensors)) * t.motion.errors.variance
@@ -50,7 +50,7 @@ func (t *thing) learnNoise(e *evidence, best *hypothesis) {
 	// While the scale may be far too small, readings that seem to disagree count too.
 	isYoung := t.noise.isKnown() && t.noise.seen < fewSamples
 	hasSteadySensor := slices.ContainsFunc(e.usable, func(o *observation) bool { return o.sensor.spikeShare < oftenWild })
-	if isYoung || !hasSteadySensor {
+	if isYoung || !hasSteadySensor || e.areAllFarOut(best) {
 		compared = e.usable
 	}
 	variance, finest, n := scatter(compared)
@@ -63,6 +63,16 @@ func (t *thing) learnNoise(e *evidence, best *hypothesis) {
 			o.sensor.learnNoisiness(square(o.corrected-best.mean)/o.noise + best.variance/o.noise)
 		}
 	}
+}
+
+// areAllFarOut reports whether even the believed readings are far from the prediction, and
+// the others not much further. That looks like more noise, and not like one faulty sensor.
+func (e *evidence) areAllFarOut(best *hypothesis) bool {
+	const muchFurther = 5
+	distance := math.Abs(best.step.distance)
+	span := e.usable[len(e.usable)-1].corrected - e.usable[0].corrected
+	isChanging := !slices.ContainsFunc(e.usable, func(o *observation) bool { return o.isRepeat })
+	return isChanging && square(distance) > agreement*e.groups[best.group].variance && span < muchFurther*distance
 }
 
 // scatter returns the variance of some readings about their weighted mean, for a noisiness of 1.

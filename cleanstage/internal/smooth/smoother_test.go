@@ -6,6 +6,8 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
@@ -39,6 +41,23 @@ func TestAPlausibleReadingStaysAsItIs(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			wantMeans(t, newRig(Config{}, 8).run(t, readings), readings, 1e-9*slices.Max(readings))
 		})
+	}
+}
+
+func TestSeveralReadingsOfALoneSensorInOnePeriod(t *testing.T) {
+	d := newDice(1)
+	r := newRig(Config{}, 0)
+	for n, truth := range d.walk(400, 0.2) {
+		values := d.read(constant(1+n%7/5, truth), 0.3)
+		want := stat.Mean(values, nil)
+		if n%50 == 49 {
+			values = append(values, 85)
+		}
+		readings := r.newReadings()
+		for _, value := range values {
+			readings.AppendRow(0, 0, 0, tuple.FloatValue(value))
+		}
+		wantMeans(t, []period{periodOf(r.step(t, int64(n), readings, nil))}, series{want}, 1e-9)
 	}
 }
 
@@ -216,6 +235,19 @@ func TestTheCentralAlternativesHoldTheTruthNineTimesInTen(t *testing.T) {
 			if rmse > 1.03*c.rmse || coverage < 0.85 || coverage > 0.95 {
 				t.Errorf("%s, %s: the error is %.3f, and the coverage %.3f", name, how, rmse, coverage)
 			}
+		}
+	}
+}
+
+func TestNoiseThatRisesIsLearnedAgain(t *testing.T) {
+	for seed := range uint64(5) {
+		d := newDice(seed)
+		truth := d.walk(1000, 0.05)
+		read := func() series { return append(d.read(truth[:500], 0.05), d.read(truth[500:], 2)...) }
+		periods := newRig(Config{}, 0).run(t, read(), read())
+		rmse, _ := score(periods[600:], truth[600:])
+		if rmse > 1.2 || fmt.Sprint(periods[999].statuses) != "map[0:ok 1:ok]" {
+			t.Errorf("seed %d: the error is %.3f, and the sensors are %v", seed, rmse, periods[999].statuses)
 		}
 	}
 }

@@ -14,6 +14,8 @@ const (
 	forgetIntervals = 10
 	// remembered is how many times that long a silent thing or sensor keeps what was learned.
 	remembered = 100
+	// fewErrors is before how many errors of prediction a wild reading may pass for noise.
+	fewErrors = 4
 	// sure is the weight from which a hypothesis is learned from as a fact.
 	sure = 0.9
 )
@@ -33,7 +35,7 @@ type thing struct {
 
 	motion motion
 	habit  habit
-	// noise is that of an ordinary sensor. It is not known until two readings have been compared.
+	// noise is that of an ordinary sensor. It is not known until two sensors have been compared.
 	noise scale
 	usual level
 	// disagreement is the span of the offsets, in tolerances, and offsetDoubt the variance that they leave.
@@ -184,8 +186,7 @@ func (t *thing) learn(e *evidence) {
 		}
 	}
 	t.learnNoise(e, best)
-	const fewSamples = 4 // before which a wild reading may pass for noise
-	if len(t.sensors) > 1 && best.weight > sure && t.motion.errors.seen >= fewSamples {
+	if len(t.sensors) > 1 && best.weight > sure && t.motion.errors.seen >= fewErrors {
 		t.learnOffsets(e, best)
 		t.learnUsual(best.mean, e.observations)
 	}
