@@ -60,8 +60,10 @@ func TestFiftyKillsLeaveTheSameFiles(t *testing.T) {
 		return surmise(t, dir, "run", "d.qd", "--store", into+"/store", "--out", "load="+into+"/load.csv", "--out", "moves="+into+"/moves.jsonl")
 	}
 	began := time.Now()
-	succeed(t, run("whole"))
-	length := time.Since(began)
+	whole := run("whole")
+	succeed(t, whole)
+	// On a busy machine the clock overstates the next runs, and few kills would come in time.
+	length := min(time.Since(began), whole.ProcessState.UserTime()+whole.ProcessState.SystemTime())
 
 	random := rand.New(rand.NewPCG(9, 9))
 	for kills := 0; kills < 50; {
