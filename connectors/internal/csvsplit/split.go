@@ -125,15 +125,16 @@ func (l *Layout) examine(s *sheet.Sheet, cut sheet.Span, cells []sheet.Span, f f
 	if isEmpty || l.repeatsHeader(s.Text[start:end]) {
 		return end, false
 	}
-	reason := l.fault(s, cells, f, end == s.Size)
+	reason := l.fault(s, line, cells, f, end == s.Size)
+	stopsShort := len(cells) < min(l.usual, l.fullWidth())
 	switch {
+	case sheet.IsRemark(line) && (reason != "" || stopsShort):
+		return lineEnd, false
 	case reason == "":
 		if len(cells) < l.usual && l.aligned == nil && !l.ragged {
 			s.Short.Add(sheet.SpanOf(start, end))
 		}
 		return end, true
-	case sheet.IsRemark(line):
-		return lineEnd, false
 	case f == unclosedQuote:
 		end = lineEnd // the lines that the quote swallowed may be good rows
 	case f == textAfterQuote && end > lineEnd:
@@ -145,7 +146,7 @@ func (l *Layout) examine(s *sheet.Sheet, cut sheet.Span, cells []sheet.Span, f f
 }
 
 // fault returns why a record is no row, or "". An unended one has no line break.
-func (l *Layout) fault(s *sheet.Sheet, cells []sheet.Span, f flaw, unended bool) string {
+func (l *Layout) fault(s *sheet.Sheet, line []byte, cells []sheet.Span, f flaw, unended bool) string {
 	switch f {
 	case unclosedQuote:
 		return "a quote is opened and never closed"
@@ -161,6 +162,9 @@ func (l *Layout) fault(s *sheet.Sheet, cells []sheet.Span, f flaw, unended bool)
 	p := l.profile()
 	texts := textsOf(s, cells)
 	isOtherKind := p.mixed && !l.ragged && (l.aligned == nil || p.hasOtherLabel(texts))
+	if l.aligned != nil && bytes.HasSuffix(line, []byte("  ")) && p.census(texts).words == 0 {
+		isOtherKind = false // it has its last cells, which are blank
+	}
 	mayBeCutOff := unended && len(cells) < l.usual && slices.Contains(l.picks, len(cells)-1)
 	switch {
 	case isOtherKind || !isLong && p.isEvent(texts):
