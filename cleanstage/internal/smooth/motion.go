@@ -4,7 +4,7 @@ package smooth
 // steps widen for a while after a large one. A few are jumps, with a tail that falls off
 // as a power of their size, and more weight at the sizes that have proved real before.
 //
-// The calm walk is learned as exponential smoothing would be (Muth, 1960). With S the
+// The calm walk is learned as exponential smoothing would be. With S the
 // variance of the errors of prediction and K the gain that leaves them uncorrelated, the
 // walk's steps have the variance K²·S, and the readings' noise has (1 − K)·S.
 

@@ -3,10 +3,9 @@ package solver
 // A partial sparse Cholesky factorisation, L·D·Lᵀ, of a Newton step's matrix.
 //
 // Two rows are neighbours if they share a variable. Eliminating a row makes all of its
-// neighbours neighbours of one another, so rows go in order of least degree (Tinney and
-// Walker's rule), and only while that is small. Chains, rings, ladders and trees
-// vanish whole, in linear time, and conjugate gradients then take one iteration. Of
-// whatever is left, only the diagonal is used.
+// neighbours neighbours of one another, so rows go in order of least degree, and only
+// while that is small. Chains, rings, ladders and trees vanish whole, in linear time, and
+// conjugate gradients then take one iteration. Of whatever is left, only the diagonal is used.
 //
 // The order and the places of all entries are found once for a component. Each step
 // then only fills in numbers, with rows that are not free cut off from the rest.
