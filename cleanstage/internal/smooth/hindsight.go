@@ -52,8 +52,8 @@ func (l *lookahead) estimate(t *thing, looksAhead bool) []estimate {
 		l.estimates = append(l.estimates, estimate{weight: t.hypotheses[i].weight})
 	}
 	last := t.period
-	for range maxLookahead {
-		if !looksAhead || l.used == len(t.coming) || l.isSettled(t) {
+	for tried := range maxLookahead {
+		if !looksAhead || l.used == len(t.coming) || l.isSettled(t, tried) {
 			break
 		}
 		last = l.tryNextPeriod(t, last)
@@ -101,8 +101,8 @@ func (l *lookahead) tryNextPeriod(t *thing, last int64) int64 {
 	return period
 }
 
-// isSettled reports whether later readings can change little.
-func (l *lookahead) isSettled(t *thing) bool {
+// isSettled reports whether, after some periods have been tried, later ones can change little.
+func (l *lookahead) isSettled(t *thing, tried int) bool {
 	const fewest = 3 // since a fault may last
 	for i := range l.estimates {
 		h := &l.futures[i][0]
@@ -110,11 +110,11 @@ func (l *lookahead) isSettled(t *thing) bool {
 			continue
 		}
 		isOnlyAccount := len(l.estimates) == 1
-		if !isOnlyAccount && (l.used == 0 || t.coming[l.used].period-t.period <= fewest) {
+		if !isOnlyAccount && tried < fewest {
 			return false
 		}
 		if isOnlyAccount && t.hypotheses[0].group != none && t.isLone() {
-			return t.config.Rate == 0 || l.used > 0 // the reading stands, unless the next one cuts it
+			return t.config.Rate == 0 || tried > 0 // the reading stands, unless the next one cuts it
 		}
 		return h.target.isPast && square(h.target.covariance) <= fading*h.target.variance*h.variance
 	}
