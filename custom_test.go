@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/surmise-spe/surmise/internal/app/embedded"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/internal/lab/worlds"
 	"github.com/surmise-spe/surmise/runtime"
@@ -48,7 +49,7 @@ func runOnce(t *testing.T) (*runtime.Graph, []*runtime.Period) {
 		Who   string
 	}{{0, "ada"}, {0, "bo"}, {0, "cy"}}))
 	must(t, Push(run, "seen", []seen{{1, "ada", 0.5}, {2, "ada", 0.25}, {2, "cy", 1}, {3, "bo", 0.5}}...), run.Close())
-	return diagram.compiled.Graph, *recorded
+	return embedded.Inside(diagram).Graph, *recorded
 }
 
 func describe(g *runtime.Graph, p *runtime.Period) (rows []string) {

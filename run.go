@@ -37,9 +37,8 @@ var ErrClosed = errors.New("the run is closed")
 
 // Start begins a run, which fails if ctx ends.
 func (d *Diagram) Start(ctx context.Context) *Run {
-	inside := embedded.NewRun(d.compiled)
+	inside := embedded.NewRun(embedded.Inside(d).Diagram)
 	run := &Run{runHandle: embedded.Hide(inside), ctx: ctx}
-	inside.Extensions = d.extensions
 	inside.Note = run.note
 	inside.Observers = append(inside.Observers, run.deliver)
 	return run

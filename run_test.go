@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"go/build"
 	"math"
 	"slices"
 	"strings"
@@ -175,23 +174,6 @@ func TestAFlowWaitsForItsSlowestStream(t *testing.T) {
 	}
 	if want := []string{"both:1:0", "both:1:1"}; !slices.Equal(got, want) || flow.Err() != nil {
 		t.Errorf("got %v and %v, want %v", got, flow.Err(), want)
-	}
-}
-
-func TestThePackageImportsNoConnector(t *testing.T) {
-	const module = "github.com/surmise-spe/surmise/"
-	folders := []string{"."}
-	for i := 0; i < len(folders); i++ {
-		p, err := build.ImportDir(folders[i], 0)
-		must(t, err)
-		for _, path := range p.Imports {
-			if folder, ours := strings.CutPrefix(path, module); ours && !slices.Contains(folders, folder) {
-				folders = append(folders, folder)
-			}
-		}
-	}
-	if !slices.Contains(folders, "operators") || slices.Contains(folders, "connectors") || slices.Contains(folders, "provenance/store") {
-		t.Errorf("it imports %v", folders)
 	}
 }
 

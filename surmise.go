@@ -4,7 +4,7 @@
 // and [Push], and take its results with [Receive]; or make it a stage of a
 // go-streams pipeline with [NewFlow]. The diagram's own "from" and "to" are not
 // used: this package opens no file and no connection. To keep a run in a store,
-// and ask why of its results, start it with package provenance.
+// and ask why of its results, record it with package provenance.
 //
 // # Rows
 //
@@ -32,9 +32,10 @@ import (
 
 // A Diagram is a compiled query diagram. Any number of runs may share one.
 type Diagram struct {
-	compiled   *diagrams.Diagram
-	extensions diagrams.Extensions
+	diagramHandle
 }
+
+type diagramHandle = embedded.Handle[embedded.Diagram]
 
 // An Extension is a function or an operator that a diagram may use.
 type Extension struct {
@@ -56,13 +57,13 @@ func Compile(filename, text string, extensions ...Extension) (*Diagram, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Diagram{compiled, all}, nil
+	return &Diagram{embedded.Hide(&embedded.Diagram{Diagram: compiled, Extensions: all})}, nil
 }
 
 // Warnings describes what is allowed in the diagram but may not be meant.
 func (d *Diagram) Warnings() []string {
 	var warnings []string
-	for _, w := range d.compiled.Warnings {
+	for _, w := range embedded.Inside(d).Warnings {
 		warnings = append(warnings, w.Summary())
 	}
 	return warnings

@@ -31,6 +31,8 @@ type Writer interface {
 	// Write buffers a batch's tuples. If the writer has IDs, a tuple's is
 	// idPrefix, such as "result:17:", and then its row.
 	Write(batch *tuple.Batch, idPrefix string) error
+	// WriteRows is Write for the rows in [first, end).
+	WriteRows(batch *tuple.Batch, idPrefix string, first, end int) error
 	// Flush passes on all rows so far. Parquet and EPCIS are readable only after Close.
 	Flush() error
 	// Close ends the output, which has a header even if it has no rows. It does

@@ -1,19 +1,27 @@
-// Package provenance keeps a run in a store, and explains its results.
+// Package provenance keeps a run in a store, and answers questions about it.
 //
 // The store holds no lineage. Each operator's coarse-grained spec says which
 // periods a result can depend on, and replaying those finds the very tuples.
 // docs/lineage.md describes the answers and their formats.
+//
+// Times are given as the diagram's outputs write them: "2026-03-01T12:00:05Z", or "5"
+// if its period is a plain number. A timestamp may lack its offset, its seconds or its
+// time of day. A condition has the form "COLUMN=VALUE", in which no value means null.
 package provenance
 
 import (
-	"context"
-	"io"
+	"errors"
+	"fmt"
+	"math"
 
 	"github.com/surmise-spe/surmise"
 	"github.com/surmise-spe/surmise/internal/app/embedded"
-	"github.com/surmise-spe/surmise/provenance/lineage"
-	"github.com/surmise-spe/surmise/provenance/report"
+	"github.com/surmise-spe/surmise/provenance/internal/lineage"
+	"github.com/surmise-spe/surmise/provenance/internal/store"
 )
+
+// Format returns the version of the format in which stores are written.
+func Format() int { return store.Version }
 
 // A Store is a stored run, open for reading. It is safe for concurrent use, and
 // the run may still be going.
@@ -21,7 +29,7 @@ type Store struct {
 	archive *lineage.Archive
 }
 
-// Open opens the store that `surmise run --store` or [Start] wrote in dir.
+// Open opens the store that `surmise run --store` or a [Recorder] wrote in dir.
 func Open(dir string) (*Store, error) { return OpenWith(dir) }
 
 // OpenWith opens a store whose diagrams use a program's own functions or operators.
@@ -40,58 +48,25 @@ func OpenWith(dir string, extensions ...surmise.Extension) (*Store, error) {
 // Close releases the store.
 func (s *Store) Close() error { return s.archive.Close() }
 
-// Why returns the tuples behind the one with the given _id. Where state carries
-// over it names the earlier tuples, and goes on through them follow times.
-func (s *Store) Why(ctx context.Context, id string, follow int) (*Lineage, error) {
-	ref, err := s.archive.ParseID(id)
-	if err != nil {
-		return nil, err
+// A Span is the periods from the one that holds From to the one that holds To. Where
+// a time is empty, it goes as far as the store does.
+type Span struct {
+	From, To string
+}
+
+// periods returns a span as [from, to), and notes if retention has removed some of it.
+func (s *Store) periods(span Span, found *findings) (from, to int64, err error) {
+	from, fromErr := s.archive.ParsePeriod(span.From, math.MinInt64)
+	last, toErr := s.archive.ParsePeriod(span.To, math.MaxInt64-1)
+	status, err := s.archive.Status()
+	if err := errors.Join(fromErr, toErr, err); err != nil {
+		return 0, 0, err
 	}
-	return wrap(s.archive.Why(ctx, ref, follow))
-}
-
-// Impact returns the tuples that the one with the given _id bore on. It follows
-// carried state, row windows and tables for the given number of periods.
-func (s *Store) Impact(ctx context.Context, id string, periods int) (*Lineage, error) {
-	ref, err := s.archive.ParseID(id)
-	if err != nil {
-		return nil, err
+	if last < from {
+		return 0, 0, fmt.Errorf("the end, %s, is before the start, %s", span.To, span.From)
 	}
-	return wrap(s.archive.Impact(ctx, ref, periods))
-}
-
-// A Lineage is the answer to [Store.Why] or [Store.Impact].
-type Lineage struct {
-	graph *lineage.Graph
-}
-
-func wrap(graph *lineage.Graph, err error) (*Lineage, error) {
-	if err != nil {
-		return nil, err
+	if status.Expired && from < status.First {
+		found.Warn("retention has removed the periods before " + s.archive.Graph.Clock.Text(status.First))
 	}
-	return &Lineage{graph}, nil
-}
-
-// IDs returns the _id of every tuple, starting with the one asked about.
-func (l *Lineage) IDs() []string {
-	ids := make([]string, len(l.graph.Tuples))
-	for i, t := range l.graph.Tuples {
-		ids[i] = l.graph.Archive.Graph.TupleID(t.Ref)
-	}
-	return ids
-}
-
-// Warnings says where the answer is incomplete, or the replay did not reproduce
-// the store. It is empty for a whole and checked answer.
-func (l *Lineage) Warnings() []string { return report.Warnings(l.graph) }
-
-// Verified reports whether all that was recomputed for the answer has been found to
-// be what the run had. It is false if Warnings says otherwise, and for periods that were
-// stored before stores had digests.
-func (l *Lineage) Verified() bool { return len(l.graph.Differences) == 0 && !l.graph.Undigested }
-
-// Write writes the answer as "text", "jsonl", "dot" or "prov". The store must
-// still be open.
-func (l *Lineage) Write(w io.Writer, format string) error {
-	return report.Write(w, l.graph, report.Options{Format: format, Limit: report.DefaultLimit})
+	return max(from, status.First), min(last+1, status.Next), nil
 }

@@ -162,3 +162,10 @@ type Period struct {
 func (g *Graph) NewPeriod(number int64, phase Phase, dict *tuple.Dictionary) *Period {
 	return &Period{Number: number, Phase: phase, Horizon: number, Dict: dict, Batches: make([]*tuple.Batch, len(g.Relations))}
 }
+
+// A Slice is one period of a relation.
+type Slice struct {
+	Period int64
+	Phase  Phase
+	*tuple.Batch
+}

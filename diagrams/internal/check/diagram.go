@@ -6,7 +6,7 @@ import (
 	"github.com/surmise-spe/surmise/diagrams/internal/placement"
 	"github.com/surmise-spe/surmise/diagrams/internal/source"
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
-	"github.com/surmise-spe/surmise/provenance/inference"
+	"github.com/surmise-spe/surmise/internal/core/external"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -56,5 +56,5 @@ type External struct {
 	// Output and Inputs are Raw relations.
 	Output runtime.ID
 	Inputs []runtime.ID
-	Spec   *inference.Spec
+	Spec   *external.Spec
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/surmise-spe/surmise/diagrams/internal/syntax"
-	"github.com/surmise-spe/surmise/provenance/inference"
+	"github.com/surmise-spe/surmise/internal/core/external"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -52,7 +52,7 @@ func (c *checker) external(e *syntax.External) (step External, ok bool) {
 	if out == nil || len(ins) < len(e.Inputs) {
 		return step, false
 	}
-	step.Output, step.Spec = out.raw.ID, inference.NewSpec(names...)
+	step.Output, step.Spec = out.raw.ID, external.NewSpec(names...)
 	ok = true
 	if e.With != nil {
 		given = once{}
@@ -63,7 +63,7 @@ func (c *checker) external(e *syntax.External) (step External, ok bool) {
 	return step, ok && !c.failed(e.Output.Span(), step.Spec.Finish())
 }
 
-func (c *checker) externalOption(spec *inference.Spec, option *syntax.Option, out *relation, ins []*relation) bool {
+func (c *checker) externalOption(spec *external.Spec, option *syntax.Option, out *relation, ins []*relation) bool {
 	name, value := option.Name.String(), option.Expr()
 	if value.Kind != syntax.Text {
 		size := c.extent(value, option.Rows, name)

@@ -2,16 +2,10 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"strings"
-	"text/tabwriter"
 
-	"github.com/surmise-spe/surmise/internal/lab/paper"
-	"github.com/surmise-spe/surmise/provenance/inference"
-	"github.com/surmise-spe/surmise/runtime"
+	"github.com/surmise-spe/surmise/provenance"
 )
 
 type inferenceCommands struct {
@@ -40,68 +34,26 @@ func (e *estimateCommand) Run(c *console) error {
 		fmt.Fprintln(c.err, "surmise:", err)
 		return statusUsage
 	}
-	estimate, err := inference.EstimateChain(chain)
-	if err != nil {
-		return err
-	}
-	if e.Format == "json" {
-		return json.NewEncoder(c.out).Encode(estimate)
-	}
-	return writeEstimate(c.out, estimate)
+	return chain.WriteEstimate(c.out, e.Format)
 }
 
-func (e *estimateCommand) chain() ([]*inference.Spec, error) {
+func (e *estimateCommand) chain() (*provenance.Chain, error) {
 	if len(e.Trigger) == 0 {
 		e.Trigger = e.Window
 	}
-	steps := len(e.Window)
-	switch {
-	case steps == 0 || steps > inference.MaxChain || len(e.Sampling) > inference.MaxChain:
-		return nil, fmt.Errorf("give --window and --sampling from 1 to %d times each", inference.MaxChain)
-	case len(e.Trigger) != 1 && len(e.Trigger) != steps, len(e.Delay) != 1 && len(e.Delay) != steps:
+	fitsSteps := func(given int) bool { return given == 1 || given == len(e.Window) }
+	if !fitsSteps(len(e.Trigger)) || !fitsSteps(len(e.Delay)) {
 		return nil, errors.New("give --trigger and --delay either once, or once for each --window")
 	}
-	var chain []*inference.Spec
+	var steps []provenance.Step
 	for i, window := range e.Window {
-		spec := inference.NewSpec("the step before")
-		if i == 0 {
-			spec.Sources = make([]inference.Source, len(e.Sampling))
-		}
-		for _, err := range []error{
-			spec.SetSize("window", runtime.Extent{Unit: runtime.Periods, Size: window}),
-			spec.SetSize("trigger", runtime.Extent{Unit: runtime.Periods, Size: e.Trigger[i%len(e.Trigger)]}),
-			spec.SetText("delay", e.Delay[i%len(e.Delay)]),
-			spec.Finish(),
-		} {
-			if err != nil {
-				return nil, fmt.Errorf("--%w", err)
-			}
-		}
-		chain = append(chain, spec)
+		steps = append(steps, provenance.Step{Window: window, Trigger: e.Trigger[i%len(e.Trigger)], Delay: e.Delay[i%len(e.Delay)]})
 	}
-	for i, text := range e.Sampling {
-		var err error
-		if chain[0].Sources[i].Sampling, err = inference.ParseSampling(text); err != nil {
-			return nil, fmt.Errorf("--sampling: %w", err)
-		}
+	chain, err := provenance.NewChain(e.Sampling, steps...)
+	if err != nil {
+		return nil, fmt.Errorf("--%w", err)
 	}
 	return chain, nil
-}
-
-func writeEstimate(out io.Writer, e inference.ChainEstimate) error {
-	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(w, "alpha\t%v\nbeta\t%v\noffset\t%s\n\n", e.Alpha, e.Beta, strings.Trim(fmt.Sprint(e.Offsets), "[]"))
-	fmt.Fprintln(w, "method\tcomplete\texact")
-	row := func(method inference.Method, a inference.Accuracy) {
-		fmt.Fprintf(w, "%s\t%.1f%%\t%.1f%%\n", method, 100*a.Complete, 100*a.Exact)
-	}
-	row(inference.Basic, e.Basic)
-	row(inference.Probabilistic, e.Accuracy)
-	row(inference.Aligned, e.Aligned)
-	if e.Margin > 0 {
-		fmt.Fprintf(w, "\nThese are for the whole chain of %d steps, simulated to within %.1f points.\n", len(e.Offsets), 100*e.Margin)
-	}
-	return w.Flush()
 }
 
 type reproduceCommand struct {
@@ -116,5 +68,5 @@ Fine-Grained Data Provenance", with the paper's figures beside those found here.
 }
 
 func (r *reproduceCommand) Run(c *console) error {
-	return paper.Write(context.Background(), c.out, r.Seed)
+	return provenance.Reproduce(context.Background(), c.out, r.Seed)
 }

@@ -5,11 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/surmise-spe/surmise/diagrams"
-	"github.com/surmise-spe/surmise/provenance/lineage"
-	"github.com/surmise-spe/surmise/provenance/replay"
-	"github.com/surmise-spe/surmise/provenance/report"
-	"github.com/surmise-spe/surmise/runtime"
+	"github.com/surmise-spe/surmise/internal/core/wording"
+	"github.com/surmise-spe/surmise/provenance"
 )
 
 type lineageCommands struct {
@@ -26,12 +23,43 @@ type storeFlag struct {
 }
 
 // ask opens the store for the length of a question.
-func (f storeFlag) ask(question func(context.Context, *lineage.Archive) error) error {
-	archive, err := lineage.Open(f.Store, diagrams.Extensions{})
+func (f storeFlag) ask(question func(context.Context, *provenance.Store) error) error {
+	store, err := provenance.Open(f.Store)
 	if err != nil {
 		return err
 	}
-	return errors.Join(question(context.Background(), archive), archive.Close())
+	return errors.Join(question(context.Background(), store), store.Close())
+}
+
+type spanFlags struct {
+	From string `placeholder:"TIME" help:"Start with the period that holds this time."`
+	To   string `placeholder:"TIME" help:"End with the period that holds this time."`
+}
+
+func (f spanFlags) span() provenance.Span { return provenance.Span(f) }
+
+// An answer says how far it can be trusted.
+type answer interface {
+	Check() provenance.Check
+	Warnings() []string
+}
+
+// conclude passes that on, and fails if the answer is contradicted.
+func conclude(c *console, a answer) error {
+	warn(c, a.Warnings())
+	switch a.Check() {
+	case provenance.Unverifiable:
+		fmt.Fprintln(c.err, "note:", a.Check())
+	case provenance.Contradicted:
+		return statusFailed
+	}
+	return nil
+}
+
+func warn(c *console, warnings []string) {
+	for _, warning := range warnings {
+		fmt.Fprintln(c.err, "warning:", wording.Printable(warning))
+	}
 }
 
 // A tupleQuestion is what why and impact share.
@@ -44,29 +72,27 @@ type tupleQuestion struct {
 	Limit  uint16   `default:"5" help:"How many tuples of a group the text shows; 0 shows all."`
 }
 
-func (q *tupleQuestion) answer(c *console, trace func(*lineage.Archive, context.Context, runtime.Ref, int) (*lineage.Graph, error), extent uint32) error {
-	return q.ask(func(ctx context.Context, archive *lineage.Archive) error {
-		ref, err := archive.Choose(ctx, lineage.Choice{Name: q.Tuple, At: q.At, Where: q.Where})
+type trace func(store *provenance.Store, ctx context.Context, id string, extent int) (*provenance.Lineage, error)
+
+func (q *tupleQuestion) answer(c *console, follow trace, extent uint32) error {
+	return q.ask(func(ctx context.Context, store *provenance.Store) error {
+		id, err := store.Find(ctx, q.Tuple, q.At, q.Where...)
 		if err != nil {
 			return err
 		}
-		graph, err := trace(archive, ctx, ref, int(extent))
+		lineage, err := follow(store, ctx, id, int(extent))
 		if err != nil {
 			return err
 		}
-		if err := report.Write(c.out, graph, report.Options{Format: q.Format, Limit: int(q.Limit)}); err != nil {
+		if q.Format == "text" {
+			err = lineage.WriteText(c.out, int(q.Limit))
+		} else {
+			err = lineage.Write(c.out, q.Format)
+		}
+		if err != nil {
 			return err
 		}
-		for _, warning := range report.Warnings(graph) {
-			fmt.Fprintln(c.err, "warning:", warning)
-		}
-		if graph.Undigested {
-			fmt.Fprintln(c.err, "note:", replay.NoDigests)
-		}
-		if len(graph.Differences) > 0 {
-			return statusFailed
-		}
-		return nil
+		return conclude(c, lineage)
 	})
 }
 
@@ -82,7 +108,7 @@ func (*whyCommand) Help() string {
 	surmise why --store run1 sightings --at 5 --where bid=b34 --where sid=S3`
 }
 
-func (w *whyCommand) Run(c *console) error { return w.answer(c, (*lineage.Archive).Why, w.Follow) }
+func (w *whyCommand) Run(c *console) error { return w.answer(c, (*provenance.Store).Why, w.Follow) }
 
 type impactCommand struct {
 	tupleQuestion
@@ -96,5 +122,5 @@ func (*impactCommand) Help() string {
 }
 
 func (i *impactCommand) Run(c *console) error {
-	return i.answer(c, (*lineage.Archive).Impact, i.Periods)
+	return i.answer(c, (*provenance.Store).Impact, i.Periods)
 }

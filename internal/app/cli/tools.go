@@ -5,7 +5,7 @@ import (
 	"runtime"
 	"runtime/debug"
 
-	"github.com/surmise-spe/surmise/provenance/store"
+	"github.com/surmise-spe/surmise/provenance"
 )
 
 type toolCommands struct {
@@ -26,6 +26,6 @@ func (versionCommand) Run(c *console) error {
 	if info, ok := debug.ReadBuildInfo(); ok && name == "" {
 		name = info.Main.Version
 	}
-	_, err := fmt.Fprintf(c.out, "surmise %s (store format %d, %s, %s/%s)\n", name, store.Version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	_, err := fmt.Fprintf(c.out, "surmise %s (store format %d, %s, %s/%s)\n", name, provenance.Format(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	return err
 }

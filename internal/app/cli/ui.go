@@ -6,8 +6,6 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
-
-	"github.com/surmise-spe/surmise/internal/app/web"
 )
 
 type viewingCommands struct {
@@ -40,7 +38,8 @@ func (u *uiCommand) Run(c *console) error {
 	if err != nil {
 		return err
 	}
-	if err = v.serve(c, u.Store, web.Stored); err == nil {
+	err = v.serve(c, u.Store, nil)
+	if err == nil {
 		<-ctx.Done()
 	}
 	return errors.Join(err, v.close())

@@ -5,16 +5,18 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/surmise-spe/surmise/internal/app/intake"
 	"github.com/surmise-spe/surmise/internal/app/pipeline"
-	"github.com/surmise-spe/surmise/internal/app/web"
 	"github.com/surmise-spe/surmise/internal/core/loopback"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/provenance"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -25,7 +27,7 @@ const tokenVariable = "SURMISE_UI_TOKEN"
 // stops a run before it has written anything.
 type view struct {
 	listener net.Listener
-	server   *web.Server
+	server   io.Closer
 }
 
 // listenForView takes an address, or else port 8080 if that is free, or else any.
@@ -43,15 +45,18 @@ func listenForView(address string) (*view, error) {
 	return &view{listener: listener}, nil
 }
 
-func (v *view) serve(c *console, store string, state web.State) (err error) {
-	token, link := os.Getenv(tokenVariable), "http://"+reachable(v.listener)+"/"
+// serve takes a nil running for a store that this process only reads.
+func (v *view) serve(c *console, store string, running func() bool) (err error) {
+	token := os.Getenv(tokenVariable)
+	link := "http://" + reachable(v.listener) + "/"
 	if token == "" && !loopback.Only(v.listener) {
 		token = rand.Text()
 		link += "#token=" + token
 	} else if token != "" {
 		link += " (it asks for the token in " + tokenVariable + ")"
 	}
-	if v.server, err = web.Serve(v.listener, store, token, state); err == nil {
+	v.server, err = provenance.Serve(v.listener, store, provenance.PageOptions{Token: token, Running: running})
+	if err == nil {
 		fmt.Fprintln(c.err, "The page is at", link)
 	}
 	return err
@@ -75,8 +80,10 @@ func (v *view) close() error {
 
 // runInView runs a diagram with its page, and serves that until asked to stop.
 func (r *runCommand) runInView(c *console, config pipeline.Config) (err error) {
-	if config.Temporary = config.Store == ""; config.Temporary {
-		if config.Store, err = os.MkdirTemp("", "surmise-store-"); err != nil {
+	config.Temporary = config.Store == ""
+	if config.Temporary {
+		config.Store, err = os.MkdirTemp("", "surmise-store-")
+		if err != nil {
 			return err
 		}
 		defer func() { err = errors.Join(err, os.RemoveAll(config.Store)) }()
@@ -89,9 +96,12 @@ func (r *runCommand) runInView(c *console, config pipeline.Config) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, v.close()) }()
-	config.Opened = func() error { return v.serve(c, config.Store, web.Running) }
+	var ended atomic.Bool
+	config.Opened = func() error { return v.serve(c, config.Store, func() bool { return !ended.Load() }) }
 
-	signalled, stop, stopped := config.Stop, make(chan intake.Stop, 1), make(chan struct{})
+	signalled := config.Stop
+	stop := make(chan intake.Stop, 1)
+	stopped := make(chan struct{})
 	config.Stop = stop
 	go func() {
 		request := <-signalled
@@ -104,7 +114,7 @@ func (r *runCommand) runInView(c *console, config pipeline.Config) (err error) {
 	select {
 	case <-stopped:
 	default:
-		v.server.SetState(web.Finished)
+		ended.Store(true)
 		fmt.Fprintln(c.err, "\nThe run has ended. The page stays up until Ctrl-C.")
 		<-stopped
 	}

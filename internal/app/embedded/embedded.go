@@ -1,10 +1,11 @@
-// Package embedded is the inside of package surmise's types, which packages
-// provenance and surmisetest need too, and programs must not come to rely on.
+// Package embedded is the inside of the Go API's types, which its other packages and
+// the command need, and programs must not come to rely on.
 package embedded
 
 import (
 	"github.com/surmise-spe/surmise/diagrams"
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -22,14 +23,26 @@ func (h Handle[T]) inside() *T { return h.value }
 // Inside returns the value that a public type hides, which is nil in its zero value.
 func Inside[T any](public interface{ inside() *T }) *T { return public.inside() }
 
+// Set makes a public type hide a value.
+func Set[T any](public interface{ set(*T) }, value *T) { public.set(value) }
+
+func (h *Handle[T]) set(value *T) { h.value = value }
+
+// A Diagram is a compiled one, with what it was compiled with.
+type Diagram struct {
+	*diagrams.Diagram
+	Extensions diagrams.Extensions
+	// ReadTable, if set, reads a table from where the diagram says that it is.
+	ReadTable func(diagrams.Input) (*tuple.Batch, error)
+}
+
 // An Extension adds a function or an operator to those that a diagram may use.
 type Extension func(*diagrams.Extensions) error
 
 // A Run is a diagram running on its caller's goroutine. It is its driver's sink.
 type Run struct {
-	Diagram    *diagrams.Diagram
-	Extensions diagrams.Extensions
-	Driver     *runtime.Driver
+	Diagram *diagrams.Diagram
+	Driver  *runtime.Driver
 	// Inputs are the diagram's, attached to Clocks.
 	Inputs []diagrams.Input
 	Clocks endpoint.Timekeeper

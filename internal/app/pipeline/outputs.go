@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/surmise-spe/surmise/connectors"
+	"github.com/surmise-spe/surmise/internal/app/embedded"
 	"github.com/surmise-spe/surmise/internal/app/intake"
-	"github.com/surmise-spe/surmise/provenance/replay"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -67,7 +67,7 @@ func newOutputs(config Config, listener *listener, resumed *runtime.Resumption) 
 }
 
 // open opens the sinks, and gives each the results that it lacks of a store, which may be nil.
-func (o *outputs) open(ctx context.Context, stored *replay.Archive) error {
+func (o *outputs) open(ctx context.Context, stored embedded.Recorder) error {
 	for _, output := range o.config.Outputs {
 		s, err := o.openSink(output)
 		if s != nil {
@@ -91,21 +91,13 @@ func (o *outputs) open(ctx context.Context, stored *replay.Archive) error {
 	return nil
 }
 
-func (o *outputs) catchUp(ctx context.Context, s *sink, stored *replay.Archive) error {
-	status, err := stored.Status()
-	if err != nil {
-		return err
-	}
-	from := status.First
+func (o *outputs) catchUp(ctx context.Context, s *sink, stored embedded.Recorder) error {
+	var from *int64
 	if s.resumed {
-		from = max(from, s.firstLacking(o.resumed.Checkpoint.Unwritten))
-	} else if status.Expired {
-		o.listener.Warn(s.relation.Name, "the store no longer has the results before "+o.graph.Clock.Text(from))
+		from = new(s.firstLacking(o.resumed.Checkpoint.Unwritten))
 	}
-	report := func(d replay.Difference) {
-		o.listener.Warn(s.relation.Name, "the replay does not reproduce the store, so earlier results may be wrong: "+d.Detail)
-	}
-	for slice, err := range stored.Slices(ctx, s.relation, from, status.Next, report) {
+	warn := func(message string) { o.listener.Warn(s.relation.Name, message) }
+	for slice, err := range stored.Results(ctx, s.relation, from, warn) {
 		if err == nil {
 			err = s.write(slice.Period, slice.Phase, slice.Batch)
 		}

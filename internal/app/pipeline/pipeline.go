@@ -11,11 +11,13 @@ import (
 	"io"
 	"sync"
 
+	"github.com/surmise-spe/surmise"
 	"github.com/surmise-spe/surmise/diagrams"
+	"github.com/surmise-spe/surmise/internal/app/embedded"
 	"github.com/surmise-spe/surmise/internal/app/intake"
 	"github.com/surmise-spe/surmise/internal/app/summary"
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
-	"github.com/surmise-spe/surmise/provenance/replay"
+	"github.com/surmise-spe/surmise/provenance"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -64,7 +66,7 @@ func (c Config) resumable() bool { return c.Store != "" && !c.Temporary }
 // A run is what is open while a diagram runs.
 type run struct {
 	config   Config
-	store    *replay.Recorder
+	store    embedded.Recorder
 	listener *listener
 	outputs  *outputs
 	driver   *runtime.Driver
@@ -161,11 +163,10 @@ func (r *run) open(ctx context.Context) error {
 		return err
 	}
 	// A run that cannot start has so far changed nothing, in the store or in an output.
-	stored, err := r.begin(ctx)
-	if err != nil {
+	if err := r.begin(ctx); err != nil {
 		return err
 	}
-	if err := r.outputs.open(ctx, stored); err != nil {
+	if err := r.outputs.open(ctx, r.store); err != nil {
 		return err
 	}
 	// The session's name must be safe before any broker hears it.
@@ -178,14 +179,20 @@ func (r *run) openStore() (resumed *runtime.Resumption, err error) {
 	if config.Store == "" {
 		return nil, nil
 	}
-	r.store, err = replay.Record(config.Store, config.Diagram, replay.Options{Retain: config.Retain, Migrate: config.Migrate})
+	var diagram surmise.Diagram
+	embedded.Set(&diagram, &embedded.Diagram{Diagram: config.Diagram})
+	recorder, err := provenance.Record(&diagram, config.Store, provenance.Options{Retain: config.Retain, Migrate: config.Migrate})
+	if errors.Is(err, provenance.ErrEdited) {
+		return nil, fmt.Errorf("%w\nTry this one with `surmise replay --with`, and add --migrate to carry on with it", err)
+	}
 	if err != nil {
 		return nil, err
 	}
+	r.store = *embedded.Inside(recorder)
 	if !r.store.BeginsEpoch() {
 		err = r.opened()
 	}
-	return r.store.Resumed, err
+	return r.store.Resumption(), err
 }
 
 func (r *run) opened() error {
@@ -195,10 +202,10 @@ func (r *run) opened() error {
 	return r.config.Opened()
 }
 
-// begin brings the driver to where the store stands, and returns that, or nil.
-func (r *run) begin(ctx context.Context) (*replay.Archive, error) {
+// begin brings the driver to where the store stands.
+func (r *run) begin(ctx context.Context) error {
 	if r.store == nil {
-		return nil, nil
+		return nil
 	}
 	say := func(message string) { fmt.Fprintln(r.config.Stderr, message) }
 	warn := func(message string) { r.listener.Warn("store", message) }
@@ -206,7 +213,7 @@ func (r *run) begin(ctx context.Context) (*replay.Archive, error) {
 	if err == nil && r.store.BeginsEpoch() {
 		err = r.opened()
 	}
-	return r.store.Archive, err
+	return err
 }
 
 // keep has the store remember rows that were left out, or a warning.

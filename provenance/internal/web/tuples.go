@@ -1,0 +1,191 @@
+package web
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/provenance/internal/lineage"
+	"github.com/surmise-spe/surmise/runtime"
+)
+
+// A tupleAnswer has its values as text, since JavaScript would round a long integer.
+type tupleAnswer struct {
+	ID     string    `json:"id"`
+	Values []*string `json:"values"`
+	P      float64   `json:"p"`
+	FixUp  bool      `json:"fix_up,omitempty"`
+	Margin float64   `json:"margin,omitempty"`
+}
+
+func (s *Server) tuple(t *lineage.Tuple) tupleAnswer {
+	a := tupleAnswer{ID: s.graph.TupleID(t.Ref)}
+	if t.Batch == nil {
+		return a
+	}
+	a.P, a.FixUp, a.Values = t.P(), t.IsFixUp(), make([]*string, len(t.Batch.Cols))
+	for c, values := range t.Batch.Cols {
+		if values[t.Row] != tuple.Null {
+			a.Values[c] = new(t.Batch.Text(int(t.Row), c, s.graph.Clock.Zone))
+		}
+	}
+	if t.Batch.Margins != nil {
+		a.Margin = t.Batch.Margins[t.Row]
+	}
+	return a
+}
+
+// A slice is one period of a relation.
+type slice struct {
+	*tuple.Batch
+	relation runtime.ID
+	period   int64
+}
+
+func (s *Server) slice(ctx context.Context, id runtime.ID, period int64) (slice, error) {
+	batch, err := s.archive.Batch(ctx, id, period)
+	return slice{batch, id, period}, err
+}
+
+func (b slice) tuple(row int32) *lineage.Tuple {
+	return &lineage.Tuple{Ref: runtime.Ref{Relation: b.relation, Period: b.period, Row: row}, Batch: b.Batch}
+}
+
+type tuplesAnswer struct {
+	moment
+	Total   int           `json:"total"`
+	Matches int           `json:"matches"`
+	Tuples  []tupleAnswer `json:"tuples"`
+	// Earlier and Later are the nearest periods with tuples, if this one has none.
+	Earlier *moment `json:"earlier,omitempty"`
+	Later   *moment `json:"later,omitempty"`
+}
+
+func (s *Server) tuples(ctx context.Context, q *query) (a tuplesAnswer, err error) {
+	o, err := s.timeline.now(ctx)
+	r, period, paging := s.relation(q), q.period(o.latest()), q.paging()
+	order := rowOrder(q, r)
+	if err = cmp.Or(err, q.fault); err != nil {
+		return a, err
+	}
+	b, err := s.slice(ctx, r.ID, period)
+	if err != nil {
+		return a, err
+	}
+	rows := s.search(b.Batch, q.Get("search"))
+	if order != nil {
+		slices.SortStableFunc(rows, func(x, y int32) int { return order(b.Batch, x, y) })
+	}
+	a.moment, a.Total, a.Matches = *s.moment(period), b.Len, len(rows)
+	a.Tuples = each(pageOf(rows, paging), func(row int32) tupleAnswer { return s.tuple(b.tuple(row)) })
+	if b.Len > 0 {
+		return a, nil
+	}
+	if a.Earlier, err = s.nearest(o, r.ID, period, backwards); err != nil {
+		return a, err
+	}
+	a.Later, err = s.nearest(o, r.ID, period, forwards)
+	return a, err
+}
+
+func (s *Server) nearest(o outline, id runtime.ID, from int64, way direction) (*moment, error) {
+	found, err := o.seek(id, from, way, 1)
+	if len(found) == 0 {
+		return nil, err
+	}
+	return s.moment(found[0]), nil
+}
+
+// rowOrder reads sort=COLUMN, sort=p or the same with a minus for falling order.
+// It returns nil if there is no such parameter.
+func rowOrder(q *query, r runtime.Relation) func(b *tuple.Batch, x, y int32) int {
+	name, falling := strings.CutPrefix(q.Get("sort"), "-")
+	sign := 1
+	if falling {
+		sign = -1
+	}
+	switch {
+	case name == "":
+		return nil
+	case name == "p" && r.Schema.Index(name) < 0:
+		return func(b *tuple.Batch, x, y int32) int {
+			return sign * cmp.Compare(b.Events.P(int(x)), b.Events.P(int(y)))
+		}
+	}
+	c := q.column(r, name)
+	return func(b *tuple.Batch, x, y int32) int {
+		return sign * tuple.Compare(b.Schema[c].Type, b.Dict, b.Cols[c][x], b.Cols[c][y])
+	}
+}
+
+// mostWords bounds the work of a search.
+const mostWords = 8
+
+// search returns the rows that hold every word of a text, in any case. A word of
+// the form COLUMN=VALUE must be the whole of that column.
+func (s *Server) search(b *tuple.Batch, text string) []int32 {
+	rows := make([]int32, b.Len)
+	for row := range rows {
+		rows[row] = int32(row)
+	}
+	var cell []byte
+	lowered := func(row int32, c int) []byte {
+		cell = tuple.AppendText(cell[:0], b.Schema[c].Type, b.Cols[c][row], b.Dict, s.graph.Clock.Zone)
+		return bytes.ToLower(cell)
+	}
+	for _, word := range pageOf(bytes.Fields([]byte(strings.ToLower(text))), paging{limit: mostWords}) {
+		name, value, named := bytes.Cut(word, []byte("="))
+		only := b.Schema.Index(string(name))
+		rows = slices.DeleteFunc(rows, func(row int32) bool {
+			if named && only >= 0 {
+				return !bytes.Equal(lowered(row, only), value)
+			}
+			for c, column := range b.Schema {
+				// A period's tuples share their time, so it would match all or none.
+				if (c > 0 || !column.Type.IsTime()) && bytes.Contains(lowered(row, c), word) {
+					return false
+				}
+			}
+			return true
+		})
+	}
+	return rows
+}
+
+// output reads the relation of a route that covers many periods. Only outputs are
+// stored, and any other would need the whole run to be replayed.
+func (s *Server) output(q *query) runtime.Relation {
+	r := s.relation(q)
+	if !s.isOutput(r.ID) {
+		_ = q.blame(fmt.Errorf("%s is not an output of the diagram", r.Name))
+	}
+	return r
+}
+
+// results gives an output's latest tuples up to a period, newest period first.
+func (s *Server) results(ctx context.Context, q *query) ([]tupleAnswer, error) {
+	o, err := s.timeline.now(ctx)
+	r, upTo, limit := s.output(q), q.period(o.status.Next-1), q.limit()
+	if err = cmp.Or(err, q.fault); err != nil {
+		return nil, err
+	}
+	periods, err := o.seek(r.ID, upTo, backwards, limit)
+	results := []tupleAnswer{}
+	for _, period := range periods {
+		b, err := s.slice(ctx, r.ID, period)
+		if err != nil {
+			return nil, err
+		}
+		for row := range min(b.Len, limit-len(results)) {
+			results = append(results, s.tuple(b.tuple(int32(row))))
+		}
+		if len(results) == limit {
+			break
+		}
+	}
+	return results, err
+}
