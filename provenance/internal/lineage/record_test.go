@@ -73,13 +73,13 @@ type recording struct {
 	// reopenEvery, if set, restarts the writer after the periods that it divides.
 	// A replay then changes dictionary there, as it does in a long run.
 	reopenEvery int64
-	// cut says whether a parcel ends with a period, and whether with a snapshot.
+	// cut says whether a bundle ends with a period, and whether with a snapshot.
 	cut func(*store.Writer, *runtime.Bundle) (ends, snapshot bool)
 	// Without cut, a driver runs the sample, this many periods at a time.
 	every int64
 }
 
-// atRandom cuts parcels of about two periods, half of them with snapshots.
+// atRandom cuts bundles of about two periods, half of them with snapshots.
 func atRandom(seed uint64) recording {
 	r := rand.New(rand.NewPCG(seed, 1))
 	return recording{reopenEvery: 4, cut: func(*store.Writer, *runtime.Bundle) (bool, bool) { return r.IntN(2) == 0, r.IntN(2) == 0 }}
@@ -121,16 +121,16 @@ func (s sample) record(t testing.TB, dir string, how recording) string {
 		testkit.Must(t, w.Close())
 		return dir
 	}
-	parcel := &runtime.Bundle{}
+	bundle := &runtime.Bundle{}
 	s.run(t, nil, func(p *runtime.Period, engine *runtime.Engine) {
-		parcel.Periods, parcel.Progress = append(parcel.Periods, p), runtime.Progress{Started: true, Next: p.Number + 1, Closed: p.Horizon + 1}
-		ends, snapshot := how.cut(w, parcel)
+		bundle.Periods, bundle.Progress = append(bundle.Periods, p), runtime.Progress{Started: true, Next: p.Number + 1, Closed: p.Horizon + 1}
+		ends, snapshot := how.cut(w, bundle)
 		if snapshot && ends {
-			parcel.State = new(engine.Snapshot())
+			bundle.State = new(engine.Snapshot())
 		}
 		if ends || p.Number == s.periods[len(s.periods)-1].Number {
-			testkit.Must(t, w.Commit(parcel, runtime.Checkpoint{Unwritten: p.Number + 1}))
-			parcel = &runtime.Bundle{}
+			testkit.Must(t, w.Commit(bundle, runtime.Checkpoint{Unwritten: p.Number + 1}))
+			bundle = &runtime.Bundle{}
 		}
 		if ends && how.reopenEvery > 0 && p.Number%how.reopenEvery == 0 {
 			testkit.Must(t, w.Close())

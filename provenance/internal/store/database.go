@@ -138,10 +138,10 @@ func (d database) transact(write func(*transaction)) error {
 	if err != nil {
 		return err
 	}
+	defer func() { _ = tx.Rollback() }() // it does nothing after a commit, nor after some faults
 	t := transaction{tx: tx}
 	write(&t)
 	if t.err != nil {
-		_ = tx.Rollback() // after some faults SQLite has already rolled back
 		return t.err
 	}
 	return tx.Commit()

@@ -73,7 +73,7 @@ func input(g *runtime.Graph, n int64, dict *tuple.Dictionary) *runtime.Period {
 }
 
 // extend resumes a store and runs it up to period end, skipping the twenties. The
-// seed picks the parcels, the snapshots and the changes of dictionary.
+// seed picks the bundles, the snapshots and the changes of dictionary.
 func extend(t testing.TB, w *Writer, end int64, seed uint64) error {
 	engine, err := eachReplayed(t, w.Reader, math.MaxInt64, func(*runtime.Period) {})
 	if err != nil {
@@ -82,7 +82,7 @@ func extend(t testing.TB, w *Writer, end int64, seed uint64) error {
 	r := rand.New(rand.NewPCG(seed, 0))
 	dict := tuple.NewDictionary()
 	for n := max(0, w.status.Progress.Next); n < end; {
-		var parcel runtime.Bundle
+		var bundle runtime.Bundle
 		for last := min(end, n+1+r.Int64N(4)); n < last; n++ {
 			if r.IntN(5) == 0 {
 				dict = tuple.NewDictionary()
@@ -91,14 +91,14 @@ func extend(t testing.TB, w *Writer, end int64, seed uint64) error {
 				if err := engine.Step(t.Context(), p); err != nil {
 					return err
 				}
-				parcel.Periods = append(parcel.Periods, p)
+				bundle.Periods = append(bundle.Periods, p)
 			}
 		}
 		if state := engine.Snapshot(); r.IntN(3) == 0 {
-			parcel.State = &state
+			bundle.State = &state
 		}
-		parcel.Progress, parcel.Positions = runtime.Progress{Started: true, Next: n, Closed: n}, map[string][]byte{"s": fmt.Append(nil, n)}
-		if err := w.Commit(&parcel, runtime.Checkpoint{Unwritten: n, Data: fmt.Append(nil, "after ", n)}); err != nil {
+		bundle.Progress, bundle.Positions = runtime.Progress{Started: true, Next: n, Closed: n}, map[string][]byte{"s": fmt.Append(nil, n)}
+		if err := w.Commit(&bundle, runtime.Checkpoint{Unwritten: n, Data: fmt.Append(nil, "after ", n)}); err != nil {
 			return err
 		}
 	}

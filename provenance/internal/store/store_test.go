@@ -222,11 +222,11 @@ func TestEmptyPeriodsCostNextToNothing(t *testing.T) {
 	w := create(t, t.TempDir(), "")
 	quiet := input(w.Latest().Graph, 0, tuple.NewDictionary())
 	testkit.Must(t, runtime.NewEngine(w.Latest().Graph, runtime.State{}).Step(t.Context(), quiet))
-	var parcel runtime.Bundle
+	var bundle runtime.Bundle
 	for n := range int64(10_000) {
-		parcel.Periods = append(parcel.Periods, &runtime.Period{Number: n, Horizon: n, Batches: quiet.Batches})
+		bundle.Periods = append(bundle.Periods, &runtime.Period{Number: n, Horizon: n, Dict: quiet.Dict, Batches: quiet.Batches})
 	}
-	testkit.Must(t, w.Commit(&parcel, runtime.Checkpoint{}))
+	testkit.Must(t, w.Commit(&bundle, runtime.Checkpoint{}))
 	if usage, err := w.Usage(); err != nil || usage.Periods+usage.Tuples > 200 {
 		t.Errorf("10,000 empty periods take %+v bytes (%v)", usage, err)
 	}
