@@ -51,6 +51,7 @@ func (st *stage) explain(solution solver.Solution) {
 		}
 	}
 	for _, s := range st.streams {
+		e.explainHandOver(s)
 		e.explainDropped(s)
 	}
 }

@@ -57,7 +57,7 @@ func (p *Plan) Spec() runtime.Spec {
 		}
 		spec.Windows = append(spec.Windows, window)
 		if s.Track != nil {
-			spec.Timeout = max(spec.Timeout, s.Track.Forget)
+			spec.Timeout = max(spec.Timeout, s.Track.Timeout())
 		}
 		if s.Smooth != nil {
 			spec.Timeout = max(spec.Timeout, s.Smooth.timeout())

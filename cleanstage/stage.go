@@ -146,6 +146,7 @@ func (st *stage) clean(out []*tuple.Batch) error {
 	if err != nil {
 		return err
 	}
+	st.handOver()
 	for i, s := range st.streams {
 		out[i] = s.output()
 	}

@@ -34,6 +34,7 @@ type stream struct {
 	highest []float64
 	alternatives
 	remainders
+	handover
 	losses losses
 	// outRows holds each tuple's row in the output, or -1. It is nil if none was dropped.
 	outRows []int32
@@ -115,6 +116,7 @@ func (s *stream) begin(raw *tuple.Batch) error {
 // settleModel tells the model what became of its tuples, and returns its health.
 func (s *stream) settleModel() *tuple.Batch {
 	env := &s.stage.env
+	s.reportFixUps()
 	s.model.Settle(env.Step, s.beliefs(), s.outRows[:min(len(s.outRows), int(s.readings))])
 	if env.Step.Phase == runtime.History {
 		return tuple.NewBatch(s.modelled.Health.Schema, env.Dict)

@@ -18,7 +18,7 @@ func (c *checker) markCleaned() {
 		for _, name := range s.Cleans() {
 			if d, ok := c.byName[source.Fold(name.String())]; ok {
 				d.cleaned = true
-				d.tracked = d.tracked || s.Track != nil
+				d.tracked = d.tracked || s.Track != nil && name == s.Track.Stream
 				d.smoothed = d.smoothed || s.Smooth != nil
 			}
 		}

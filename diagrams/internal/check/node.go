@@ -124,6 +124,9 @@ func (c *checker) view(e *syntax.Expr) *relation {
 	case !d.tracked && !c.tree.Skipped["track"]:
 		c.Errorf(e.Span, "Antennas tells what a tracker has learned, but the clean block does not track %s", d.name)
 	}
+	if d.cleaning.Track != nil {
+		d.cleaning.Track.Watched = true
+	}
 	return d.antennas
 }
 

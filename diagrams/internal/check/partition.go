@@ -81,7 +81,7 @@ func (c *checker) partitionStream(d *declaration, col int) {
 // partitionTrack gives each partition a tracker of its own, by making the column
 // part of a tag's name. It returns the schema of the stream's Antennas.
 func (c *checker) partitionTrack(track *cleanstage.Track, stream *relation, at source.Span) tuple.Schema {
-	antennas, name := cleanstage.AntennasSchema(stream.Schema, track.At), c.diagram.Partition
+	antennas, name := cleanstage.AntennasSchema(stream.Schema, track.At, c.graph.Arithmetic), c.diagram.Partition
 	if name == "" {
 		return antennas
 	}

@@ -2,8 +2,10 @@ package check
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/surmise-spe/surmise/cleanstage"
+	"github.com/surmise-spe/surmise/diagrams/internal/source"
 	"github.com/surmise-spe/surmise/diagrams/internal/syntax"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
@@ -37,6 +39,7 @@ func (b *cleanBlock) track(t *syntax.Track) {
 	d.antennas = b.relation(runtime.Relation{
 		Name: "Antennas(" + d.relation.Name + ")", Kind: runtime.Cleaned, Schema: b.partitionTrack(track, d.relation, t.Stream.Span()),
 	})
+	track.Known = b.labels(clauses["known"], track, d.relation, len(clauses["by"].By))
 	d.antennas.qualifier, d.antennas.aligned = "antennas", true
 	track.Antennas, d.cleaning.Track = d.antennas.ID, track
 }
@@ -98,4 +101,72 @@ func (b *cleanBlock) siteTable(clause *syntax.TrackClause, place tuple.Column, c
 		return nil
 	}
 	return &table.Relation
+}
+
+// labels returns the stream or table of a known clause, which may be nil. The first named
+// of the By columns are the statement's, and any other is the partition's.
+func (b *cleanBlock) labels(clause *syntax.TrackClause, track *cleanstage.Track, stream *relation, named int) *cleanstage.Labels {
+	if clause == nil {
+		return nil
+	}
+	at := clause.Name.Span()
+	d := b.lookUpInput(clause.Name, "known", "stream", "table")
+	switch {
+	case d == nil:
+		return nil
+	case d.relation == stream:
+		b.Errorf(at, "known needs a stream of its own, which says where tags really were")
+		return nil
+	}
+	input := d.raw
+	first := 1 // after the time
+	if d.relation.isTable() {
+		input = b.table(clause.Name, "known")
+		first = 0
+	}
+	partition := -1
+	if len(track.By) > named {
+		partition = input.Schema.Index(b.diagram.Partition)
+	}
+	var cols []int
+	for col := first; col < len(input.Schema); col++ {
+		if col != partition {
+			cols = append(cols, col)
+		}
+	}
+	wanted := append(slices.Clone(track.By[:named]), track.At)
+	if len(cols) < len(wanted) {
+		b.Errorf(at, "known needs %s to have the tag and then its place, like %s", d.name, columnNames(stream, wanted))
+		return nil
+	}
+	for i, col := range wanted {
+		if !b.sameType(stream.Schema[col], d.relation, cols[i], at) || b.isMisplaced(stream, wanted, i, d.relation, cols[i], at) {
+			return nil
+		}
+	}
+	labels := &cleanstage.Labels{Relation: input.Relation, Tag: slices.Clone(cols[:named]), Place: cols[named]}
+	if partition >= 0 {
+		labels.Tag = append(labels.Tag, partition)
+	}
+	return labels
+}
+
+// isMisplaced refuses a column of labels that stands for the ith wanted one, but has the name of another.
+func (b *cleanBlock) isMisplaced(stream *relation, wanted []int, i int, labels *relation, col int, at source.Span) bool {
+	name := labels.Schema[col].Name
+	namesake := slices.Index(wanted, stream.Schema.Index(name))
+	if namesake < 0 || namesake == i {
+		return false
+	}
+	b.Errorf(at, "known takes the columns of %s by their order, so %s is misplaced; declare them like %s",
+		labels.Name, name, columnNames(stream, wanted))
+	return true
+}
+
+func columnNames(r *relation, cols []int) string {
+	var names []string
+	for _, col := range cols {
+		names = append(names, r.Schema[col].Name)
+	}
+	return "(" + strings.Join(names, ", ") + ")"
 }

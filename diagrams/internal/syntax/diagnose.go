@@ -172,7 +172,7 @@ func quoted(spellings []string) []string {
 // The keywords that can stand inside a statement.
 const (
 	clauseKeywords = `by arrival key mean min max sum as from exclusive keep clocks to with
-		at signal move forget paths covers portal forall where check count select confidence else insert
+		at signal move forget paths covers known portal forall where check count select confidence else insert
 		sensor range rate per noise `
 	operatorKeywords = "and or not in is between null rows"
 )

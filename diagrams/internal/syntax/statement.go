@@ -220,7 +220,7 @@ type Track struct {
 type TrackClause struct {
 	Place
 	By     []*Name   `parser:"  'by' ('[' @@ (',' @@)* ']' | @@ (',' @@)*)"`
-	Name   *Name     `parser:"| ('at' | 'signal' | 'paths' | 'covers') @@"`
+	Name   *Name     `parser:"| ('at' | 'signal' | 'paths' | 'covers' | 'known') @@"`
 	Amount *Constant `parser:"| ('move' | 'forget') @@"`
 	Portal bool      `parser:"| @'portal'"`
 }

@@ -39,7 +39,13 @@ func (s *Statement) Cleans() []*Name {
 	case s.Domain != nil:
 		return []*Name{s.Domain.Stream}
 	case s.Track != nil:
-		return []*Name{s.Track.Stream}
+		names := []*Name{s.Track.Stream}
+		for _, clause := range s.Track.Clauses {
+			if clause.Keyword() == "known" {
+				names = append(names, clause.Name)
+			}
+		}
+		return names
 	case s.Smooth != nil:
 		return []*Name{s.Smooth.Stream}
 	case s.Constraint == nil:

@@ -34,7 +34,8 @@ type scoreCommand struct {
 func (*scoreCommand) Help() string {
 	return `For each row of the truth, "wrong" asks whether the likeliest place was another, "brier" is the
 squared error of the probabilities, and "calibration" is how far the likeliest place's probability
-is from how often it is right. Lower is better for all three.
+is from how often it is right. "wrong_when_sure" is "wrong" among answers of 0.9 or more. Lower is
+better for all four. "changes" counts the changes of likeliest place, beside the "true_changes".
 
 Example:
 
@@ -56,9 +57,12 @@ func (s *scoreCommand) Run(c *console) error {
 		return err
 	}
 	fmt.Fprintf(c.err, "Scored %d rows of the truth, after %d periods of warm-up.\n", report.Rows, s.WarmUp)
-	rows := [][]string{{"method", "wrong", "brier", "calibration"}}
+	rows := [][]string{{"method", "wrong", "brier", "calibration", "wrong_when_sure", "changes", "true_changes"}}
 	for _, r := range report.Scores {
-		rows = append(rows, []string{r.Method, fmt.Sprintf("%.4f", r.Wrong), fmt.Sprintf("%.4f", r.Brier), fmt.Sprintf("%.4f", r.Calibration)})
+		rows = append(rows, []string{
+			r.Method, share(r.Wrong), share(r.Brier), share(r.Calibration), share(r.WrongWhenSure),
+			strconv.Itoa(r.Changes), strconv.Itoa(report.Changes),
+		})
 	}
 	if s.Format == "csv" {
 		return csv.NewWriter(c.out).WriteAll(rows)
@@ -68,6 +72,14 @@ func (s *scoreCommand) Run(c *console) error {
 		fmt.Fprintln(table, strings.Join(row, "\t"))
 	}
 	return table.Flush()
+}
+
+// share writes a figure of a score, which is empty if there was nothing to take it over.
+func share(x float64) string {
+	if math.IsNaN(x) {
+		return ""
+	}
+	return fmt.Sprintf("%.4f", x)
 }
 
 func (s *scoreCommand) clock() (runtime.Clock, error) {

@@ -3,7 +3,6 @@ package summary
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -11,13 +10,9 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/surmise-spe/surmise/cleanstage"
-	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/internal/core/wording"
 	"github.com/surmise-spe/surmise/runtime"
 )
-
-// maxAntennas is how many antennas the summary lists, the worst first.
-const maxAntennas = 12
 
 // IsHealth reports whether a relation is what a tracker has learned of its antennas.
 func IsHealth(r runtime.Relation) bool {
@@ -92,39 +87,6 @@ func (s summary) constraints() {
 		}
 		of := func(kind runtime.NoteKind) string { return humanize.Comma(s.Total(kind, name).Count) }
 		s.line("  %s\t%s\t%s\t%s", name, of(runtime.Violations), of(runtime.FixUps), of(runtime.Conflicts))
-	}
-}
-
-func (s summary) antennas(name string, health *tuple.Batch) {
-	antenna, rates, dark := health.Schema.Index("antenna"), health.Cols[health.Schema.Index("read_rate")], health.Cols[health.Schema.Index("dark")]
-	rows := make([]int, health.Len)
-	for row := range rows {
-		rows[row] = row
-	}
-	slices.SortStableFunc(rows, func(a, b int) int {
-		if dark[a] != dark[b] {
-			return int(dark[b] - dark[a])
-		}
-		return tuple.Compare(tuple.Float, nil, rates[a], rates[b])
-	})
-	s.line("\n  antenna\tread rate")
-	for i, row := range rows {
-		if i == maxAntennas {
-			s.line("  and %d more: --show '%s' gives them all", len(rows)-i, name)
-			break
-		}
-		rate := "not known"
-		if rates[row] != tuple.Null {
-			rate = fmt.Sprintf("%.2f", rates[row].Float())
-		}
-		if dark[row] == tuple.True {
-			rate += "  dark"
-		}
-		var label []string // any partition, and the antenna
-		for c := 1; c <= antenna; c++ {
-			label = append(label, wording.Printable(health.Text(row, c, s.graph.Clock.Zone)))
-		}
-		s.line("  %s\t%s", strings.Join(label, " "), rate)
 	}
 }
 

@@ -32,8 +32,10 @@ type Inputs struct {
 // A Report holds the scores of the usual filters, and then the cleaned stream's.
 type Report struct {
 	// Rows is the number of sightings of the truth that were scored.
-	Rows   int
-	Scores []Score
+	Rows int
+	// Changes is the number of times that a tag really changed its place in them.
+	Changes int
+	Scores  []Score
 }
 
 // Score reads the files and scores them.
@@ -47,7 +49,8 @@ func (f Files) Score(ctx context.Context, in Inputs, warmUp int64) (Report, erro
 	if trial.Len() == 0 {
 		return Report{}, fmt.Errorf("%s has no rows to score after %d periods of warm-up; set --warm-up", in.Truth, warmUp)
 	}
-	report, tags := Report{Rows: trial.Len()}, tuple.Value(l.tags.Len())
+	report := Report{Rows: trial.Len(), Changes: trial.Changes()}
+	tags := tuple.Value(l.tags.Len())
 	if in.Raw != "" {
 		readings, err := l.load(ctx, "readings", in.Raw, endpoint.Field{Name: in.Signal, Type: tuple.Float})
 		if err != nil {

@@ -30,7 +30,15 @@ type Score struct {
 	// Calibration is the mean gap between the likeliest place's probability and
 	// how often it is right, over ten bands of probability.
 	Calibration float64
+	// Changes counts the times that a tag's likeliest place became another.
+	Changes int
+	// WrongWhenSure is Wrong among the answers with a probability of at least [Sure]. It is
+	// NaN if there are none.
+	WrongWhenSure float64
 }
+
+// Sure is the probability from which an answer is taken to be sure.
+const Sure = 0.9
 
 // A Trial holds the truth, and scores methods against it.
 type Trial struct {
@@ -57,6 +65,17 @@ func NewTrial(truth []Sighting, warmUp int64) Trial {
 
 // Len returns the number of sightings that are scored.
 func (t Trial) Len() int { return len(t.truth) }
+
+// Changes returns the number of times that a tag really changed its place.
+func (t Trial) Changes() int {
+	changes := 0
+	for i := 1; i < len(t.truth); i++ {
+		if t.truth[i].Tag == t.truth[i-1].Tag && t.truth[i].Place != t.truth[i-1].Place {
+			changes++
+		}
+	}
+	return changes
+}
 
 func byTagAndPeriod(a, b Sighting) int {
 	if a.Tag != b.Tag {
@@ -119,7 +138,7 @@ func (t Trial) run(name string, input []Sighting, m method) Score {
 		belief belief
 		held   Sighting // the tag and period of the belief
 	)
-	for _, truth := range t.truth {
+	for i, truth := range t.truth {
 		for len(input) > 0 && byTagAndPeriod(input[0], truth) <= 0 {
 			n := 1
 			for n < len(input) && byTagAndPeriod(input[n], input[0]) == 0 {
@@ -128,8 +147,12 @@ func (t Trial) run(name string, input []Sighting, m method) Score {
 			if input[0].Tag != held.Tag {
 				belief = belief[:0]
 			}
-			belief, held = m.update(belief, input[:n], input[0].Period-held.Period), input[0]
+			belief = m.update(belief, input[:n], input[0].Period-held.Period)
+			held = input[0]
 			input = input[n:]
+		}
+		if i == 0 || truth.Tag != t.truth[i-1].Tag {
+			sums.answer = tuple.Null
 		}
 		if held.Tag == truth.Tag && (m.remembers || held.Period == truth.Period) {
 			sums.add(belief, m.shares, truth.Place)
@@ -143,8 +166,12 @@ func (t Trial) run(name string, input []Sighting, m method) Score {
 const bands = 10
 
 type totals struct {
-	right, brier float64
-	gaps         [bands]float64
+	right, brier    float64
+	gaps            [bands]float64
+	sure, sureRight float64
+	changes         int
+	// answer is the last likeliest place of the tag in hand, or null.
+	answer tuple.Value
 }
 
 // add judges one belief. If shares is set, its weights are scaled to sum to 1.
@@ -153,11 +180,11 @@ func (t *totals) add(b belief, shares bool, truth tuple.Value) {
 	for _, c := range b {
 		total += c.weight
 		squares += c.weight * c.weight
+		top = max(top, c.weight)
+	}
+	for _, c := range b {
 		if c.place == truth {
 			onTruth = c.weight
-		}
-		if c.weight > top {
-			top, tied = c.weight, 0
 		}
 		if c.weight == top {
 			tied++
@@ -170,14 +197,38 @@ func (t *totals) add(b belief, shares bool, truth tuple.Value) {
 	if onTruth == top && top > 0 {
 		right = 1 / tied
 	}
+	stated := top / total
 	t.right += right
 	t.brier += 1 - 2*onTruth/total + squares/total/total
-	t.gaps[min(int(top/total*bands), bands-1)] += top/total - right
+	t.gaps[min(int(stated*bands), bands-1)] += stated - right
+	if stated >= Sure {
+		t.sure++
+		t.sureRight += right
+	}
+	t.follow(b, top)
+}
+
+// follow counts a change, unless the last answer is still among the likeliest.
+func (t *totals) follow(b belief, top float64) {
+	first := slices.IndexFunc(b, func(c candidate) bool { return c.weight == top })
+	if first < 0 || slices.Contains(b, candidate{t.answer, top}) {
+		return
+	}
+	if t.answer != tuple.Null {
+		t.changes++
+	}
+	t.answer = b[first].place
 }
 
 func (t *totals) score(method string, count int) Score {
 	n := float64(count)
-	s := Score{Method: method, Wrong: (n - t.right) / n, Brier: t.brier / n}
+	s := Score{
+		Method:        method,
+		Wrong:         (n - t.right) / n,
+		Brier:         t.brier / n,
+		Changes:       t.changes,
+		WrongWhenSure: (t.sure - t.sureRight) / t.sure,
+	}
 	for _, gap := range t.gaps {
 		s.Calibration += math.Abs(gap) / n
 	}

@@ -1,6 +1,7 @@
 package score
 
 import (
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -40,14 +41,15 @@ func TestScoresOfASmallCase(t *testing.T) {
 		t.Fatal(err)
 	}
 	// The vote's shares for A are 0.6 in periods 1 and 2, and 3/13 in period 3.
-	want := Report{Rows: 4, Scores: []Score{
-		{"raw readings", 2.5 / 4, (0.5 + 1 + 0 + 1) / 4, 0},
-		{"last seen", 2.0 / 4, (0.5 + 0.5 + 0 + 1) / 4, 0},
-		{"vote (decay 0.5)", 1.0 / 4, (0.32 + 0.32 + 18.0/169 + 1) / 4, (0.8 + 3.0/13) / 4},
-		{"strongest signal", 3.0 / 4, (2 + 2 + 0 + 1) / 4.0, 2.0 / 4},
-		{"cleaned", 2.0 / 4, (0.08 + 0.1225 + 0.72 + 1) / 4, (0.2 + 0.25) / 4},
+	never := math.NaN()
+	want := Report{Rows: 4, Changes: 1, Scores: []Score{
+		{"raw readings", 2.5 / 4, (0.5 + 1 + 0 + 1) / 4, 0, 1, 0},
+		{"last seen", 2.0 / 4, (0.5 + 0.5 + 0 + 1) / 4, 0, 1, 0},
+		{"vote (decay 0.5)", 1.0 / 4, (0.32 + 0.32 + 18.0/169 + 1) / 4, (0.8 + 3.0/13) / 4, 1, never},
+		{"strongest signal", 3.0 / 4, (2 + 2 + 0 + 1) / 4.0, 2.0 / 4, 0, 2.0 / 3},
+		{"cleaned", 2.0 / 4, (0.08 + 0.1225 + 0.72 + 1) / 4, (0.2 + 0.25) / 4, 0, never},
 	}}
-	if diff := cmp.Diff(want, report, cmpopts.EquateApprox(0, 1e-12)); diff != "" {
+	if diff := cmp.Diff(want, report, cmpopts.EquateApprox(0, 1e-12), cmpopts.EquateNaNs()); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -21,7 +21,7 @@ func writeLines(w io.Writer, g *lineage.Graph) {
 			fmt.Fprintln(w, `,"_missing":true}`)
 			continue
 		}
-		for c, column := range r.Schema {
+		for c, column := range t.Batch.Schema { // its epoch may have had fewer columns
 			name := column.Name
 			if name == "node" || name == "p" {
 				name = r.Name + "." + name

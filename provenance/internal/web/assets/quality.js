@@ -60,26 +60,28 @@ function others({ diagram }, notes) {
     html("td", {}, note.kind), html("td", {}, whole(note.count)), html("td", {}, latestLink(note))))));
 }
 
-// health reads a tuple of Antennas(s) from its end, since a partition's column follows the time.
-function health({ values }) {
-  const [own, place, reads, tags, rate, dark] = values.slice(-6);
-  return { name: values.slice(1, -5).join(" · "), place: place === own ? "there" : `at ${place}`, reads, tags, rate, dark: dark === "true" };
+// health reads a tuple of Antennas(s), whose own columns begin at first: a partition's comes before them.
+function health(values, first) {
+  const [own, place, reads, tags, rate, dark] = values.slice(first);
+  const badge = { true: "✕ dark", false: "✓ working" }[dark] ?? "? never read";
+  return { name: values.slice(1, first + 1).join(" · "), place: place === own ? "there" : `at ${place}`, reads, tags, rate, dark: dark === "true", badge };
 }
 
-function antenna({ name, place, reads, tags, rate, dark }) {
+function antenna({ name, place, reads, tags, rate, dark, badge }) {
   return html("li", { class: classes("antenna", dark && "dark") },
-    html("div", { class: "caption" }, html("code", { title: name }, name), html("span", { class: "badge" }, dark ? "✕ dark" : "✓ working")),
+    html("div", { class: "caption" }, html("code", { title: name }, name), html("span", { class: "badge" }, badge)),
     html("div", { class: "chance" }, html("i", { class: "bar", "--p": rate ?? 0 }), rate === null ? "–" : percent(Number(rate))),
     html("small", {}, `${reads} read, ${figure(Math.round(tags))} thought to be ${place}`));
 }
 
 async function antennas(relation, { period }, signal) {
   const { tuples, total: count } = await ask("tuples", { relation: relation.name, period: period.period, sort: "-dark", limit: mostAntennas }, signal);
+  const first = relation.columns.findIndex((column) => column.name === "antenna");
   const byName = (a, b) => b.dark - a.dark || a.name.localeCompare(b.name, "en", { numeric: true });
   const aside = `${count > tuples.length ? `${tuples.length} of ${whole(count)}, dark ones first. ` : ""}Bars show the share of its own tags that each one reads`;
   return card(relation.name, aside, count === 0
     ? empty("No antenna is known in this period", "They appear once they have read a tag.")
-    : html("ul", { class: "antennas" }, tuples.map(health).sort(byName).map(antenna)));
+    : html("ul", { class: "antennas" }, tuples.map(({ values }) => health(values, first)).sort(byName).map(antenna)));
 }
 
 export function mountQuality(root, { diagram }) {
