@@ -11,6 +11,7 @@ import (
 
 type lineageCommands struct {
 	Why    whyCommand    `cmd:"" help:"Show the readings and constraints behind a result."`
+	Where  whereCommand  `cmd:"" help:"Show where a thing is, and where it has been."`
 	Impact impactCommand `cmd:"" help:"Show the results that a reading touched."`
 	Specs  specsCommand  `cmd:"" help:"Show each operator's coarse-grained provenance."`
 	Replay replayCommand `cmd:"" help:"Recompute a stored run and compare."`
@@ -99,16 +100,23 @@ func (q *tupleQuestion) answer(c *console, follow trace, extent uint32) error {
 type whyCommand struct {
 	tupleQuestion
 	Follow uint32 `placeholder:"N" help:"Go on through tuples carried over from earlier periods, N times."`
+	Not    bool   `help:"Say why the named node has no tuple with the values of --where."`
 }
 
 func (*whyCommand) Help() string {
 	return `Examples:
 
 	surmise why --store run1 result:5:0
-	surmise why --store run1 sightings --at 5 --where bid=b34 --where sid=S3`
+	surmise why --store run1 sightings --at 5 --where bid=b34 --where sid=S3
+	surmise why --store run1 --not misshelved --where bid=b4`
 }
 
-func (w *whyCommand) Run(c *console) error { return w.answer(c, (*provenance.Store).Why, w.Follow) }
+func (w *whyCommand) Run(c *console) error {
+	if w.Not {
+		return w.whyNot(c)
+	}
+	return w.answer(c, (*provenance.Store).Why, w.Follow)
+}
 
 type impactCommand struct {
 	tupleQuestion

@@ -82,6 +82,28 @@ func (a *Archive) Check(ctx context.Context, period int64) (differences []replay
 	return a.replays.check(ctx, period)
 }
 
+// checkInto notes what Check finds.
+func (a *Archive) checkInto(ctx context.Context, period int64, found *replay.Findings) error {
+	differences, digested, err := a.Check(ctx, period)
+	if err != nil {
+		return err
+	}
+	found.Undigested = found.Undigested || !digested
+	for _, d := range differences {
+		found.Report(d)
+	}
+	return nil
+}
+
+// checkedBatch is batch, which notes how its replay departs from the store.
+func (a *Archive) checkedBatch(ctx context.Context, id runtime.ID, period int64, found *replay.Findings) (*tuple.Batch, error) {
+	batch, err := a.batch(ctx, id, period)
+	if err != nil || a.IsStored(id, period) {
+		return batch, err
+	}
+	return batch, a.checkInto(ctx, period, found)
+}
+
 // IsStored reports whether a period of a relation can be read without a replay.
 func (a *Archive) IsStored(id runtime.ID, period int64) bool {
 	a.mu.Lock()

@@ -169,13 +169,8 @@ func (b *builder) isUnstored(period int64) bool {
 // verify checks every period that was replayed against the store.
 func (b *builder) verify() {
 	for _, period := range slices.Sorted(maps.Keys(b.replayed)) {
-		if !b.replayed[period] || b.err != nil {
-			continue
-		}
-		differences, digested, err := b.Archive.Check(b.ctx, period)
-		b.Undigested = b.Undigested || b.ok(err) && !digested
-		for _, d := range differences {
-			b.Report(d)
+		if b.replayed[period] && b.err == nil {
+			b.ok(b.Archive.checkInto(b.ctx, period, &b.Findings))
 		}
 	}
 }

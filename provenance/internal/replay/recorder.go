@@ -8,6 +8,7 @@ import (
 
 	"github.com/surmise-spe/surmise/diagrams"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/provenance/internal/moves"
 	"github.com/surmise-spe/surmise/provenance/internal/store"
 	"github.com/surmise-spe/surmise/runtime"
 )
@@ -34,6 +35,7 @@ type Recorder struct {
 	diagram   *diagrams.Diagram
 	compiler  compiler
 	retention store.Retention
+	indexer   *moves.Indexer
 	// edit is nil if the diagram carries on the last epoch.
 	edit *edit
 }
@@ -43,7 +45,7 @@ var errNoRows = errors.New("it has not been given its rows")
 // Record opens the store in dir for a run, and makes it if need be. It changes
 // nothing in one that exists. It fails with [ErrEdited] if that needs a migration.
 func Record(dir string, diagram *diagrams.Diagram, options Options) (*Recorder, error) {
-	r := &Recorder{diagram: diagram, compiler: newCompiler(options.Extensions)}
+	r := &Recorder{diagram: diagram, compiler: newCompiler(options.Extensions), indexer: moves.NewIndexer(diagram)}
 	var err error
 	r.retention, err = store.NewRetention(options.Retain, diagram.Graph)
 	if err != nil {
@@ -111,6 +113,11 @@ func (r *Recorder) renumber(arrivals []runtime.Arrival) (own []runtime.Arrival) 
 		}
 	}
 	return own
+}
+
+// Commit implements [runtime.Store].
+func (r *Recorder) Commit(b *runtime.Bundle, checkpoint runtime.Checkpoint) error {
+	return r.CommitWith(b, checkpoint, r.indexer.Index(b.Periods))
 }
 
 // Resumption returns Resumed.

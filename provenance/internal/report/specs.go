@@ -130,6 +130,9 @@ func writeHoldings(w io.Writer, a *lineage.Archive) error {
 	usage, err := a.Store.Usage()
 	size := func(n int64) string { return humanize.Bytes(uint64(n)) }
 	fmt.Fprintf(w, "\nIt has %s of tuples, %s of snapshots, and %s of specs, counts and notes.\n", size(usage.Tuples), size(usage.Snapshots), size(usage.Periods+usage.Diagram))
+	if usage.Moves > 0 {
+		fmt.Fprintf(w, "Its index of moves takes %s.\n", size(usage.Moves))
+	}
 	for i := 1; i < len(a.Epochs); i++ {
 		if e := a.Epochs[i]; e.First != store.Dawn {
 			fmt.Fprintf(w, "Epoch %d began at %s, with %s.\n", e.Number+1, a.Graph.Clock.Text(e.WarmUp.Progress.Next), e.Filename)

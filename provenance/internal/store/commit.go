@@ -15,9 +15,14 @@ import (
 // Commit stores a bundle together with a checkpoint, and drops the arrivals that
 // it has used up. When it returns, all of that is durable, or none.
 func (w *Writer) Commit(b *runtime.Bundle, checkpoint runtime.Checkpoint) error {
+	return w.CommitWith(b, checkpoint, Moves{})
+}
+
+// CommitWith is Commit for a bundle in which things have moved.
+func (w *Writer) CommitWith(b *runtime.Bundle, checkpoint runtime.Checkpoint, moves Moves) error {
 	return w.write(func(t *transaction) {
 		if len(b.Periods) > 0 {
-			w.savePeriods(t, b.Periods)
+			w.saveMoves(t, w.savePeriods(t, b.Periods), moves)
 		}
 		if b.State != nil && max(w.status.First, w.Latest().First) < w.status.Next {
 			t.exec(`INSERT OR REPLACE INTO snapshots VALUES(?, ?)`, w.status.Next, seal(encodeState(*b.State), w.status.Next))
@@ -41,7 +46,8 @@ const (
 	lexiconSpread = 4
 )
 
-func (w *Writer) savePeriods(t *transaction, periods []*runtime.Period) {
+// savePeriods returns the period where their bundle's span begins.
+func (w *Writer) savePeriods(t *transaction, periods []*runtime.Period) (first int64) {
 	g := w.Latest().Graph
 	number := periods[0].Number
 	if w.status.First == w.status.Next {
@@ -50,7 +56,7 @@ func (w *Writer) savePeriods(t *transaction, periods []*runtime.Period) {
 	} else if number < w.status.Next {
 		t.err = fmt.Errorf("the period at %s is already stored", g.Clock.Text(number))
 	}
-	first := w.status.Next
+	first = w.status.Next
 	w.status.Next = periods[len(periods)-1].Number + 1
 	if w.blocks == nil {
 		w.blocks = new(block.Encoder)
@@ -65,6 +71,7 @@ func (w *Writer) savePeriods(t *transaction, periods []*runtime.Period) {
 	record.Digests = w.digester.Digests
 	t.exec(`INSERT INTO parcels VALUES(?, ?, ?, ?)`, first, w.lexicon, time.Now().UnixMicro(), record.encode(periods))
 	w.saveBlocks(t, first, periods)
+	return first
 }
 
 func (w *Writer) saveBlocks(t *transaction, bundle int64, periods []*runtime.Period) {

@@ -49,6 +49,8 @@ CREATE TABLE inbox(id INTEGER PRIMARY KEY, relation INTEGER NOT NULL, last INTEG
 const schemaSinceVersion1 = `
 CREATE TABLE epochs(number INTEGER PRIMARY KEY, first INTEGER, record TEXT, checksum INTEGER, specs TEXT, state BLOB);
 CREATE TABLE refusals(id INTEGER PRIMARY KEY, input, kind, at, source, line, field, value, reason, text);
+CREATE TABLE moves(bucket INTEGER NOT NULL, last INTEGER NOT NULL, data BLOB NOT NULL);
+CREATE INDEX moves_by_bucket ON moves(bucket, last);
 `
 
 // The faults that callers may want to tell apart.
@@ -148,8 +150,17 @@ func (d database) transact(write func(*transaction)) error {
 }
 
 // each calls scan for every row of a query.
-func (d database) each(scan func(*sql.Rows) error, query string, args ...any) (err error) {
-	rows, err := d.db.Query(query, args...)
+func (d database) each(scan func(*sql.Rows) error, query string, args ...any) error {
+	return eachRow(d.db, scan, query, args...)
+}
+
+// A querier is a database or a transaction.
+type querier interface {
+	Query(query string, args ...any) (*sql.Rows, error)
+}
+
+func eachRow(in querier, scan func(*sql.Rows) error, query string, args ...any) (err error) {
+	rows, err := in.Query(query, args...)
 	if err != nil {
 		return err
 	}

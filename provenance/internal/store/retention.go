@@ -86,6 +86,7 @@ func (r Retention) apply(t *transaction, status *Status) {
 	t.exec(`UPDATE epochs SET state = NULL WHERE first < ? AND state IS NOT NULL`, cut)
 	t.exec(`DELETE FROM parcels WHERE first < ?`, cut)
 	t.exec(`DELETE FROM blocks WHERE parcel < ?`, cut)
+	t.exec(`DELETE FROM moves WHERE last < ?`, cut)
 	t.exec(`DELETE FROM snapshots WHERE next < ?`, cut)
 	t.exec(`DELETE FROM strings WHERE parcel < (SELECT lexicon FROM parcels ORDER BY first LIMIT 1)`)
 	t.exec(`DELETE FROM versions AS old WHERE since < (SELECT max(since) FROM versions WHERE relation = old.relation AND since <= ?)`, cut)

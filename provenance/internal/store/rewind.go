@@ -38,6 +38,7 @@ func (w *Writer) Rewind(target int64) (Rewound, error) {
 		t.exec(`DELETE FROM strings WHERE parcel >= ?`, cut)
 		t.exec(`DELETE FROM versions WHERE since >= ?`, cut)
 		t.exec(`DELETE FROM snapshots WHERE next > ?`, cut)
+		cutMoves(t, cut)
 		t.exec(`DELETE FROM inbox`)
 		saveArrivals(t, pending)
 		w.status.Next = cut

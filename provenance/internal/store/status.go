@@ -25,6 +25,7 @@ type Status struct {
 	Received   map[runtime.ID][]byte `json:"received"`
 	Checkpoint runtime.Checkpoint    `json:"checkpoint"`
 	Refused    []RefusalCount        `json:"refused,omitempty"`
+	Fresh      freshCounts           `json:"fresh,omitzero"`
 }
 
 func (s *Status) save(t *transaction) {
@@ -81,12 +82,16 @@ type Usage struct {
 	Periods int64
 	// Snapshots is for the engine's state, and Diagram for its text and specs.
 	Snapshots, Diagram int64
+	// Moves is for their index.
+	Moves int64
 }
 
 // Usage measures the store.
 func (r *Reader) Usage() (Usage, error) {
 	diagrams := `SELECT sum(length(record) + length(specs)) FROM epochs`
+	moves := `SELECT coalesce(sum(length(data)), 0) FROM moves`
 	if r.version == 1 {
+		moves = `0`
 		diagrams = `SELECT length(text) + length(layout) + length(specs) FROM diagram`
 	}
 	var u Usage
@@ -94,6 +99,6 @@ func (r *Reader) Usage() (Usage, error) {
 		CAST((SELECT total(length(data)) FROM blocks) + (SELECT total(length(data)) FROM strings) + (SELECT total(length(data)) FROM versions) AS INTEGER),
 		(SELECT coalesce(sum(length(periods) + 3*8), 0) FROM parcels),
 		(SELECT coalesce(sum(length(data)), 0) FROM snapshots),
-		(`+diagrams+`)`).Scan(&u.Tuples, &u.Periods, &u.Snapshots, &u.Diagram)
+		(`+diagrams+`), (`+moves+`)`).Scan(&u.Tuples, &u.Periods, &u.Snapshots, &u.Diagram, &u.Moves)
 	return u, explain(r.dir, err)
 }

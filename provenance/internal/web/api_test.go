@@ -160,3 +160,14 @@ func TestALiveRunWithRetentionAndAStalledBrowser(t *testing.T) {
 	same(t, "notes", each(get[[]topicAnswer](s, "notes"), func(a topicAnswer) runtime.NoteKind { return a.Kind }),
 		[]runtime.NoteKind{runtime.Late, runtime.Rejected})
 }
+
+func TestWhyNot(t *testing.T) {
+	s := finished(t, figure2, "")
+	reasons := get[whyNotAnswer](s, "why-not?relation=misshelved&where=bid%3Db1&period=5").Reasons
+	same(t, "kinds", each(reasons, func(r reasonAnswer) string { return string(r.Kind) }), []string{"filtered"})
+	same(t, "tuple", reasons[0].Tuples[0].ID, "located:5:0")
+	for query, want := range map[string]int{"where=nothing%3D1": 400, "period=99": 404} {
+		status, _ := s.request("/api/why-not?relation=misshelved&"+query, nil)
+		same(t, query, status, want)
+	}
+}

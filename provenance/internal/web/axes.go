@@ -4,8 +4,10 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/surmise-spe/surmise/diagrams"
 	"github.com/surmise-spe/surmise/internal/app/summary"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/provenance/internal/moves"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -13,20 +15,10 @@ import (
 type axes struct{ thing, place []int }
 
 // declaredAxes returns the axes of the streams whose diagram says what a thing is.
-func declaredAxes(g *runtime.Graph) map[runtime.ID]axes {
+func declaredAxes(d *diagrams.Diagram) map[runtime.ID]axes {
 	declared := map[runtime.ID]axes{}
-	plan := cleanPlan(g)
-	if plan == nil {
-		return declared
-	}
-	for _, r := range g.OfKind(runtime.Cleaned) {
-		thing, place := plan.Whereabouts(r.ID)
-		if place == nil {
-			place = without(naming(g, r), thing)
-		}
-		if len(thing) > 0 && len(place) > 0 {
-			declared[r.ID] = axes{thing, place}
-		}
+	for _, a := range moves.AxesOf(d) {
+		declared[a.Stream.ID] = axes{slices.Concat(a.Partition, a.Thing), a.Place}
 	}
 	return declared
 }
@@ -39,28 +31,9 @@ func rawOf(g *runtime.Graph, r runtime.Relation) runtime.Relation {
 	return r
 }
 
-// naming returns the columns that could name a thing or a place: the key if that
-// is enough, and otherwise every column of text or whole numbers.
-func naming(g *runtime.Graph, r runtime.Relation) []int {
-	if key := without(rawOf(g, r).Key, []int{0}); len(key) >= 2 {
-		return key
-	}
-	var columns []int
-	for c, column := range r.Schema {
-		if column.Type == tuple.String || column.Type == tuple.Int {
-			columns = append(columns, c)
-		}
-	}
-	return columns
-}
-
-func without(columns, unwanted []int) []int {
-	return slices.DeleteFunc(slices.Clone(columns), func(c int) bool { return slices.Contains(unwanted, c) })
-}
-
 func isPlaceable(g *runtime.Graph, r runtime.Relation) bool {
 	isHealth := summary.IsHealth(r) || summary.IsSensors(r)
-	return r.Kind != runtime.Table && r.Kind != runtime.Readings && !isHealth && len(naming(g, r)) >= 2
+	return r.Kind != runtime.Table && r.Kind != runtime.Readings && !isHealth && len(moves.Naming(g, r)) >= 2
 }
 
 // axesFor returns the axes that a request names, or else the relation's own.
@@ -75,7 +48,7 @@ func (s *Server) axesFor(q *query, r runtime.Relation, b *tuple.Batch) axes {
 	if known, ok := s.axes[r.ID]; ok {
 		return known
 	}
-	guess, sure := guessAxes(naming(s.graph, r), b)
+	guess, sure := guessAxes(moves.Naming(s.graph, r), b)
 	if sure {
 		s.axes[r.ID] = guess // so that the view does not flip from period to period
 	}

@@ -70,7 +70,7 @@ func Serve(listener net.Listener, config Config) (*Server, error) {
 	}
 	s := &Server{
 		archive: archive, graph: archive.Graph, isRunning: config.Running, timeline: newTimeline(archive.Archive),
-		turn: make(chan struct{}, 1), charts: map[runtime.ID]*chart{}, axes: declaredAxes(archive.Graph),
+		turn: make(chan struct{}, 1), charts: map[runtime.ID]*chart{}, axes: declaredAxes(archive.Diagram),
 	}
 	s.http = &http.Server{
 		Handler:           guard{token: config.Token, checkHost: onLoopback, next: s.routes()},
@@ -110,6 +110,7 @@ func (s *Server) routes() http.Handler {
 	mux.Handle("/api/series", answer(inTurn(s, s.series)))
 	mux.Handle("/api/places", answer(inTurn(s, s.places)))
 	mux.Handle("/api/why", answer(inTurn(s, s.why)))
+	mux.Handle("/api/why-not", answer(inTurn(s, s.whyNot)))
 	mux.HandleFunc("/api/", func(w http.ResponseWriter, _ *http.Request) {
 		refuse(w, http.StatusNotFound, "there is no such route")
 	})

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/surmise-spe/surmise/provenance/internal/lineage"
+	"github.com/surmise-spe/surmise/provenance/internal/moves"
 	"github.com/surmise-spe/surmise/provenance/internal/report"
 	"github.com/surmise-spe/surmise/runtime"
 )
@@ -97,7 +98,7 @@ func (s *Server) fate(ctx context.Context, t *lineage.Tuple) (sentences []string
 	if err != nil {
 		return nil, err
 	}
-	columns := naming(s.graph, cleaned[i])
+	columns := moves.Naming(s.graph, cleaned[i])
 	name := label(t.Batch, int(t.Row), columns)
 	for row := range kept.Len {
 		if label(kept, row, columns) == name {
