@@ -209,10 +209,11 @@ func (k kernel) transfer(states int) transfer {
 	m := newMatrix(k.now*states, k.before*states)
 	for _, e := range k.edges {
 		for state := range states {
-			m.add(int(e.now)*states+state, int(e.before)*states+state, weight{p: e.p})
+			to := int(e.now)*states + state
+			m.p[to*m.cols+int(e.before)*states+state] += e.p
 		}
 	}
-	return transfer{factors: []factor{{m, noCluster}}}
+	return transfer{body: m}
 }
 
 // carry takes a probability given each earlier hypothesis to one given each present
@@ -222,7 +223,7 @@ func (k kernel) carry(weights []weight) []weight {
 	earlier := append(room[:0], weights...)
 	weights = reuse.Filled(weights, k.now, weight{})
 	for _, e := range k.edges {
-		weights[e.now].p += e.p * earlier[e.before].p
+		weights[e.now].p += float64(e.p * earlier[e.before].p)
 	}
 	return weights
 }
@@ -240,19 +241,30 @@ func (c *chain) weigh(thing int32, weights []weight) (p float64) {
 // should. Given that state, it is independent of all others.
 func (c *chain) event(f *firing, thing int32, weights []weight) (whole probops.Event) {
 	rows := c.now.rows.Of(thing)
+	chances := make([]float64, len(weights))
 	for h, w := range weights {
-		if w.p < faint {
+		chances[h] = min(1, w.p)
+	}
+	given := f.Mint.Events(chances, nil)
+	for h, p := range chances {
+		if p < faint {
 			continue
 		}
-		var state probops.Event
+		var part probops.Event
 		if h > 0 {
-			state = c.now.Events.At(int(rows[h-1]))
+			part = c.now.Events.At(int(rows[h-1]))
 		} else {
-			state = probops.Not(f.solver.Or(c.now.Events, rows))
+			part = probops.Not(f.solver.Or(c.now.Events, rows))
 		}
-		whole = probops.OrExclusive(whole, probops.AndIndependent(state, weight{p: w.p}.asEvent(f.Mint)))
+		if p <= 1-faint {
+			part = probops.AndIndependent(part, given.At(h))
+		}
+		whole = probops.OrExclusive(whole, part)
 	}
-	return weightOf(whole).asEvent(f.Mint)
+	if whole.P() > 1-faint {
+		return probops.Certain()
+	}
+	return whole
 }
 
 func (c *chain) snapshot(e *snapshot.Encoder) { e.Batch(c.now.Batch) }

@@ -284,7 +284,7 @@ func (k *keyed[S]) hypotheses(g *group[S]) int {
 // chance returns the probability of what has the given weight under each hypothesis.
 func (k *keyed[S]) chance(g *group[S], weights []weight) float64 {
 	if len(weights) == 1 {
-		return weights[0].p
+		return min(1, weights[0].p)
 	}
 	return k.chain.weigh(g.thing, weights)
 }

@@ -159,6 +159,7 @@ func (log *logbook) forget(before int64) {
 		log.entries = log.entries[1:]
 		log.first++
 	}
+	log.questions = slices.DeleteFunc(log.questions, func(q *question) bool { return q.next <= log.first })
 }
 
 // complete gives the result for a tuple of the last step.
@@ -186,7 +187,7 @@ func (w *comparer) complete(f *firing, g *group[logbook], a arrival, m moment) e
 }
 
 func (log *logbook) question(values []tuple.Value) *question {
-	q := &question{values: values}
+	q := &question{values: values, next: log.first}
 	i := slices.IndexFunc(log.questions, func(q *question) bool { return slices.Equal(q.values, values) })
 	if i >= 0 {
 		q = log.questions[i]
@@ -200,10 +201,6 @@ func (log *logbook) question(values []tuple.Value) *question {
 
 // catchUp runs a question's automaton over the entries that it has not seen.
 func (w *comparer) catchUp(f *firing, log *logbook, q *question) error {
-	if q.next <= log.first {
-		q.span.clear()
-		q.next = log.first
-	}
 	for _, entry := range log.entries[q.next-log.first:] {
 		q.next++
 		if entry.tuples == nil {

@@ -34,10 +34,12 @@ const (
 	oneCluster = math.MaxInt64 // of every moment
 )
 
-// A transfer is the product of some consecutive moments' matrices, earliest first.
-// A factor at either end is kept apart while more of its cluster may join it. With
-// no factors it changes nothing.
+// A transfer is the product of some consecutive moments' matrices. The zero value
+// changes nothing.
 type transfer struct {
+	// body is the whole product, unless a cluster at either end may still grow. It then
+	// has no rows, and factors holds those ends and what is between, earliest first.
+	body    matrix
 	factors []factor
 	margin  float64 // the widest among the tuples, and the cells
 }
@@ -48,47 +50,52 @@ type factor struct {
 }
 
 func transferOf(m matrix, cluster int64, margin float64) transfer {
-	return transfer{factors: []factor{{m, cluster}}, margin: max(margin, widestCell(m))}
+	t := transfer{margin: max(margin, m.widestMargin())}
+	if cluster == noCluster {
+		t.body = m
+	} else {
+		t.factors = []factor{{m, cluster}}
+	}
+	return t
 }
 
-// widestCell returns the largest margin of a cell, which a product with a chain's
-// links would lose.
-func widestCell(m matrix) (margin float64) {
-	for _, cell := range m.cells {
-		if cell.event != nil {
-			margin = max(margin, cell.event.Margin())
-		}
+func (t *transfer) isIdentity() bool { return t.body.rows == 0 && t.factors == nil }
+
+func (t *transfer) appendFactors(dst []factor) []factor {
+	if t.body.rows > 0 {
+		return append(dst, factor{t.body, noCluster})
 	}
-	return margin
+	return append(dst, t.factors...)
 }
 
 // transfers is the monoid of transfers.
 type transfers struct{ solver *probops.Solver }
 
 func (ts transfers) Merge(earlier, later transfer) transfer {
-	if len(earlier.factors) == 0 {
-		return later
-	}
-	if len(later.factors) == 0 {
-		return earlier
-	}
 	margin := max(earlier.margin, later.margin)
-	var room [6]factor
-	all := append(room[:0], earlier.factors...)
-	rest := later.factors
-	last := &all[len(all)-1]
-	if last.cluster != noCluster && last.cluster == rest[0].cluster {
-		last.matrix = last.then(rest[0].matrix, ts.solver)
-		margin = max(margin, widestCell(last.matrix))
-		rest = rest[1:]
+	switch {
+	case earlier.isIdentity():
+		return later
+	case later.isIdentity():
+		return earlier
+	case earlier.factors == nil && later.factors == nil:
+		return transfer{body: earlier.body.then(&later.body, nil), margin: margin}
 	}
-	all = append(all, rest...)
-	return transfer{factors: slices.Clone(multiplyInner(all)), margin: margin}
+	all := earlier.appendFactors(nil)
+	junction := len(all)
+	all = later.appendFactors(all)
+	last := &all[junction-1]
+	if last.cluster != noCluster && last.cluster == all[junction].cluster {
+		last.matrix = last.then(&all[junction].matrix, ts.solver)
+		margin = max(margin, last.widestMargin())
+		all = slices.Delete(all, junction, junction+1)
+	}
+	return transfer{factors: multiplyInner(all), margin: margin}
 }
 
-// multiplyInner multiplies, in place, all but the clusters at the two ends.
+// multiplyInner multiplies all the factors but the clusters at the two ends.
 func multiplyInner(factors []factor) []factor {
-	kept := factors[:1]
+	kept := []factor{factors[0]}
 	for i := 1; i < len(factors); i++ {
 		next := factors[i]
 		if i < len(factors)-1 {
@@ -96,7 +103,7 @@ func multiplyInner(factors []factor) []factor {
 		}
 		last := &kept[len(kept)-1]
 		if last.cluster == noCluster && next.cluster == noCluster {
-			last.matrix = last.then(next.matrix, nil)
+			last.matrix = last.then(&next.matrix, nil)
 		} else {
 			kept = append(kept, next)
 		}
@@ -105,24 +112,21 @@ func multiplyInner(factors []factor) []factor {
 }
 
 func (transfers) Encode(e *snapshot.Encoder, t transfer) {
+	t.body.encode(e)
 	e.Len(len(t.factors))
 	for _, f := range t.factors {
 		f.encode(e)
-		e.Int(f.cluster - noCluster) // so that the usual one is short
+		e.Int(f.cluster)
 	}
-	e.Bool(t.margin > 0)
-	if t.margin > 0 {
-		e.Float(t.margin)
-	}
+	weight{p: t.margin}.encode(e)
 }
 
-func (transfers) Decode(d *snapshot.Decoder) (t transfer) {
+func (transfers) Decode(d *snapshot.Decoder) transfer {
+	t := transfer{body: decodeMatrix(d)}
 	for range d.Len() {
-		t.factors = append(t.factors, factor{decodeMatrix(d), d.Int() + noCluster})
+		t.factors = append(t.factors, factor{decodeMatrix(d), d.Int()})
 	}
-	if d.Bool() {
-		t.margin = d.Float()
-	}
+	t.margin = decodeWeight(d).p
 	return t
 }
 
@@ -130,20 +134,23 @@ func (transfers) Decode(d *snapshot.Decoder) (t transfer) {
 // many states goes from its first state to its last. A single weight is for all
 // hypotheses alike.
 func (t transfer) reaches(states int) []weight {
-	hypotheses := 1
-	if len(t.factors) > 0 {
-		hypotheses = t.factors[0].cols / states
+	whole := t.body
+	for i, f := range t.factors {
+		if i == 0 {
+			whole = f.matrix
+		} else {
+			whole = whole.then(&f.matrix, nil)
+		}
 	}
-	now := newMatrix(hypotheses*states, 1)
-	for h := range hypotheses {
-		now.add(h*states, 0, sure())
+	if t.isIdentity() {
+		whole = diagonal(slices.Repeat([]weight{sure()}, states))
 	}
-	for _, f := range t.factors {
-		now = now.then(f.matrix, nil)
-	}
-	reached := now.cells[:0]
-	for last := states - 1; last < now.rows; last += states {
-		reached = append(reached, now.cells[last])
+	reached := make([]weight, whole.rows/states)
+	for h := range reached {
+		last := (h+1)*states - 1
+		for first := 0; first < whole.cols; first += states {
+			reached[h] = reached[h].or(whole.cell(last*whole.cols + first))
+		}
 	}
 	return reached
 }

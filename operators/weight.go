@@ -36,7 +36,7 @@ func (w weight) and(other weight, s *probops.Solver) weight {
 	case other == sure():
 		return w
 	case w.event == nil || other.event == nil:
-		return weight{p: w.p * other.p}
+		return weight{p: float64(w.p * other.p)}
 	case s == nil:
 		return weightOf(probops.AndIndependent(*w.event, *other.event))
 	}
@@ -51,7 +51,7 @@ func (w weight) or(other weight) weight {
 	case other.p == 0:
 		return w
 	case w.event == nil || other.event == nil:
-		return weight{p: min(1, w.p+other.p)}
+		return weight{p: w.p + other.p}
 	}
 	return weightOf(probops.OrExclusive(*w.event, *other.event))
 }
@@ -126,59 +126,4 @@ func decodeWeights(d *snapshot.Decoder) (weights []weight) {
 		weights = append(weights, decodeWeight(d))
 	}
 	return weights
-}
-
-// A matrix takes the weights of some states to those of the states a moment later.
-// It has a row for each later state. With no columns it takes anything to zeros.
-type matrix struct {
-	rows, cols int
-	cells      []weight
-}
-
-func newMatrix(rows, cols int) matrix { return matrix{rows, cols, make([]weight, rows*cols)} }
-
-func diagonal(weights []weight) matrix {
-	if len(weights) == 1 {
-		return matrix{1, 1, weights}
-	}
-	m := newMatrix(len(weights), len(weights))
-	for i, w := range weights {
-		m.add(i, i, w)
-	}
-	return m
-}
-
-func (m matrix) add(to, from int, w weight) {
-	cell := &m.cells[to*m.cols+from]
-	*cell = cell.or(w)
-}
-
-// then returns the matrix that applies m and then later. With no solver they must
-// be independent. The paths into a state exclude each other, so they add.
-func (m matrix) then(later matrix, s *probops.Solver) matrix {
-	product := newMatrix(later.rows, m.cols)
-	for to := range later.rows {
-		for via, second := range later.cells[to*later.cols:][:later.cols] {
-			if second.p == 0 {
-				continue
-			}
-			for from, first := range m.cells[via*m.cols:][:m.cols] {
-				if first.p > 0 {
-					product.add(to, from, first.and(second, s))
-				}
-			}
-		}
-	}
-	return product
-}
-
-func (m matrix) encode(e *snapshot.Encoder) {
-	e.Uint(uint64(m.rows))
-	encodeWeights(e, m.cells)
-}
-
-func decodeMatrix(d *snapshot.Decoder) matrix {
-	m := matrix{rows: int(d.Uint()), cells: decodeWeights(d)}
-	m.cols = len(m.cells) / max(1, m.rows)
-	return m
 }
