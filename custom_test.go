@@ -3,6 +3,7 @@ package surmise
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -138,5 +139,21 @@ func TestAFaultyOperatorEndsTheRun(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got error %v, want %s", err, want)
 		}
+	}
+}
+
+func TestACustomOperatorOrFunctionHidesALaterBuiltInOne(t *testing.T) {
+	type row struct{ X float64 }
+	same := func(in []Tuple[row], _ struct{}) ([]Tuple[row], error) { return in, nil }
+	abs := func(x float64) (float64, error) { return math.Abs(x), nil }
+	extensions := []Extension{NewFunction("median", abs), NewFunction("argmax", abs)}
+	for _, name := range []string{"Visits", "sequence", "Sustained", "Hold"} {
+		extensions = append(extensions, NewOperator(name, Spec{Window: 1, Ratio: OneToOne}, same))
+	}
+	_, err := Compile("q.qd", `period 1
+		stream s(t time, x float)
+		out = Aggregate(Hold(Sustained(Sequence(Visits(Map(s, x: median(x)))))), m: median(argmax(x)))`, extensions...)
+	if err != nil {
+		t.Error(err)
 	}
 }

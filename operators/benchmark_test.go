@@ -2,6 +2,7 @@ package operators_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -146,5 +147,41 @@ func BenchmarkUnsafeQuery(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+// BenchmarkLinked times a run of 50 tracked tags through 2,000 periods, for short spans and long.
+func BenchmarkLinked(b *testing.B) {
+	var readings strings.Builder
+	random := rand.New(rand.NewPCG(1, 2))
+	for n := range 2000 * 50 {
+		period := n / 50
+		tag := n % 50
+		if random.Float64() < 0.8 {
+			fmt.Fprintf(&readings, "%d,%d,%d ", period, tag, (tag+period/(5+tag))%3)
+		}
+	}
+	for name, operator := range map[string]string{
+		"Sequence":      "Sequence(a, b, by: [tag], within: %d)",
+		"Except":        "Except(a, b, by: [tag], before: %d)",
+		"Sustained":     "Sustained(s, by: [tag], for: %d)",
+		"CountDistinct": "CountDistinct(a, tag, window: %d, every: 1)",
+		"Visits":        "Visits(s, by: [tag], of: place, absence: %d)",
+	} {
+		for _, span := range []int{100, 1000} {
+			b.Run(fmt.Sprintf("%s/span=%d", name, span), func(b *testing.B) {
+				s := setup{`period 1
+					stream s(t time, tag int key, place int key)
+					clean { track s by tag at place }
+					a = Filter(s, place = 0)
+					b = Filter(s, place = 1)
+					out = ` + fmt.Sprintf(operator, span), map[string]string{"s": readings.String()}}
+				for b.Loop() {
+					if err := s.failure(b.Context(), b); err != nil {
+						b.Fatal(err)
+					}
+				}
+			})
+		}
 	}
 }

@@ -3,10 +3,6 @@ package check
 // This file builds the operators that take tuples in groups.
 
 import (
-	"cmp"
-	"slices"
-	"strings"
-
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/operators"
 	"github.com/surmise-spe/surmise/runtime"
@@ -87,49 +83,6 @@ func (k *call) likeliest() *result {
 	made := like(k.inputs[0], operators.Likeliest{By: by, Arguments: k.parameters})
 	made.single = made.single || len(by) == 0
 	return made
-}
-
-// regroup is for an operator that merges the results of a Distinct with a time window.
-// Each of those stands for a whole window of tuples, so merging them is slow, and for a
-// tracked stream inexact. The operator gets a Distinct of its own instead, by just the
-// columns that it needs. counted is the column that it counts, or nil.
-func (k *call) regroup(g *operators.Grouping, counted *int) {
-	const firstBy = 3 // after the time and the window's two ends
-	in := k.inputs[0]
-	fine, ok := in.plan.(operators.Distinct)
-	if !ok || fine.Window.Unit != runtime.Periods || g.Window.Unit != "" || k.isFirstArithmetic() || k.Failed() {
-		return
-	}
-	needed := slices.Clone(g.By)
-	if counted != nil {
-		needed = append(needed, *counted)
-	}
-	kept := slices.Compact(slices.Sorted(slices.Values(needed)))
-	kept = slices.DeleteFunc(kept, func(col int) bool { return col < firstBy })
-	if len(kept) == len(fine.By) {
-		return
-	}
-	coarse := operators.Distinct{Grouping: operators.Grouping{Window: fine.Window}}
-	var names []string
-	for _, col := range kept {
-		coarse.By = append(coarse.By, fine.By[col-firstBy])
-		names = append(names, in.Schema[col].Name)
-	}
-	coarse.Arguments = slices.DeleteFunc(slices.Clone(fine.Arguments), func(p runtime.Parameter) bool { return p.Name == "by" })
-	coarse.Arguments = slices.Insert(coarse.Arguments, 0, runtime.Parameter{Name: "by", Value: "[" + strings.Join(names, ", ") + "]"})
-	inner := &call{checker: k.checker, inputs: in.inputs}
-	k.inputs[0] = cmp.Or(k.addNested(k.at, in.inputs, inner.summary(coarse.Grouping, coarse, coarse.Schema(in.inputs[0].Schema))), in)
-	renumber := func(col *int) {
-		if *col >= firstBy {
-			*col = firstBy + slices.Index(kept, *col)
-		}
-	}
-	for i := range g.By {
-		renumber(&g.By[i])
-	}
-	if counted != nil {
-		renumber(counted)
-	}
 }
 
 func (c *checker) isFirstArithmetic() bool { return c.graph.Arithmetic.Operators == 1 }

@@ -176,7 +176,6 @@ func (c *checker) addNode(name string, at source.Span, inputs []*relation, made 
 	c.operands[r.ID] = inputs
 	r.window = made.window
 	r.plan = made.plan
-	r.inputs = inputs
 	if made.origins != nil {
 		r.origins = made.origins
 	}

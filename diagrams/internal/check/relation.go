@@ -24,9 +24,8 @@ type relation struct {
 	single, aligned bool
 	// window is the size of the time window whose ends the tuples have, or zero.
 	window windowSize
-	// plan and inputs are nil unless it is an operator's result.
-	plan   operators.Plan
-	inputs []*relation
+	// plan is nil unless it is an operator's result.
+	plan operators.Plan
 }
 
 // An origin lets a column be found after joins, whatever it is called by then:
