@@ -120,6 +120,10 @@ func unlinkedOrigins(before, now []option) (options []option) {
 	return append(options, option{tuple.Null, was / is})
 }
 
+// negligible is the probability of paths that are left out. All that a check may have
+// together are well within its tolerance.
+const negligible = 1e-15
+
 // branch yields the paths that take each option in a period, and reports whether to go on.
 func (w *walker) branch(i int, p float64, options []option) bool {
 	if i < 0 {
@@ -128,7 +132,7 @@ func (w *walker) branch(i int, p float64, options []option) bool {
 	b := w.periods[i].Batches[w.stream]
 	rows := w.rows(b, b.Select(w.chain.By))
 	for _, o := range options {
-		if o.p <= 0 {
+		if p*o.p < negligible {
 			continue
 		}
 		w.states[i] = tuple.Null // as is any that the period does not list
