@@ -17,8 +17,8 @@ type Changes struct {
 	Arguments []runtime.Parameter
 }
 
-// Schema returns the time, the By columns and the string "change": arrived, moved or
-// departed. With Of, "previous" (the old value) and that column (the new one) follow.
+// Schema returns the time, the By columns and the string "change": arrived, moved,
+// corrected or departed. With Of, "previous" (the old value) and that column (the new one) follow.
 func (c Changes) Schema(in tuple.Schema) tuple.Schema {
 	schema := slices.Concat(in[:1], pick(in, c.By), tuple.Schema{{Name: "change", Type: tuple.String}})
 	if c.Of != 0 {
@@ -87,13 +87,17 @@ func (w *changeReporter) change(f *firing, g *group[thing], from, to stay, end e
 		others = runtime.Absent
 		to.value = tuple.Null
 	}
+	event := by.event
+	if w.chain != nil && from.exists {
+		var mistaken bool
+		event, mistaken = w.happened(f, g, from, end.presence, by)
+		if mistaken {
+			name = "corrected"
+		}
+	}
 	values := slices.Concat([]tuple.Value{f.Start}, g.key, []tuple.Value{f.env.Dict.Intern(name)})
 	if w.plan.Of != 0 {
 		values = append(values, from.value, to.value)
-	}
-	event := by.event
-	if w.chain != nil && from.exists {
-		event = w.happened(f, g, end.presence, by)
 	}
 	in := f.inputs[0]
 	row, ok := w.emit(g, values, event, widestMargin(in.Batch, w.rows...))
@@ -107,25 +111,37 @@ func (w *changeReporter) change(f *firing, g *group[thing], from, to stay, end e
 	}
 }
 
-// happened returns the event that a thing did have its old value, and that a claim
-// now holds. It is never quite impossible, since whoever was told of the old value has
-// to hear that it is over.
-func (w *changeReporter) happened(f *firing, g *group[thing], old presence, now claim) probops.Event {
-	ever := w.ever(g, old)
-	weights := make([]weight, len(ever))
+// happened returns the event that a stay was real, and that a claim now holds. It is never
+// quite impossible, since whoever was told of the stay has to hear that it is over.
+//
+// If the stay is likelier to have been a mistake, and the thing is back where it was before,
+// it has not moved at all. The event is then that the claim holds and the stay was not real.
+func (w *changeReporter) happened(
+	f *firing, g *group[thing], old stay, there presence, now claim,
+) (event probops.Event, mistaken bool) {
+	ever := w.ever(g, there)
+	wasReal := make([]weight, len(ever))
+	wasMistake := make([]weight, len(ever))
 	if now.absence {
-		copy(weights, ever)
+		copy(wasReal, ever)
 		for _, c := range w.claims {
-			w.eachHypothesis(c, len(ever), func(h int) { weights[h] = weight{} })
+			w.eachHypothesis(c, len(ever), func(h int) { wasReal[h] = weight{} })
 		}
 	} else {
-		w.eachHypothesis(now, len(ever), func(h int) { weights[h] = ever[h] })
+		w.eachHypothesis(now, len(ever), func(h int) {
+			wasReal[h] = ever[h]
+			wasMistake[h] = ever[h].not()
+		})
 	}
-	event := w.event(f, g, weights)
+	isBack := old.former == tuple.Null || old.former == now.value
+	if isBack && w.chance(g, wasMistake) > w.chance(g, wasReal) {
+		return w.event(f, g, wasMistake), true
+	}
+	event = w.event(f, g, wasReal)
 	if !event.Possible() {
-		return weight{p: faint}.asEvent(f.Mint)
+		event = weight{p: faint}.asEvent(f.Mint)
 	}
-	return event
+	return event, false
 }
 
 func (w *changeReporter) Snapshot(e *snapshot.Encoder) {

@@ -73,8 +73,10 @@ func (w Watch) Worlds() Worlds { return Worlds{Linkage: w.linkage} }
 
 // A stay is a time for which a thing had one value. The zero stay is none.
 type stay struct {
-	exists  bool
-	value   tuple.Value
+	exists bool
+	value  tuple.Value
+	// former is the value of the stay before it, or null if there was none.
+	former  tuple.Value
 	entered int64
 	// first and seen are the first and the last tuple that had the value as the likeliest.
 	first, seen runtime.Ref
@@ -158,11 +160,13 @@ type watcher struct {
 	// joining means that the next period is the first, in the middle of a run.
 	joining bool
 
-	byValue *grouper // the period's tuples, by thing and value
 	// These are of the thing in hand.
 	tuples arrivals
 	claims []claim
 	rows   []int32 // of all the claims
+	// values has the watched column of its tuples, and byValue groups them.
+	values  tuple.Batch
+	byValue *grouper
 }
 
 func newWatcher(plan Watch, env runtime.Env, report reporter) *watcher {
@@ -170,7 +174,8 @@ func newWatcher(plan Watch, env runtime.Env, report reporter) *watcher {
 	plan.Absence = max(1, plan.Absence)
 	plan.keys = [][]int{plan.By}
 	w := &watcher{plan: plan, source: env.Inputs[0], report: report, weighs: plan.linkage != nil}
-	w.byValue = newGrouper(slices.Concat(plan.By, plan.watched()))
+	w.values.Cols = make([][]tuple.Value, 1)
+	w.byValue = newGrouper([]int{0})
 	w.keyed = newKeyed(w, plan.keying, env)
 	return w
 }
@@ -192,7 +197,6 @@ func (w *watcher) work(f *firing) (*tuple.Batch, error) {
 }
 
 func (w *watcher) watch(f *firing) error {
-	w.byValue.group(f.inputs[0].Batch)
 	err := w.step(f)
 	w.joining = w.joining && f.Phase != runtime.Running
 	return err
@@ -228,22 +232,45 @@ func (w *watcher) Visit(f *firing, g *group[thing], tuples arrivals) error {
 }
 
 func (w *watcher) findClaims(f *firing, tuples arrivals) {
-	in := f.inputs[0]
 	w.tuples = tuples
 	w.claims = w.claims[:0]
 	w.rows = w.rows[:0]
-	for _, a := range tuples {
-		c := claim{rows: w.byValue.Of(w.byValue.groupOf(int(a.row)))}
-		if w.plan.Of != 0 {
-			c.value = in.Cols[w.plan.Of][a.row]
-		}
-		if c.rows[0] != a.row || c.value == tuple.Null {
-			continue
-		}
-		c.event = f.solver.Or(in.Events, c.rows)
-		w.claims = append(w.claims, c)
-		w.rows = append(w.rows, c.rows...)
+	if len(tuples) == 1 {
+		w.addClaim(f, tuples[0].row)
+		return
 	}
+	slices.SortFunc(tuples, func(a, b arrival) int { return cmp.Compare(a.row, b.row) })
+	w.values.Reset(nil)
+	for _, a := range tuples {
+		w.values.AppendRow(w.valueOf(f, a.row))
+	}
+	w.byValue.group(&w.values)
+	for value := range int32(w.byValue.Len()) {
+		rows := w.byValue.Of(value)
+		for i, position := range rows {
+			rows[i] = tuples[position].row
+		}
+		w.addClaim(f, rows...)
+	}
+}
+
+// valueOf returns a tuple's value. If only presence is watched, all have the same.
+func (w *watcher) valueOf(f *firing, row int32) tuple.Value {
+	if w.plan.Of == 0 {
+		return 0
+	}
+	return f.inputs[0].Cols[w.plan.Of][row]
+}
+
+func (w *watcher) addClaim(f *firing, rows ...int32) {
+	value := w.valueOf(f, rows[0])
+	if value == tuple.Null {
+		return
+	}
+	w.rows = append(w.rows, rows...)
+	c := claim{value: value, rows: w.rows[len(w.rows)-len(rows):]}
+	c.event = f.solver.Or(f.inputs[0].Events, c.rows)
+	w.claims = append(w.claims, c)
 }
 
 // likeliest returns the best claim, which of equals is for the value that the thing has.
@@ -291,7 +318,10 @@ func (w *watcher) move(f *firing, g *group[thing], to claim) {
 		t.doubts = nil
 		return
 	}
-	next := stay{exists: true, value: to.value, entered: f.Period, first: ref, seen: ref}
+	next := stay{exists: true, value: to.value, former: tuple.Null, entered: f.Period, first: ref, seen: ref}
+	if t.current.exists {
+		next.former = t.current.value
+	}
 	if w.weighs {
 		next.presence.never = slices.Repeat([]weight{sure()}, w.hypotheses(g))
 	}

@@ -56,6 +56,7 @@ func (w *watcher) encodeStay(e *snapshot.Encoder, s stay) {
 		return
 	}
 	e.Value(w.valueType(), s.value)
+	e.Value(w.valueType(), s.former)
 	e.Int(s.entered)
 	encodeRef(e, s.first)
 	encodeRef(e, s.seen)
@@ -67,7 +68,7 @@ func (w *watcher) decodeStay(d *snapshot.Decoder) stay {
 		return stay{}
 	}
 	return stay{
-		exists: true, value: d.Value(w.valueType()), entered: d.Int(),
+		exists: true, value: d.Value(w.valueType()), former: d.Value(w.valueType()), entered: d.Int(),
 		first: decodeRef(d, w.source.ID), seen: decodeRef(d, w.source.ID), presence: decodePresence(d),
 	}
 }
@@ -95,7 +96,7 @@ func (w *watcher) snapshotFirst(e *snapshot.Encoder) {
 func (w *watcher) restoreFirst(d *snapshot.Decoder) {
 	w.decodeGroups(d, func(g *group[thing]) {
 		t := &g.state
-		t.current = stay{exists: true, value: d.Value(w.valueType()), seen: decodeRef(d, w.source.ID)}
+		t.current = stay{exists: true, value: d.Value(w.valueType()), former: tuple.Null, seen: decodeRef(d, w.source.ID)}
 		t.due = d.Int()
 		t.absent = d.Bool()
 		g.until = runtime.Never

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/surmise-spe/surmise/diagrams"
 	"github.com/surmise-spe/surmise/internal/core/snapshot"
@@ -127,8 +128,55 @@ func checkMoves(t *testing.T, g *runtime.Graph, periods []*runtime.Period) {
 			continue
 		}
 		want := chanceOfVisit(g, periods, visits, visit, place)
+		if moves.Text(row, 2, time.UTC) == "corrected" {
+			want = chanceOfPlace(last.Batches[find(t, g, "a")], moves.Cols[1][row], place) - want
+		}
 		if !near(moves.Events.P(row), want) {
 			t.Fatalf("got %s, but the paths give %v", render(moves, -1)[row], want)
+		}
+	}
+}
+
+func chanceOfPlace(b *tuple.Batch, thing, place tuple.Value) (p float64) {
+	for row := range b.Len {
+		if b.Cols[1][row] == thing && b.Cols[2][row] == place {
+			p += b.Events.P(row)
+		}
+	}
+	return p
+}
+
+// The links of period 3 say whether the stay at B was real.
+func TestAStayThatNeverWasIsCorrected(t *testing.T) {
+	for links, want := range map[string]string{
+		"3,x,A,B,0.8": "3,x,moved,B,A,p=0.8",
+		"3,x,A,B,0.1": "3,x,corrected,B,A,p=0.9",
+	} {
+		g := compile(t, `period 1
+			stream s(t time, tag string key, room string key)
+			clean { track s by tag at room }
+			out = Changes(s, by: [tag], of: room)`).Graph
+		stream := g.Relations[find(t, g, "s")]
+		dict := tuple.NewDictionary()
+		_, step := startAlone(t, g, dict)
+		var mint probops.Mint
+		var got []string
+		for i, period := range []struct {
+			tuples, links string
+			chances       []float64
+		}{
+			{"1,x,A", "1,x,A,,1", []float64{1}},
+			{"2,x,A 2,x,B", "2,x,B,A,1", []float64{0.3, 0.7}},
+			{"3,x,A", links, []float64{1}},
+		} {
+			p := g.NewPeriod(int64(i+1), runtime.Running, dict)
+			p.Batches[stream.ID] = parse(stream.Schema, dict, period.tuples)
+			p.Batches[stream.ID].Events = mint.Events(period.chances, make([]int32, len(period.chances)))
+			p.Batches[stream.Chain.Links] = parse(g.Relations[stream.Chain.Links].Schema, dict, period.links)
+			got = append(got, step(p)...)
+		}
+		if strings.Join(got, " ") != "1,x,arrived,,A 2,x,moved,A,B,p=0.7 "+want {
+			t.Errorf("with the link %s: got %v", links, got)
 		}
 	}
 }
