@@ -237,14 +237,16 @@ func (n *naive) likeliestWinner(m operators.Measure, ranked []fact) tuple.Value 
 	wins := make(map[tuple.Value]float64)
 	canWin := make([]bool, len(ranked))
 	eachWorld(ranked, func(p float64, holds []bool) {
-		if winner := slices.Index(holds, true); winner >= 0 {
+		winner := slices.Index(holds, true)
+		if winner >= 0 {
 			wins[n.eval(m.Value, ranked[winner])] += p
 			canWin[winner] = true
 		}
 	})
 	best := tuple.Null
 	for i, f := range ranked {
-		if v := n.eval(m.Value, f); canWin[i] && wins[v] > wins[best]+1e-12 {
+		v := n.eval(m.Value, f)
+		if canWin[i] && wins[v] > wins[best]+1e-12 {
 			best = v
 		}
 	}

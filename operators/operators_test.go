@@ -60,6 +60,22 @@ func TestResults(t *testing.T) {
 			"2026-01-01T00:00:00.000000001Z,1 2026-01-01T00:00:00.123456789Z,1",
 			"2026-01-01T00:00:00Z,2026-01-01T00:00:00.000000001Z,2026-01-01T00:00:00.123456789Z",
 		},
+		"a function that chooses invents no value": {
+			"period 1\nstream s(t time, q prob)\nout = Aggregate(s, window: 24, expected: max(t), chosen: last(t))",
+			"1,1 21,0.9",
+			"23,0,24,19,21",
+		},
+		"a median takes out a spike, and is one of the values": {
+			"period 1\nstream s(t time, x int)\nout = Aggregate(s, window: 3 rows, every: 1 rows, m: median(x))",
+			"1,20 2,23 3,900 4,21",
+			"1,20 2,20 3,23 4,23",
+		},
+		"a null bound gives a null chance": {
+			"period 1\nstream s(t time, k int)\ntable known(k int key, least int)\n" +
+				"out = Aggregate(s, over: known, low: chance(count() < least))",
+			"1,1",
+			"1,1,1 1,2,",
+		},
 		"a union of ints and floats is of floats": {
 			"period 1\nstream s(t time, x int)\nout = Union(s, Map(s, x: x / 2))",
 			"1.5,3 1.25,",

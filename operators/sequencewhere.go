@@ -252,7 +252,9 @@ func (w *comparer) linkSuitable(f *firing, log *logbook, row int32) error {
 func (w *comparer) Follow(f *firing, g *group[logbook], k kernel) {
 	log := &g.state
 	if len(log.entries) > 0 {
-		log.entries = append(log.entries, logEntry{moment: moment{position: w.begin(f.Period)}, links: k.transfer(w.plan.Steps)})
+		entry := logEntry{links: k.transfer(w.plan.Steps)}
+		entry.position = w.begin(f.Period)
+		log.entries = append(log.entries, entry)
 	}
 }
 

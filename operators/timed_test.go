@@ -17,10 +17,10 @@ import (
 	"github.com/surmise-spe/surmise/runtime"
 )
 
-// results runs a diagram with one stream, s, and returns the tuples of the node out.
+// results runs a diagram with one stream, s, and perhaps a table, known. It returns the tuples of the node out.
 func results(t *testing.T, diagram, input string) string {
 	t.Helper()
-	g, periods := setup{diagram, map[string]string{"s": input}}.run(t)
+	g, periods := setup{diagram, map[string]string{"s": input, "known": "1,2 2,"}}.run(t)
 	var got []string
 	for _, p := range periods {
 		got = append(got, render(p.Batches[find(t, g, "out")], 6)...)
@@ -297,6 +297,7 @@ func transplant(
 }
 
 func TestCaveats(t *testing.T) {
+	const advice = ", though they are linked, so its figures can be far off; to use the links, group by tag"
 	const periods, results = "takes the periods of s as independent", "takes its tuples as independent"
 	for nodes, want := range map[string]string{
 		"Distinct(s, by: [room], window: 5)":                                           "",
@@ -309,7 +310,7 @@ func TestCaveats(t *testing.T) {
 		"Aggregate(Distinct(s, window: 5), by: [room], c: chance(count() > 1))":        "",
 		"Except(Changes(s, by: [tag]), log, by: [tag], before: 3)":                     "",
 		"Visits(Raw(s), by: [tag], of: room)":                                          "",
-		"Sustained(s, by: [room], for: 3)":                                             periods + ", though they are linked, so its figures can be far off; to use the links, group by tag",
+		"Sustained(s, by: [room], for: 3)":                                             periods + advice,
 		"Sustained(Map(s, tag: upper(tag)), by: [tag], for: 3)":                        periods,
 		"Visits(Distinct(s, by: [tag]), by: [tag])":                                    periods,
 		"Aggregate(s, by: [tag], window: 5, c: chance(count() > 1))":                   periods,

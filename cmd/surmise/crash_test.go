@@ -22,7 +22,16 @@ clean {
     CHECK COUNT(SELECT * FROM sightings S WHERE S.bid = C.bid AND S.t = now()) <= 0
 }
 load  = CountDistinct(sightings, bid, by: [sid], window: 6, every: 3)
-moves = Changes(sightings, by: [bid], of: sid)
+here  = Filter(sightings, sid = "S1")
+away  = Filter(sightings, sid = "S2")
+moves = Union(
+  Map(Changes(sightings, by: [bid], of: sid), bid, what: change),
+  Map(Visits(sightings, by: [bid], of: sid, shortest: 3), bid, what: string(duration)),
+  Map(Sequence(here, away, by: [bid], within: 5, unless: checkouts), bid, what: "sequence"),
+  Map(Except(away, Hold(here, by: [bid], for: 2), by: [bid], after: 4), bid, what: "except"),
+  Map(Sustained(here, by: [bid], for: 5), bid, what: "sustained"),
+  Map(Aggregate(away, by: [bid], gap: 3, middle: median(t)), bid, what: string(middle)),
+)
 output load
 output moves
 `

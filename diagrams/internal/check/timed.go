@@ -100,14 +100,17 @@ func (k *call) exceptInSpan(by [2][]int) *result {
 		k.Errorf(k.at, "before and after compare the times of two streams, and a table has none")
 		return nil
 	}
-	plan := operators.ExceptInSpan{By: by, Before: k.spanOption("before"), After: k.spanOption("after"), Arguments: k.parameters}
+	plan := operators.ExceptInSpan{By: by, Arguments: k.parameters}
+	plan.Before = k.spanOption("before")
+	plan.After = k.spanOption("after")
 	if !k.has("after") {
 		return like(first, plan)
 	}
 	if plan.After.Length == 0 {
 		return nil
 	}
-	return &result{plan: plan, schema: plan.Schema(first.Schema), origins: append(slices.Clip(first.origins), origin{bare: "since"})}
+	origins := append(slices.Clip(first.origins), origin{bare: "since"})
+	return &result{plan: plan, schema: plan.Schema(first.Schema), origins: origins}
 }
 
 // maxSteps bounds a Sequence, whose cost grows with the cube of its steps.
