@@ -19,6 +19,16 @@ type Linkage struct {
 	Things [][]int
 }
 
+// SplitInputs returns the inputs that a diagram gave a node, and then a linked stream and its
+// links if the node uses them.
+func SplitInputs(g *runtime.Graph, node runtime.Node) (own, linked []runtime.ID) {
+	linkage := Of(g, node).Worlds().Linkage
+	if linkage == nil {
+		return node.Inputs, nil
+	}
+	return node.Inputs[:len(linkage.Things)], node.Inputs[len(linkage.Things):]
+}
+
 // extend adds the two inputs to a spec. They are read for as long as the first is.
 func (l *Linkage) extend(spec runtime.Spec) runtime.Spec {
 	if l != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/surmise-spe/surmise/diagrams"
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/operators"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -119,9 +120,13 @@ func describeCleaning(g *runtime.Graph) (entries [][]string) {
 func describeNodes(g *runtime.Graph) (entries [][]string) {
 	for _, node := range g.Query {
 		r := g.Relations[node.Outputs[0]]
+		own, linked := operators.SplitInputs(g, node)
 		entry := []string{
-			fmt.Sprintf("%s = %s(%s)", node.Name, node.Plan.Spec().Operator, relationNames(g, node.Inputs)),
+			fmt.Sprintf("%s = %s(%s)", node.Name, node.Plan.Spec().Operator, relationNames(g, own)),
 			strings.Join(describeColumns(r), ", "),
+		}
+		if len(linked) > 0 {
+			entry = append(entry, "uses the links between the periods of "+g.Relations[linked[0]].Name)
 		}
 		if r.MayEstimate {
 			entry = append(entry, "a probability that is too costly to work out exactly is sampled, and marked with its error")
