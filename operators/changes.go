@@ -107,7 +107,7 @@ func (w *changeReporter) change(f *firing, g *group[thing], from, to stay, end e
 	f.link(runtime.Input, in.refs(by.rows...), row)
 	f.link(others, in.refs(without(w.rows, by.rows...)...), row)
 	if from.exists {
-		f.link(runtime.Earlier, []runtime.Ref{from.seen}, row)
+		f.link(runtime.Earlier, []runtime.Ref{w.lastSeen(from)}, row)
 	}
 }
 

@@ -36,6 +36,8 @@ type keyed[S any] struct {
 	visitors []int32 // for each of those, its group's place in visits
 	byVisit  tuple.Groups
 	scratch  arrivals
+	// checksum keeps the reads of prefetch from being optimised away.
+	checksum int64
 }
 
 // keying says how a keyed operator groups its inputs, and when its timers fire.
@@ -48,6 +50,8 @@ type keying struct {
 	// drains means that timers fire after the input has ended. Otherwise they wait
 	// for it to go on.
 	drains bool
+	// ordersVisits means that the order of visits shows in the results.
+	ordersVisits bool
 }
 
 // linking returns the property of an operator that spans periods, and has a plan
@@ -85,11 +89,8 @@ type machine[S any] interface {
 	Decode(*snapshot.Decoder, *S)
 }
 
+// A group is kept small, so that planning a period's visits stays within the processor's cache.
 type group[S any] struct {
-	state S
-	key   []tuple.Value
-	// serial orders the groups by when they began.
-	serial int64
 	// until is the last period in which the state matters. After it the group has
 	// lapsed, and is as good as new. It is at least the period of its last visit.
 	until int64
@@ -99,6 +100,14 @@ type group[S any] struct {
 	thing int32
 	// visit is its place in this period's visits, plus 1.
 	visit int32
+	*groupContents[S]
+}
+
+type groupContents[S any] struct {
+	// serial orders the groups by when they began.
+	serial int64
+	state  S
+	key    []tuple.Value
 }
 
 const minSweep = 64
@@ -106,7 +115,7 @@ const minSweep = 64
 func newKeyed[S any](m machine[S], how keying, env runtime.Env) *keyed[S] {
 	k := &keyed[S]{machine: m, keying: how, timeline: timeline{env.Clock}, period: math.MinInt64, sweepAt: minSweep}
 	k.groups = newRegistry(pick(env.Inputs[0].Schema, how.keys[0]), func() *group[S] {
-		return &group[S]{until: math.MinInt64, wake: runtime.Never, thing: noThing}
+		return &group[S]{until: math.MinInt64, groupContents: new(groupContents[S])}
 	})
 	if how.linkage != nil {
 		k.chain = newChain(how.linkage, env)
@@ -138,12 +147,26 @@ func (k *keyed[S]) step(f *firing) error {
 	}
 	k.byVisit.Fill(k.visitors, len(k.visits))
 	for i, g := range k.visits {
+		if i%prefetched == 0 {
+			k.prefetch(k.visits[i:min(i+prefetched, len(k.visits))])
+		}
 		g.visit = 0
 		if err := k.machine.Visit(f, g, k.arrivalsOf(int32(i))); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// prefetched is how many groups are fetched into the cache at once.
+const prefetched = 64
+
+// prefetch reads some groups in a tight loop, in which the waits for memory overlap. Among many
+// groups in no order, those would otherwise be most of the cost of a visit.
+func (k *keyed[S]) prefetch(groups []*group[S]) {
+	for _, g := range groups {
+		k.checksum += g.serial
+	}
 }
 
 // advance takes each group that follows a thing into the period in hand.
@@ -196,7 +219,8 @@ func (k *keyed[S]) gather(f *firing) {
 
 func (k *keyed[S]) renew(g *group[S], key []tuple.Value) {
 	k.serials++
-	*g = group[S]{key: key, serial: k.serials, until: k.period, wake: runtime.Never, thing: noThing}
+	*g.groupContents = groupContents[S]{key: key, serial: k.serials}
+	*g = group[S]{until: k.period, wake: runtime.Never, thing: noThing, groupContents: g.groupContents}
 }
 
 // startFollowing ties a group to its thing. While a group has no tuples and its state
@@ -232,7 +256,11 @@ func (k *keyed[S]) fireTimers(f *firing) {
 			}
 		}
 	}
-	slices.SortFunc(woken, bySerial)
+	// A restart changes the order of the timers, which must not decide what the solver's
+	// budget is spent on.
+	if k.ordersVisits || k.dependence.uncertain && k.chain == nil {
+		slices.SortFunc(woken, bySerial)
+	}
 	for _, g := range woken {
 		k.plan(g)
 	}
@@ -241,9 +269,13 @@ func (k *keyed[S]) fireTimers(f *firing) {
 func bySerial[S any](a, b *group[S]) int { return cmp.Compare(a.serial, b.serial) }
 
 func (k *keyed[S]) arrivalsOf(visit int32) arrivals {
+	places := k.byVisit.Of(visit)
+	if len(places) == 1 {
+		return k.arrived[places[0]:][:1]
+	}
 	k.scratch = k.scratch[:0]
 	inOrder := true
-	for i, at := range k.byVisit.Of(visit) {
+	for i, at := range places {
 		k.scratch = append(k.scratch, k.arrived[at])
 		inOrder = inOrder && (i == 0 || k.scratch[i-1].position <= k.scratch[i].position)
 	}

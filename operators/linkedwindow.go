@@ -49,6 +49,7 @@ func newLinkedWindow(g Grouping, counted []int, env runtime.Env) *linkedWindow {
 	}
 	g.keys = [][]int{key}
 	g.drains = true
+	g.ordersVisits = w.totals != nil
 	w.keyed = newKeyed(w, g.keying, env)
 	return w
 }

@@ -73,14 +73,26 @@ func (w Watch) Worlds() Worlds { return Worlds{Linkage: w.linkage} }
 
 // A stay is a time for which a thing had one value. The zero stay is none.
 type stay struct {
-	exists bool
-	value  tuple.Value
+	value tuple.Value
+	// The last tuple that had the value as the likeliest is kept in less room than the first.
+	seenPeriod int64
+	seenRow    int32
+	exists     bool
+	first      runtime.Ref
 	// former is the value of the stay before it, or null if there was none.
-	former  tuple.Value
-	entered int64
-	// first and seen are the first and the last tuple that had the value as the likeliest.
-	first, seen runtime.Ref
-	presence    presence
+	former   tuple.Value
+	entered  int64
+	presence presence
+}
+
+func (s *stay) see(ref runtime.Ref) {
+	s.seenPeriod = ref.Period
+	s.seenRow = ref.Row
+}
+
+// lastSeen returns the last tuple that had a stay's value as the likeliest.
+func (w *watcher) lastSeen(s stay) runtime.Ref {
+	return runtime.Ref{Relation: w.source.ID, Period: s.seenPeriod, Row: s.seenRow}
 }
 
 // unknownEntry is when a stay began that was under way when the operator started.
@@ -102,12 +114,12 @@ type ending struct {
 
 // A thing is what is remembered of something that has arrived and not departed.
 type thing struct {
+	// doubts is nil unless it has a pending stay, or is absent from one that is weighed.
+	doubts  *doubts
+	absent  bool
 	current stay
-	// While it is absent, due is the period in which it will depart.
-	absent bool
-	due    int64
-	// doubts is nil unless it is absent or has a pending stay.
-	doubts *doubts
+	// due is the period in which it will depart, while it is absent.
+	due int64
 }
 
 type doubts struct {
@@ -143,7 +155,7 @@ type claim struct {
 	event   probops.Event
 }
 
-func (c claim) confirms(s *stay) bool {
+func (c *claim) confirms(s *stay) bool {
 	return c.absence == !s.exists && (c.absence || c.value == s.value)
 }
 
@@ -155,15 +167,16 @@ type watcher struct {
 	plan   Watch
 	source runtime.Relation
 	report reporter
-	// weighs means that the presence of stays is needed.
+	// weighs means that the presence and the ending of stays are needed.
 	weighs bool
 	// joining means that the next period is the first, in the middle of a run.
 	joining bool
 
 	// These are of the thing in hand.
-	tuples arrivals
-	claims []claim
-	rows   []int32 // of all the claims
+	tuples  arrivals
+	claims  []claim
+	absence claim
+	rows    []int32 // of all the claims
 	// values has the watched column of its tuples, and byValue groups them.
 	values  tuple.Batch
 	byValue *grouper
@@ -204,6 +217,12 @@ func (w *watcher) watch(f *firing) error {
 
 func (w *watcher) Visit(f *firing, g *group[thing], tuples arrivals) error {
 	t := &g.state
+	if w.staysPut(f, t, tuples) {
+		t.current.see(tuples[0].ref(f))
+		t.absent = false
+		w.wakeBy(g, f.Period+1)
+		return nil
+	}
 	if t.absent && t.due < f.Period && f.Phase == runtime.Running {
 		// Its departure fell in periods that did not run.
 		w.findClaims(f, nil)
@@ -229,6 +248,13 @@ func (w *watcher) Visit(f *firing, g *group[thing], tuples arrivals) error {
 		w.wakeBy(g, f.Period+1) // in which its absence may begin
 	}
 	return nil
+}
+
+// staysPut recognises the usual case, which leaves nothing to decide or to weigh.
+func (w *watcher) staysPut(f *firing, t *thing, tuples arrivals) bool {
+	return len(tuples) == 1 && tuples[0].event.P() >= 0.5 && t.doubts == nil && t.current.exists &&
+		w.valueOf(f, tuples[0].row) == t.current.value &&
+		(!t.absent || t.due >= f.Period) && (!w.weighs || t.current.presence.never == nil)
 }
 
 func (w *watcher) findClaims(f *firing, tuples arrivals) {
@@ -268,15 +294,19 @@ func (w *watcher) addClaim(f *firing, rows ...int32) {
 		return
 	}
 	w.rows = append(w.rows, rows...)
-	c := claim{value: value, rows: w.rows[len(w.rows)-len(rows):]}
+	w.claims = append(w.claims, claim{})
+	c := &w.claims[len(w.claims)-1]
+	c.value = value
+	c.rows = w.rows[len(w.rows)-len(rows):]
 	c.event = f.solver.Or(f.inputs[0].Events, c.rows)
-	w.claims = append(w.claims, c)
 }
 
 // likeliest returns the best claim, which of equals is for the value that the thing has.
-func (w *watcher) likeliest(f *firing, latest *stay) claim {
-	best := claim{absence: true}
-	for _, c := range w.claims {
+func (w *watcher) likeliest(f *firing, latest *stay) *claim {
+	w.absence = claim{absence: true}
+	best := &w.absence
+	for i := range w.claims {
+		c := &w.claims[i]
 		if c.event.P() > best.event.P() || c.event.P() == best.event.P() && c.confirms(latest) {
 			best = c
 		}
@@ -286,24 +316,25 @@ func (w *watcher) likeliest(f *firing, latest *stay) claim {
 	}
 	none := probops.Not(f.solver.Or(f.inputs[0].Events, w.rows))
 	if none.P() > best.event.P() {
-		return claim{absence: true, event: none}
+		w.absence.event = none
+		return &w.absence
 	}
 	return best
 }
 
-func (w *watcher) decide(f *firing, g *group[thing], best claim) {
+func (w *watcher) decide(f *firing, g *group[thing], best *claim) {
 	t := &g.state
 	latest := t.latest()
 	switch {
 	case best.confirms(latest) && latest.exists:
-		latest.seen = f.inputs[0].ref(best.rows[0])
+		latest.see(f.inputs[0].ref(best.rows[0]))
 		t.absent = false
 	case best.confirms(latest) || best.event.P() < w.plan.Threshold-thresholdSlack:
 		t.absent = false
 	case !best.absence:
-		w.move(f, g, best)
+		w.move(f, g, *best)
 	case f.Phase == runtime.Running: // the end of the input is not a departure
-		w.miss(f, g, best)
+		w.miss(f, g, *best)
 	}
 }
 
@@ -314,11 +345,12 @@ func (w *watcher) move(f *firing, g *group[thing], to claim) {
 	end := t.endingNow(f.Period)
 	t.absent = false
 	if to.confirms(&t.current) { // it is back from a stay that was too short
-		t.current.seen = ref
+		t.current.see(ref)
 		t.doubts = nil
 		return
 	}
-	next := stay{exists: true, value: to.value, former: tuple.Null, entered: f.Period, first: ref, seen: ref}
+	next := stay{exists: true, value: to.value, former: tuple.Null, entered: f.Period, first: ref}
+	next.see(ref)
 	if t.current.exists {
 		next.former = t.current.value
 	}
@@ -336,10 +368,14 @@ func (w *watcher) move(f *firing, g *group[thing], to claim) {
 // miss counts a period of absence.
 func (w *watcher) miss(f *firing, g *group[thing], absence claim) {
 	t := &g.state
-	if !t.absent {
+	if !t.absent && w.weighs {
 		end := t.endingNow(f.Period)
-		t.doubts = cmp.Or(t.doubts, new(doubts))
+		if t.doubts == nil {
+			t.doubts = new(doubts)
+		}
 		t.doubts.beforeAbsence = end
+	}
+	if !t.absent {
 		t.absent = true
 		t.due = f.Period + w.plan.Absence - 1
 	}
@@ -379,10 +415,10 @@ func (w *watcher) claimFor(s *stay) (claim, bool) {
 
 // weigh adds this period's tuples to a stay's presence.
 func (w *watcher) weigh(f *firing, s *stay) {
-	never := s.presence.never
-	if never == nil {
+	if !w.weighs || s.presence.never == nil {
 		return
 	}
+	never := s.presence.never
 	c, ok := w.claimFor(s)
 	if !ok {
 		return

@@ -59,18 +59,22 @@ func (w *watcher) encodeStay(e *snapshot.Encoder, s stay) {
 	e.Value(w.valueType(), s.former)
 	e.Int(s.entered)
 	encodeRef(e, s.first)
-	encodeRef(e, s.seen)
+	encodeRef(e, w.lastSeen(s))
 	s.presence.encode(e)
 }
 
-func (w *watcher) decodeStay(d *snapshot.Decoder) stay {
-	if !d.Bool() {
-		return stay{}
+func (w *watcher) decodeStay(d *snapshot.Decoder) (s stay) {
+	s.exists = d.Bool()
+	if !s.exists {
+		return s
 	}
-	return stay{
-		exists: true, value: d.Value(w.valueType()), former: d.Value(w.valueType()), entered: d.Int(),
-		first: decodeRef(d, w.source.ID), seen: decodeRef(d, w.source.ID), presence: decodePresence(d),
-	}
+	s.value = d.Value(w.valueType())
+	s.former = d.Value(w.valueType())
+	s.entered = d.Int()
+	s.first = decodeRef(d, w.source.ID)
+	s.see(decodeRef(d, w.source.ID))
+	s.presence = decodePresence(d)
+	return s
 }
 
 func (p presence) encode(e *snapshot.Encoder) {
@@ -86,7 +90,7 @@ func decodePresence(d *snapshot.Decoder) presence {
 func (w *watcher) snapshotFirst(e *snapshot.Encoder) {
 	w.encodeGroups(e, func(g *group[thing]) {
 		e.Value(w.valueType(), g.state.current.value)
-		encodeRef(e, g.state.current.seen)
+		encodeRef(e, w.lastSeen(g.state.current))
 		e.Int(g.state.due)
 		e.Bool(g.state.absent)
 	})
@@ -96,7 +100,8 @@ func (w *watcher) snapshotFirst(e *snapshot.Encoder) {
 func (w *watcher) restoreFirst(d *snapshot.Decoder) {
 	w.decodeGroups(d, func(g *group[thing]) {
 		t := &g.state
-		t.current = stay{exists: true, value: d.Value(w.valueType()), former: tuple.Null, seen: decodeRef(d, w.source.ID)}
+		t.current = stay{exists: true, value: d.Value(w.valueType()), former: tuple.Null}
+		t.current.see(decodeRef(d, w.source.ID))
 		t.due = d.Int()
 		t.absent = d.Bool()
 		g.until = runtime.Never

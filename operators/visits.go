@@ -125,7 +125,7 @@ func (w *visitReporter) visited(f *firing, g *group[thing], s, next stay, end en
 	if !ok || f.Trace == nil {
 		return
 	}
-	f.link(runtime.Input, slices.Compact([]runtime.Ref{s.first, s.seen}), row)
+	f.link(runtime.Input, slices.Compact([]runtime.Ref{s.first, w.lastSeen(s)}), row)
 	if next.exists {
 		f.link(runtime.Rival, []runtime.Ref{next.first}, row)
 	}
