@@ -354,12 +354,18 @@ func (k *keyed[S]) linkThing(f *firing, g *group[S], row int32) {
 	})
 }
 
-// result returns the period's results, in order of time and then of group.
+// result returns the period's results, in order of time and then of group. Neither they
+// nor their links show the order of the visits.
 func (k *keyed[S]) result(f *firing) *tuple.Batch {
 	times := k.out.Cols[0]
-	return f.sorted(k.out.Batch, func(a, b int32) int {
+	out := f.sorted(k.out.Batch, func(a, b int32) int {
 		return cmp.Or(cmp.Compare(times[a], times[b]), cmp.Compare(k.ranks[a], k.ranks[b]))
 	})
+	if f.Trace != nil {
+		byResult := func(a, b runtime.Link) int { return cmp.Compare(a.Outputs[0].Row, b.Outputs[0].Row) }
+		slices.SortStableFunc(f.Trace.Links[f.firstLink:], byResult)
+	}
+	return out
 }
 
 // sweep drops the groups that have lapsed.

@@ -22,20 +22,9 @@ const Filename = "query.qd"
 // A third of the diagrams track the stream b, and a third have only the operators
 // of the first release.
 func Generate(seed uint64) *txtar.Archive {
-	g := newGenerator(seed)
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), steps: []string{"a", "b"}}
 	g.late = seed%3 > 0
 	g.tracks = seed%3 == 2
-	return g.generate()
-}
-
-// Released is [Generate] with only what the first release could compile.
-func Released(seed uint64) *txtar.Archive { return newGenerator(seed).generate() }
-
-func newGenerator(seed uint64) *generator {
-	return &generator{Rand: rand.New(rand.NewPCG(seed, 0)), steps: []string{"a", "b"}}
-}
-
-func (g *generator) generate() *txtar.Archive {
 	key := g.pick("", " key")
 	if g.tracks {
 		key = " key"
