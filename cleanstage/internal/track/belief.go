@@ -14,6 +14,21 @@ type opinion struct {
 	hypotheses []hypothesis
 	// rest is the chance of a place that has no hypothesis.
 	rest float32
+	// room is where a lone hypothesis is put, to be at hand: fetching it from elsewhere in memory
+	// would be most of a shortcut's cost. A copy of an opinion still refers to the first one's room,
+	// until its next period.
+	room [1]hypothesis
+}
+
+// keepOne leaves an opinion with only its first hypothesis, and returns that.
+func (o *opinion) keepOne(rest float64) *hypothesis {
+	if &o.hypotheses[0] != &o.room[0] {
+		o.room[0] = o.hypotheses[0]
+		o.hypotheses = o.room[:]
+	}
+	o.room[0].p = float32(1 - rest)
+	o.rest = float32(rest)
+	return &o.room[0]
 }
 
 // A slot is a hypothesis that is being worked on.
@@ -195,6 +210,9 @@ func (b *belief) sort() {
 func (b *belief) keep(o *opinion) {
 	rest := b.rest.p
 	o.hypotheses = o.hypotheses[:0]
+	if cap(o.hypotheses) <= len(o.room) {
+		o.hypotheses = o.room[:0]
+	}
 	for i := range b.slots {
 		s := &b.slots[i]
 		if s.row != none || s.p >= negligible && i < maxHypotheses {

@@ -24,7 +24,6 @@ type filter struct {
 	passages      []passage
 	rivals        []read
 	order         []*slot
-	unused        []hypothesis
 }
 
 // A shard collects what the period makes of a range of tags.
@@ -116,24 +115,12 @@ func (f *filter) admit(number int32, o *observation) bool {
 	o.fresh = !g.present && o.seen
 	if o.fresh {
 		*g = tag{present: true, shown: none}
-		g.opinion = opinion{hypotheses: f.allocate(), rest: 1}
+		g.rest = 1
 		g.memory = memory{seenAt: f.period - 1, settled: none, home: none}
 		o.silent = 0
 		f.shard.arrived++
 	}
 	return g.present
-}
-
-// allocate returns room for a new tag's hypotheses. Those of neighbouring tags lie side by
-// side in memory, which is much of the speed of a large site.
-func (f *filter) allocate() []hypothesis {
-	const room, together = 2, 64
-	if len(f.unused) == 0 {
-		f.unused = make([]hypothesis, room*together)
-	}
-	hypotheses := f.unused[:0:room]
-	f.unused = f.unused[room:]
-	return hypotheses
 }
 
 // follow takes a tag that is present through the period. It returns the chance that

@@ -73,6 +73,8 @@ type sorter struct {
 	counts              []int32 // by antenna, and all 0 between frames
 	// plain means that each raw row is one certain reading, with no signal.
 	plain bool
+	// overheard means that some tag has more than maxReads.
+	overheard bool
 }
 
 func (s *sorter) plainRead(row int32) read {
@@ -97,6 +99,7 @@ func (t *Tracker) fill(f *frame, period int64, raw, known *tuple.Batch) {
 	}
 	// Counts and weights are rare, and need not then be looked up for each row.
 	s.plain = t.config.Signal == 0 && raw.Events.AllCertain() && (raw.Origin == nil || raw.Origin.Starts == nil)
+	s.overheard = false
 	for tag := range int32(len(t.tags)) {
 		seen := sighting{tag: tag, reads: t.addReads(f, s.rawRows.Of(tag))}
 		if len(s.labelled) > 0 {
@@ -113,7 +116,7 @@ func (t *Tracker) fill(f *frame, period int64, raw, known *tuple.Batch) {
 		}
 		s.counts[antenna]++
 	}
-	if len(f.antennas) > maxReads && f.crowd.trials < float64(len(f.reads)) {
+	if s.overheard {
 		f.keepStrongest()
 	}
 	slices.Sort(f.antennas)
@@ -210,6 +213,7 @@ func (t *Tracker) addReads(f *frame, rows []int32) span {
 		rows = rows[n:]
 	}
 	t.countCrowd(f, f.reads[first:])
+	t.sorter.overheard = t.sorter.overheard || len(f.reads[first:]) > maxReads
 	return span{first, int32(len(f.reads))}
 }
 

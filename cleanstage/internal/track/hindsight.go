@@ -107,7 +107,8 @@ func (f *filter) runAhead(number int32, seen bool) {
 func (f *filter) copyMemory(m *memory) *memory {
 	f.ahead = *m
 	if m.trail != nil {
-		echoes := append(f.aheadTrail.echoes[:0], m.trail.echoes...)
+		echoes := f.aheadTrail.echoes[:0]
+		echoes = append(echoes, m.trail.echoes...)
 		f.aheadTrail = *m.trail
 		f.aheadTrail.echoes = echoes
 		f.ahead.trail = &f.aheadTrail

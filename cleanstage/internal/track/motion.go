@@ -106,7 +106,9 @@ func (t *Tracker) prepareDeparture(p *place) {
 	}
 	for _, r := range p.routes {
 		share := (r.count - 1) / total // one tag may have gone anywhere
-		if share >= minExit && !(followed && (t.now.portal || p.leadsTo(r.to))) {
+		// At portals, a step off the paths is a missed read and no route.
+		isCovered := followed && (t.now.portal || p.leadsTo(r.to))
+		if share >= minExit && !isCovered {
 			d.exits = append(d.exits, exit{r.to, share})
 		}
 	}

@@ -50,15 +50,14 @@ func (t *Tracker) showings(step *runtime.Step, in prior.Inputs) []showing {
 		}
 		return s
 	}
-	list := append(t.shown[:0], show(step.Period, in))
+	t.shown = append(t.shown[:0], show(step.Period, in))
 	for _, preview := range step.Ahead {
 		s := show(preview.Period, prior.Inputs{Relations: in.Relations, Batches: preview.Batches})
 		if !s.isEmpty() {
-			list = append(list, s)
+			t.shown = append(t.shown, s)
 		}
 	}
-	t.shown = list
-	return list
+	return t.shown
 }
 
 func (s showing) isEmpty() bool { return s.raw.Len == 0 && (s.known == nil || s.known.Len == 0) }

@@ -38,9 +38,9 @@ func (f *filter) confirm(number int32, o *observation) (chance float64, done boo
 	if own == nil || len(g.hypotheses) > 1 && f.isRival(&g.hypotheses[1], own.antenna) {
 		return 0, false
 	}
-	chance = f.heardMove(&g.memory, o.silent)
+	chance = f.now.move // so little doubt is left that the tag's own rate would change nothing
 	rest := f.confirmed(1 - float64(h.p) + chance)
-	g.keepOne(rest)
+	h = g.keepOne(rest)
 	if g.settled == none {
 		g.settle(h.place)
 	}
@@ -121,7 +121,7 @@ func (f *filter) fade(number int32, o *observation) (chance float64, done bool) 
 	stayed := float64(h.p) * (1 - here.leaving(chance))
 	gone := (1 - stayed) * f.silence.likelihood(level, 1)
 	rest := gone / (gone + stayed*f.silence.likelihood(level, here.audibility))
-	g.keepOne(rest)
+	h = g.keepOne(rest)
 	h.age(f.silence.open[level])
 	f.countEnd(level, 0, (1-rest)*here.audibility)
 	f.shard.routines = append(f.shard.routines, routine{h.place, none, float32((1 - rest) * f.silence.open[level])})
@@ -130,13 +130,6 @@ func (f *filter) fade(number int32, o *observation) (chance float64, done bool) 
 	}
 	f.emitOne(number, 1-rest, none)
 	return chance, true
-}
-
-// keepOne leaves a tag with only its first hypothesis.
-func (g *tag) keepOne(rest float64) {
-	g.hypotheses = g.hypotheses[:1]
-	g.hypotheses[0].p = float32(1 - rest)
-	g.rest = float32(rest)
 }
 
 // learnRoutine adds what a full lesson would. The antenna's hits go to its cell later.
