@@ -193,6 +193,22 @@ func TestMeasurementsAreCleanedAsLocally(t *testing.T) {
 	expect(t, d, files, 4, bounded(messagesOf(d, files, 0, math.Inf(1))...), map[string]int{})
 }
 
+func TestANodeIsCleanedAsLocally(t *testing.T) {
+	d := chaintest.Compile(t, `period 1 hindsight 2 partition by site
+		stream sightings(t time, site string key, sid string key, bid string key) from "sightings.csv"
+		stream returns(t time, site string, bid string) from "returns.csv"
+		table books(site string key, bid string key, home string) from "books.csv"
+		away = Filter(Read(sightings, books), sid != home)
+		seen = Union(Map(away, site, sid, bid), Map(returns, site, sid: "desk", bid))
+		clean { track seen by bid at sid forget 3 }
+		strays = Aggregate(away, n: count())
+		output seen
+		output Raw(seen)
+		output strays`)
+	files := chaintest.Files()
+	expect(t, d, files, 4, bounded(messagesOf(d, files, 0, math.Inf(1))...), map[string]int{})
+}
+
 func TestLateReadingsAreLeftOutAndCounted(t *testing.T) {
 	d, files := chaintest.Diagram(t, "tracked"), chaintest.Files()
 	late := "sightings\nt,site,sid,bid\n4,west,S1,b9\n4,west,S2,b9\n5,nowhere,S1,b9\n"

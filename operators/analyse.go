@@ -22,7 +22,25 @@ type Caveat struct {
 // and gives the links between periods to those that can use them.
 func Analyse(g *runtime.Graph, chains Chains) (caveats []Caveat) {
 	known := make([]Dependence, len(g.Relations))
-	for _, node := range g.Clean {
+	analyse := func(node *runtime.Node) {
+		a := analysis{graph: g, node: node, plan: Of(g, *node)}
+		for _, id := range node.Inputs {
+			a.inputs = append(a.inputs, known[id])
+		}
+		a.link(chains)
+		id := node.Outputs[0]
+		message := a.caveat(chains)
+		if message != "" {
+			caveats = append(caveats, Caveat{id, message})
+		}
+		known[id] = a.finish()
+		g.Relations[id].MayEstimate = known[id].estimated
+	}
+	for i, node := range g.Clean {
+		if g.Prepares(node) {
+			analyse(&g.Clean[i])
+			continue
+		}
 		for _, id := range node.Outputs {
 			known[id] = streamDependence(g, node)
 			if g.Arithmetic.Operators >= 2 {
@@ -31,18 +49,7 @@ func Analyse(g *runtime.Graph, chains Chains) (caveats []Caveat) {
 		}
 	}
 	for i := range g.Query {
-		a := analysis{graph: g, node: &g.Query[i], plan: Of(g, g.Query[i])}
-		for _, id := range a.node.Inputs {
-			a.inputs = append(a.inputs, known[id])
-		}
-		a.link(chains)
-		id := a.node.Outputs[0]
-		message := a.caveat(chains)
-		if message != "" {
-			caveats = append(caveats, Caveat{id, message})
-		}
-		known[id] = a.finish()
-		g.Relations[id].MayEstimate = known[id].estimated
+		analyse(&g.Query[i])
 	}
 	return caveats
 }

@@ -19,6 +19,9 @@ type firing struct {
 	inputs []input
 	// firstLink is where its own links begin in the trace.
 	firstLink int
+	// picked holds, for a result that is a choice of the input's tuples, the row of each.
+	// It is nil if they are all there, in order.
+	picked []int32
 }
 
 // An input is a batch without its impossible tuples, which can name the others.
@@ -92,6 +95,9 @@ func (o *operator) Step(step *runtime.Step, batches []*tuple.Batch) ([]*tuple.Ba
 		}
 	}
 	out, err := o.work(f)
+	if err == nil && o.env.Outputs[0].BeforeCleaning && out.Len > 0 {
+		out.Origin, err = o.worker.(readingKeeper).readings(f, out)
+	}
 	err = cmp.Or(f.solver.Err(), err)
 	if err != nil {
 		return nil, err
@@ -107,7 +113,7 @@ func (in *input) dropImpossible() {
 			in.original = append(in.original, int32(row))
 		}
 	}
-	in.Batch = in.Gather(in.original)
+	in.Batch = in.GatherWithOrigin(in.original)
 }
 
 func (f *firing) reportEstimates(out *tuple.Batch) {
@@ -162,6 +168,7 @@ func (f *firing) linkEach(in input, rows []int32) {
 // gather returns the tuples at the given rows as the start of a result.
 func (f *firing) gather(in input, rows []int32) *tuple.Batch {
 	f.linkEach(in, rows)
+	f.picked = rows
 	out := in.Gather(rows)
 	out.Schema = f.env.Outputs[0].Schema
 	return out

@@ -81,13 +81,20 @@ type mapper struct {
 func (m *mapper) work(f *firing) (*tuple.Batch, error) {
 	in := f.inputs[0]
 	out := f.share(in)
-	out.Cols = [][]tuple.Value{in.Cols[0]}
+	var err error
+	out.Cols, err = m.columns(in.Batch, f.Period)
+	return out, err
+}
+
+// columns returns the time and the computed columns.
+func (m *mapper) columns(in *tuple.Batch, period int64) ([][]tuple.Value, error) {
+	cols := [][]tuple.Value{in.Cols[0]}
 	for _, value := range m.values {
-		column, err := value.Eval(value.over(in.Batch, 0, f.Period))
+		column, err := value.Eval(value.over(in, 0, period))
 		if err != nil {
 			return nil, err
 		}
-		out.Cols = append(out.Cols, column)
+		cols = append(cols, column)
 	}
-	return out, nil
+	return cols, nil
 }

@@ -98,7 +98,7 @@ func TestMatchesPossibleWorlds(t *testing.T) {
 func TestMatchesNaiveEvaluation(t *testing.T) {
 	eachSetup(func(s setup) {
 		g, periods := s.run(t)
-		for _, node := range g.Query {
+		for _, node := range g.Operators() {
 			n := &naive{graph: g, periods: periods, node: node}
 			for _, p := range periods {
 				n.answers = nil

@@ -97,6 +97,7 @@ func (u *uniter) work(f *firing) (*tuple.Batch, error) {
 	}
 	order := timeOrder(out.Cols[0])
 	if order != nil {
+		f.picked = order
 		out.Batch = out.Gather(order)
 		if refs != nil {
 			refs = tuple.Gather(refs, order)

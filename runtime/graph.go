@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/surmise-spe/surmise/internal/core/tuple"
@@ -21,7 +22,8 @@ const (
 	// period. Its schema is the stream's, then the prob column as a float.
 	Readings
 	// Raw is a stream as read, made by a [Merge]. Its name is "Raw(name)" if the
-	// clean stage works on the stream, and the stream's own name otherwise.
+	// clean stage works on the stream, and the stream's own name otherwise. The result
+	// of an operator is Raw too, if the clean stage works on that.
 	Raw
 	// Cleaned is an output of the clean stage.
 	Cleaned
@@ -38,8 +40,11 @@ type Relation struct {
 	Name   string
 	Kind   Kind
 	Schema tuple.Schema
-	// Key lists the key columns of a table or of a declared stream.
+	// Key lists the key columns of a table or of a stream. Only in a cleaned node may
+	// two tuples of a period have one key.
 	Key []int
+	// BeforeCleaning marks the result of an operator that runs before the clean stage.
+	BeforeCleaning bool
 	// MayEstimate means that its batches can have margins.
 	MayEstimate bool
 	// Incoming is set for Readings under hindsight.
@@ -69,8 +74,9 @@ type Graph struct {
 	Hindsight  int64
 	Arithmetic Arithmetic
 	Relations  []Relation
-	// Clean holds a Merge for each stream and then the clean stage, if there is
-	// one. Query holds the operators. Each node follows those that it reads.
+	// Clean holds a Merge for each stream, the operators before cleaning, which keep
+	// no state, and then the clean stage, if there is one. Query holds the other
+	// operators. Each node follows those that it reads.
 	Clean, Query []Node
 	// Parts lists what may have state. Their names are in lower case.
 	Parts []Part
@@ -114,6 +120,15 @@ func (g *Graph) IsInput(id ID) bool {
 
 // Cleans reports whether a node is the clean block.
 func (g *Graph) Cleans(node Node) bool { return g.Relations[node.Outputs[0]].Kind == Cleaned }
+
+// Prepares reports whether a node is an operator before cleaning.
+func (g *Graph) Prepares(node Node) bool { return g.Relations[node.Outputs[0]].BeforeCleaning }
+
+// Operators returns the operators before cleaning, and then the others.
+func (g *Graph) Operators() []Node {
+	before := slices.DeleteFunc(slices.Clone(g.Clean), func(node Node) bool { return !g.Prepares(node) })
+	return append(before, g.Query...)
+}
 
 // AddIncoming completes a graph that has hindsight.
 func (g *Graph) AddIncoming() {

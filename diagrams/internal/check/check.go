@@ -37,6 +37,8 @@ type checker struct {
 	byName       map[string]*declaration
 	// compiling holds the nodes that are waiting for their inputs, outermost first.
 	compiling []*declaration
+	// beforeCleaning means that the first of them is named by the clean block.
+	beforeCleaning bool
 	// operatorAt holds the place of the operator that makes each relation.
 	operatorAt map[runtime.ID]source.Span
 	// operands holds the inputs of that operator, as written.
@@ -55,7 +57,7 @@ type declaration struct {
 	// nested counts the operators inside a node that have no name of their own.
 	nested int
 
-	// These are for streams.
+	// These are for streams, and for the nodes that the clean block names.
 	raw, antennas, sensors     *relation
 	cleaned, tracked, smoothed bool
 	cleaning                   cleanstage.Stream
@@ -91,6 +93,7 @@ func Check(file *source.File, tree *syntax.Tree, extensions Extensions, arithmet
 	}
 	c.clockTables()
 	c.partitionInputs()
+	c.nodesBeforeCleaning()
 	c.cleanStage()
 	for _, d := range c.declarations {
 		c.node(d)
@@ -176,8 +179,12 @@ func (c *checker) lookUp(name *syntax.Name) *declaration {
 }
 
 // lookUpInput is lookUp for a place that takes only some of "stream" and "table".
+// A node that the clean block names counts as a stream.
 func (c *checker) lookUpInput(name *syntax.Name, place string, kinds ...string) *declaration {
 	d := c.lookUp(name)
+	if d != nil && d.isCleanedNode() && slices.Contains(kinds, "stream") {
+		kinds = append(kinds, "node")
+	}
 	if d != nil && !slices.Contains(kinds, d.kind()) {
 		c.Errorf(name.Span(), "%s is a %s, but %s needs a declared %s", name, d.kind(), place, wording.List(kinds, "or"))
 		return nil

@@ -40,12 +40,13 @@ func reaches(sources map[runtime.ID][]runtime.ID, from []runtime.ID, target runt
 }
 
 func (c *checker) external(e *syntax.External) (step External, ok bool) {
-	out := c.lookUpInput(e.Output, "an external step", "stream")
+	out := c.externalStream(e.Output)
 	var ins []*relation
 	var names []string
 	given := once{}
 	for _, name := range e.Inputs {
-		if in := c.lookUpInput(name, "an external step", "stream"); in != nil && c.first(given, name.String(), name.Span()) {
+		in := c.externalStream(name)
+		if in != nil && c.first(given, name.String(), name.Span()) {
 			ins, names, step.Inputs = append(ins, in.relation), append(names, in.name.String()), append(step.Inputs, in.raw.ID)
 		}
 	}
@@ -61,6 +62,15 @@ func (c *checker) external(e *syntax.External) (step External, ok bool) {
 		}
 	}
 	return step, ok && !c.failed(e.Output.Span(), step.Spec.Finish())
+}
+
+func (c *checker) externalStream(name *syntax.Name) *declaration {
+	d := c.lookUpInput(name, "an external step", "stream")
+	if d != nil && d.isCleanedNode() {
+		c.Errorf(name.Span(), "%s is a node, but an external step needs a declared stream", name)
+		return nil
+	}
+	return d
 }
 
 func (c *checker) externalOption(spec *external.Spec, option *syntax.Option, out *relation, ins []*relation) bool {

@@ -86,6 +86,8 @@ func (c *checker) stream(d *declaration, r runtime.Relation, hasProb bool) runti
 		d.raw = add(name, runtime.Raw)
 		d.relation = d.raw
 	}
+	d.raw.ancestry = ancestryOfStream(d)
+	d.relation.ancestry = d.raw.ancestry
 	return readings
 }
 

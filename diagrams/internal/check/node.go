@@ -49,6 +49,9 @@ func (c *checker) node(d *declaration) *relation {
 	default:
 		c.Errorf(e.Span, "a node is the result of an operator, as in: %s = Filter(input, condition)", d.name)
 	}
+	if d.cleaned {
+		d.relation = c.splitCleaned(d, d.relation)
+	}
 	return d.relation
 }
 
@@ -75,6 +78,8 @@ func (c *checker) isView(e *syntax.Expr) bool {
 // operand returns the relation that an operator or an output reads.
 func (c *checker) operand(e *syntax.Expr) *relation {
 	switch {
+	case e.Name() != nil && c.beforeCleaning:
+		return c.uncleaned(e.Name())
 	case e.Name() != nil:
 		return c.named(e.Name())
 	case c.isView(e):
@@ -107,13 +112,32 @@ func (c *checker) named(name *syntax.Name) *relation {
 	return c.node(d)
 }
 
+// uncleaned is named for a node that runs before cleaning.
+func (c *checker) uncleaned(name *syntax.Name) *relation {
+	r := c.named(name)
+	if r != nil && r.Kind == runtime.Cleaned {
+		const format = "%[1]s means its tuples after cleaning, but %[2]s is made before, since the clean block names it too; write Raw(%[1]s)"
+		c.Errorf(name.Span(), format, name, c.compiling[0].name)
+		return nil
+	}
+	return r
+}
+
 func (c *checker) view(e *syntax.Expr) *relation {
 	view := e.Names[0].String()
 	if len(e.Arguments) != 1 || e.Arguments[0].Value.Name() == nil || e.Arguments[0].Name != nil || e.Arguments[0].HasUnit() {
 		c.Errorf(e.Span, "%s takes the name of one stream", view)
 		return nil
 	}
-	d := c.lookUpInput(e.Arguments[0].Value.Name(), view, "stream")
+	name := e.Arguments[0].Value.Name()
+	if c.beforeCleaning && !e.Calls("Raw") {
+		c.refuseBeforeCleaning(e.Span, view)
+		return nil
+	}
+	if d, ok := c.byName[source.Fold(name.String())]; ok && d.isCleanedNode() && c.named(name) == nil {
+		return nil
+	}
+	d := c.lookUpInput(name, view, "stream")
 	switch {
 	case d == nil:
 		return nil
@@ -135,6 +159,10 @@ func (c *checker) view(e *syntax.Expr) *relation {
 func (c *checker) apply(e *syntax.Expr, name string) *relation {
 	op, ok := c.operator(e.Names[0])
 	if !ok {
+		return nil
+	}
+	if c.beforeCleaning && !op.beforeCleaning {
+		c.refuseBeforeCleaning(e.Names[0].Span(), op.name)
 		return nil
 	}
 	call, ok := c.call(e, op)
@@ -162,14 +190,14 @@ func (c *checker) addNested(at source.Span, inputs []*relation, made *result) *r
 }
 
 func (c *checker) addNode(name string, at source.Span, inputs []*relation, made *result) *relation {
-	if len(c.graph.Query)+len(c.diagram.Inputs) >= maxRelations {
+	if len(c.operatorAt)+len(c.diagram.Inputs) >= maxRelations {
 		c.tooManyRelations(at)
 		return nil
 	}
 	if !c.checkSchema(made.schema, at) {
 		return nil
 	}
-	r := c.relation(runtime.Relation{Name: name, Kind: runtime.Derived, Schema: made.schema})
+	r := c.relation(runtime.Relation{Name: name, Kind: runtime.Derived, Schema: made.schema, BeforeCleaning: c.beforeCleaning})
 	r.single = made.single
 	r.aligned = made.aligned
 	c.operatorAt[r.ID] = at
@@ -183,7 +211,12 @@ func (c *checker) addNode(name string, at source.Span, inputs []*relation, made 
 	for _, in := range inputs {
 		node.Inputs = append(node.Inputs, in.ID)
 	}
-	c.graph.Query = append(c.graph.Query, node)
+	if c.beforeCleaning {
+		r.ancestry = c.ancestryOfNode(node, inputs)
+		c.graph.Clean = append(c.graph.Clean, node)
+	} else {
+		c.graph.Query = append(c.graph.Query, node)
+	}
 	return r
 }
 

@@ -27,6 +27,8 @@ type operator struct {
 	// reserved means that a custom operator may not have its name. Otherwise the
 	// custom one wins, so that a new operator breaks no program.
 	reserved bool
+	// beforeCleaning means that the clean block may name its result.
+	beforeCleaning bool
 	// build returns nil if the columns of the result cannot be known.
 	build func(*call) *result
 }
@@ -44,19 +46,19 @@ func builtIns() []operator {
 	return []operator{
 		{
 			name: "Read", usage: "Read(stream, table, on: [columns])", build: (*call).read,
-			inputs: 2, tables: true, options: []string{"on"}, reserved: true,
+			inputs: 2, tables: true, options: []string{"on"}, reserved: true, beforeCleaning: true,
 		},
 		{
 			name: "Filter", usage: "Filter(input, condition)", build: (*call).filter,
-			inputs: 1, values: 1, value: "condition", reserved: true,
+			inputs: 1, values: 1, value: "condition", reserved: true, beforeCleaning: true,
 		},
 		{
 			name: "Map", usage: "Map(input, name: expression, ...)", build: (*call).mapping,
-			inputs: 1, values: several, value: "column", open: true, reserved: true,
+			inputs: 1, values: several, value: "column", open: true, reserved: true, beforeCleaning: true,
 		},
 		{
 			name: "Union", usage: "Union(a, b, ...)", build: (*call).union,
-			inputs: several, reserved: true,
+			inputs: several, reserved: true, beforeCleaning: true,
 		},
 		{
 			name: "Join", usage: "Join(a, b, on: [columns])", build: (*call).join,

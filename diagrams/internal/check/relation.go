@@ -26,6 +26,8 @@ type relation struct {
 	window windowSize
 	// plan is nil unless it is an operator's result.
 	plan operators.Plan
+	// ancestry is nil unless it is a stream, or a node that runs before cleaning.
+	ancestry *ancestry
 }
 
 // An origin lets a column be found after joins, whatever it is called by then:

@@ -41,7 +41,7 @@ func (b *cleanBlock) smooth(written *syntax.Smooth) {
 
 // maySmooth refuses a stream that has a model already.
 func (b *cleanBlock) maySmooth(d *declaration, at source.Span) bool {
-	const advice = "declare its source again as another stream, with the column that you want, and smooth that"
+	advice := "give it a second name, as in: other = Raw(" + d.relation.Name + "), and smooth that"
 	switch {
 	case d.tracked:
 		b.Errorf(at, "%s is tracked, so it cannot be smoothed too; %s", d.name, advice)
@@ -123,7 +123,7 @@ func (b *cleanBlock) smoothColumns(
 		b.Errorf(measured.Span(), "smooth needs a number, and %s is a %s", column.Name, column.Type)
 	}
 	for i, col := range cols[1:] {
-		if len(stream.Key) > 0 && !slices.Contains(stream.Key, col) {
+		if stream.mergesAcross(col) {
 			b.Warnf(names[1+i].Span(),
 				"%s is not a key column of %s, so readings that differ in it merge before they are smoothed",
 				stream.Schema[col].Name, stream.Name)

@@ -74,7 +74,7 @@ func (b *cleanBlock) trackColumns(options *cleanstage.TrackOptions, stream *rela
 			b.Errorf(names[i].Span(), "a float cannot name a tag or a place; declare %s as a string or an int", column.Name)
 		case i > at && !column.Type.IsNumber() && column.Type != tuple.Unknown:
 			b.Errorf(names[i].Span(), "signal needs a number, and %s is a %s", column.Name, column.Type)
-		case i <= at && len(stream.Key) > 0 && !slices.Contains(stream.Key, col):
+		case i <= at && stream.mergesAcross(col):
 			b.Warnf(names[i].Span(), "%s is not a key column of %s, so readings that differ in it merge before the tracker sees them", column.Name, stream.Name)
 		}
 	}

@@ -81,6 +81,8 @@ func Of(d *check.Diagram) *Picture {
 	for _, node := range d.Graph.Clean {
 		if plan, ok := node.Plan.(*cleanstage.Plan); ok {
 			b.clean = b.add(Node{Kind: Clean, Title: "clean", Lines: rules(d.Graph, node, plan)}, node.Inputs...)
+		} else if d.Graph.Prepares(node) {
+			b.operator(node)
 		} else { // a stream's box stands for its readings and for their merge
 			b.boxes[node.Outputs[0]] = b.boxes[node.Inputs[0]]
 			b.Nodes[b.boxes[node.Inputs[0]]].Relation = node.Name
@@ -91,7 +93,7 @@ func Of(d *check.Diagram) *Picture {
 		b.Edges = append(b.Edges, layout.Edge{From: box, To: b.boxes[step.Output]})
 	}
 	for _, node := range d.Graph.Query {
-		b.boxes[node.Outputs[0]] = b.add(Node{Kind: Operator, Title: node.Name, Lines: operatorLines(node.Plan.Spec()), Relation: node.Name}, node.Inputs...)
+		b.operator(node)
 	}
 	for _, out := range d.Outputs {
 		b.add(Node{Kind: Output, Title: "output", Lines: locationLines(out.Sink.Location)}, out.Relation)
@@ -106,6 +108,12 @@ func (b *builder) input(in check.Input) {
 	}
 	node.Lines = append([]string{string(node.Kind)}, locationLines(in.Source.Location)...)
 	b.boxes[in.Relation] = b.add(node)
+}
+
+func (b *builder) operator(node runtime.Node) {
+	result := b.diagram.Graph.Relations[node.Outputs[0]]
+	box := Node{Kind: Operator, Title: node.Name, Lines: operatorLines(node.Plan.Spec()), Relation: result.Name}
+	b.boxes[result.ID] = b.add(box, node.Inputs...)
 }
 
 // add returns the position of a new box, with an arrow from each input.

@@ -9,6 +9,7 @@
 package placement
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/surmise-spe/surmise/runtime"
@@ -16,7 +17,8 @@ import (
 
 // A Placement divides a graph's operators.
 type Placement struct {
-	// Apart lists the operators that each partition can run alone, and Combined the rest.
+	// Apart lists the operators after cleaning that each partition can run alone, and
+	// Combined the rest.
 	Apart, Combined []runtime.Node
 	// Shipped lists the relations that are made apart and read by a combined operator.
 	Shipped []runtime.ID
@@ -59,17 +61,31 @@ func Of(g *runtime.Graph, column string) Placement {
 			layouts[id] = layout{split, []int{r.Schema.Index(column)}}
 		}
 	}
-	for _, node := range g.Query {
+	for _, node := range g.Operators() {
 		placer := newPlacer(g, node, column, layouts)
 		result, err := placer.place()
+		if err == nil {
+			err = checkCleanable(g.Relations[node.Outputs[0]], result, column)
+		}
 		if err != nil {
 			p.Faults = append(p.Faults, Fault{node.Outputs[0], node.Name + " " + err.Error()})
 			result.spread = faulty
 		}
 		layouts[node.Outputs[0]] = result
-		p.add(node, result.spread, placer.in)
+		if !g.Prepares(node) {
+			p.add(node, result.spread, placer.in)
+		}
 	}
 	return p
+}
+
+// checkCleanable sees that a result which the clean block reads has the partition's
+// value under the column's own name.
+func checkCleanable(r runtime.Relation, result layout, column string) error {
+	if r.Kind != runtime.Raw || result.spread == faulty || slices.Contains(result.cols, r.Schema.Index(column)) {
+		return nil
+	}
+	return fmt.Errorf("is cleaned partition by partition, so it must pass on the column %s unchanged", column)
 }
 
 func (p *Placement) add(node runtime.Node, result spread, inputs []input) {

@@ -118,11 +118,11 @@ func describeCleaning(g *runtime.Graph) (entries [][]string) {
 }
 
 func describeNodes(g *runtime.Graph) (entries [][]string) {
-	for _, node := range g.Query {
+	for _, node := range g.Operators() {
 		r := g.Relations[node.Outputs[0]]
 		own, linked := operators.SplitInputs(g, node)
 		entry := []string{
-			fmt.Sprintf("%s = %s(%s)", node.Name, node.Plan.Spec().Operator, relationNames(g, own)),
+			fmt.Sprintf("%s = %s(%s)", r.Name, node.Plan.Spec().Operator, relationNames(g, own)),
 			strings.Join(describeColumns(r), ", "),
 		}
 		if len(linked) > 0 {

@@ -61,19 +61,24 @@ func (s summary) line(format string, args ...any) { fmt.Fprintf(s.w, format+"\n"
 
 func (s summary) traffic(outputs []runtime.ID) {
 	for _, node := range s.graph.Clean {
-		if _, ok := node.Plan.(runtime.Merge); !ok {
+		raw := s.graph.Relations[node.Outputs[0]]
+		if raw.Kind != runtime.Raw {
 			continue
 		}
-		readings, raw := s.graph.Relations[node.Inputs[0]], node.Outputs[0]
-		name := strings.TrimSuffix(strings.TrimPrefix(readings.Name, "Readings("), ")")
-		text := wording.Count(s.Tuples[readings.ID], "reading") + ", " + wording.Count(s.Tuples[raw], "tuple")
-		if s.History[raw] > 0 {
-			text += ", " + humanize.Comma(s.History[raw]) + " before the start"
+		name := strings.TrimSuffix(strings.TrimPrefix(raw.Name, "Raw("), ")")
+		text := wording.Count(s.Tuples[raw.ID], "tuple")
+		if s.History[raw.ID] > 0 {
+			text += ", " + humanize.Comma(s.History[raw.ID]) + " before the start"
 		}
-		if cleaned, ok := s.graph.Find(name); ok && cleaned.ID != raw && (s.Tuples[raw] > s.History[raw] || s.Tuples[cleaned.ID] > 0) {
+		cleaned, _ := s.graph.Find(name)
+		if cleaned.ID != raw.ID && (s.Tuples[raw.ID] > s.History[raw.ID] || s.Tuples[cleaned.ID] > 0) {
 			text += ", " + humanize.Comma(s.Tuples[cleaned.ID]) + " after cleaning"
 		}
-		s.line("  in\t%s\t%s", name, text)
+		if raw.BeforeCleaning {
+			s.line("  clean\t%s\t%s", name, text)
+		} else {
+			s.line("  in\t%s\t%s, %s", name, wording.Count(s.Tuples[node.Inputs[0]], "reading"), text)
+		}
 	}
 	for _, id := range outputs {
 		s.line("  out\t%s\t%s", s.graph.Relations[id].Name, wording.Count(s.Tuples[id]-s.History[id], "tuple"))

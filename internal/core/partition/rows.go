@@ -39,23 +39,7 @@ func gather(b *tuple.Batch, rows []int32) *tuple.Batch {
 	if len(rows) == b.Len {
 		return b
 	}
-	out := b.Gather(rows)
-	if b.Origin == nil {
-		return out
-	}
-	out.Origin = &tuple.Origin{}
-	readings := rows
-	if b.Origin.Starts != nil {
-		readings, out.Origin.Starts = make([]int32, 0, len(rows)), make([]int32, 1, len(rows)+1)
-		for _, row := range rows {
-			for reading, end := b.Origin.Span(int(row)); reading < end; reading++ {
-				readings = append(readings, int32(reading))
-			}
-			out.Origin.Starts = append(out.Origin.Starts, int32(len(readings)))
-		}
-	}
-	out.Origin.Readings = b.Origin.Readings.Gather(readings)
-	return out
+	return b.GatherWithOrigin(rows)
 }
 
 // Concat returns the values, margins and fix-up marks of one or more batches, in

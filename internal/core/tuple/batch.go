@@ -42,7 +42,7 @@ type Batch struct {
 	// FixUps marks the tuples that cleaning added. It is nil if there are none,
 	// and is set only on the clean stage's own output.
 	FixUps []bool
-	// Origin is set only on a stream as read.
+	// Origin is set only on a stream as read, and on what is made of one before cleaning.
 	Origin *Origin
 }
 
@@ -62,6 +62,31 @@ func (o *Origin) Span(row int) (first, end int) {
 		return row, row + 1
 	}
 	return int(o.Starts[row]), int(o.Starts[row+1])
+}
+
+// Gather returns the origin of the tuples at the given rows.
+func (o *Origin) Gather(rows []int32) *Origin {
+	if o.Starts == nil {
+		return &Origin{Readings: o.Readings.Gather(rows)}
+	}
+	readings := make([]int32, 0, len(rows))
+	starts := make([]int32, 1, len(rows)+1)
+	for _, row := range rows {
+		for reading := o.Starts[row]; reading < o.Starts[row+1]; reading++ {
+			readings = append(readings, reading)
+		}
+		starts = append(starts, int32(len(readings)))
+	}
+	return &Origin{Readings: o.Readings.Gather(readings), Starts: starts}
+}
+
+// GatherWithOrigin is [Batch.Gather] that keeps the readings behind each tuple.
+func (b *Batch) GatherWithOrigin(rows []int32) *Batch {
+	out := b.Gather(rows)
+	if b.Origin != nil {
+		out.Origin = b.Origin.Gather(rows)
+	}
+	return out
 }
 
 // NewBatch returns a batch with no tuples.

@@ -66,7 +66,7 @@ func Check(ctx context.Context, g *runtime.Graph, periods []*runtime.Period, opt
 	var report Report
 	var tooLarge []error
 	periods = slices.DeleteFunc(slices.Clone(periods), func(p *runtime.Period) bool { return p.Phase == runtime.History })
-	for _, node := range g.Query {
+	for _, node := range g.Operators() {
 		c := checker{
 			ctx: ctx, graph: g, node: node, plan: operators.Of(g, node),
 			tolerance: cmp.Or(options.Tolerance, defaultTolerance), report: &report,

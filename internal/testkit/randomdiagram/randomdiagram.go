@@ -19,8 +19,8 @@ const Filename = "query.qd"
 // Generate returns a diagram, in [Filename], and the CSV files that it reads. It
 // has one output. The same seed gives the same files.
 //
-// A third of the diagrams track the stream b, and a third have only the operators
-// of the first release.
+// A third of the diagrams track the stream b, or a node, and a third have only the
+// operators of the first release.
 func Generate(seed uint64) *txtar.Archive {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), steps: []string{"a", "b"}}
 	g.late = seed%3 > 0
@@ -33,10 +33,14 @@ func Generate(seed uint64) *txtar.Archive {
 	g.line(`stream a(t time, k string key, g string key, x int, q prob) from "a.csv" exclusive [k]`)
 	g.line(`stream b(t time, k string%s, g string%[1]s, x int, q prob) from "b.csv"`, key)
 	g.line(`table known(k string key, w int) from "known.csv"`)
+	cleaned := "b"
+	if g.late && g.IntN(3) == 0 {
+		cleaned = g.stepBeforeCleaning()
+	}
 	if g.tracks {
-		g.line("clean {\n  track b by k at g forget 2\n}")
-	} else if key != "" && g.IntN(2) == 0 {
-		g.line("clean {\n  constraint rule: %s\n}", g.pick(constraints...))
+		g.line("clean {\n  track %s by k at g forget 2\n}", cleaned)
+	} else if cleaned != "b" || key != "" && g.IntN(2) == 0 {
+		g.line("clean {\n  constraint rule: %s\n}", fmt.Sprintf(g.pick(constraints...), cleaned))
 	}
 	for range 2 + g.IntN(4) {
 		if g.late && g.IntN(2) == 0 {
@@ -55,9 +59,9 @@ func Generate(seed uint64) *txtar.Archive {
 }
 
 var constraints = []string{
-	"FORALL b S WHERE S.t = now() CHECK COUNT(SELECT * FROM b T WHERE T.t = S.t AND T.k = S.k) <= 1",
-	"FORALL b S WHERE S.t = now() - 1 " +
-		"CHECK COUNT(SELECT * FROM b T WHERE T.t = now() AND T.k = S.k AND T.g = S.g) <= 0 CONFIDENCE 0.5",
+	"FORALL %[1]s S WHERE S.t = now() CHECK COUNT(SELECT * FROM %[1]s T WHERE T.t = S.t AND T.k = S.k) <= 1",
+	"FORALL %[1]s S WHERE S.t = now() - 1 " +
+		"CHECK COUNT(SELECT * FROM %[1]s T WHERE T.t = now() AND T.k = S.k AND T.g = S.g) <= 0 CONFIDENCE 0.5",
 }
 
 type generator struct {
@@ -78,6 +82,21 @@ func (g *generator) node(format string, args ...any) string {
 	g.nodes++
 	name := fmt.Sprintf("n%d", g.nodes)
 	g.line("%s = %s", name, fmt.Sprintf(format, args...))
+	return name
+}
+
+// stepBeforeCleaning adds a node for the clean block to name. Later steps can read it
+// both before and after.
+func (g *generator) stepBeforeCleaning() string {
+	in := g.pick("Raw(a)", "b")
+	if g.tracks && g.IntN(2) == 0 {
+		in = g.node("Union(Filter(Raw(a), x > 1), b)")
+	}
+	if g.IntN(2) == 0 {
+		in = g.node(`Map(Read(%s, known), k: k, g: %s, x: x + w)`, in, g.pick("g", `if(g = "g2", "g0", g)`))
+	}
+	name := g.node("Filter(%s, %s)", in, g.pick("x is null or x < 4", "p > 0.222"))
+	g.steps = append(g.steps, g.node("Raw(%s)", name), name)
 	return name
 }
 

@@ -207,6 +207,26 @@ func TestAnEditedRunEqualsAStraightOne(t *testing.T) {
 	}
 }
 
+func TestATrackerKeepsItsBeliefsWhenTheFilterBeforeItChanges(t *testing.T) {
+	const text = `period 1
+		stream seen(t time, tag string key, rx string key, rssi int) from "seen.csv"
+		near = Filter(seen, rssi > %d)
+		clean { track near by tag at rx forget 1000 }
+		output near`
+	const readings = "t,tag,rx,rssi\n1,old,a,-65\n300,new,b,-50\n301,weak,b,-65\n"
+	dir := t.TempDir()
+	run := func(threshold int, limit int64) []string {
+		s := newSample(t, txtar.Parse(fmt.Appendf(nil, "-- q.qd --\n"+text+"\n-- seen.csv --\n"+readings, threshold)))
+		near, _ := s.Graph.Find("near")
+		return rowsOf(s.Graph, near.ID, s.runInto(t, dir, limit), 301)
+	}
+	run(-70, 301)
+	rows := strings.Join(run(-60, runtime.Never), "\n")
+	if !strings.Contains(rows, "tag=old rx=a") || strings.Contains(rows, "tag=weak") {
+		t.Errorf("want the old tag and not the weak one, got\n%s", rows)
+	}
+}
+
 func TestATrialShowsHowTheOutputsWouldDiffer(t *testing.T) {
 	for seed := range uint64(*seeds) {
 		archive := longInput(seed)
