@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -289,4 +290,25 @@ func TestRetentionSparesWhatAnOutputIsOwed(t *testing.T) {
 	r.await("the results", func() bool { return len(h.taken()) >= end-1 })
 	r.pause()
 	wantText(t, fmt.Sprint(h.taken()), keysUpTo(end-1))
+}
+
+func TestTheDockPostsWrongLoadsAndWritesShippingEvents(t *testing.T) {
+	t.Parallel()
+	h := newHook(t)
+	s := site{t, t.TempDir()}
+	testkit.Must(t, os.CopyFS(s.dir, os.DirFS("../../examples/dock")))
+	s.write("d.qd", strings.ReplaceAll(s.read("notify.qd"), "${HOOK_URL}", "http://"+h.address))
+	s.start("--store", "store").wantSuccess()
+	var faults []string
+	for _, body := range h.bodies {
+		var posted struct{ Pallet, Fault string }
+		testkit.Must(t, json.Unmarshal([]byte(body), &posted))
+		faults = append(faults, posted.Pallet+" "+posted.Fault)
+	}
+	wantText(t, strings.Join(faults, ", "), "P4 wrong door, P8 extra, P3 missing, P4 missing")
+	var document struct {
+		Body struct{ EventList []struct{ BizStep string } } `json:"epcisBody"`
+	}
+	testkit.Must(t, json.Unmarshal([]byte(s.read("events.jsonld")), &document))
+	wantText(t, fmt.Sprint(document.Body.EventList), "[{shipping} {shipping} {shipping} {shipping} {shipping}]")
 }
