@@ -57,7 +57,9 @@ func (f *splitFn) Setup(ctx context.Context) (err error) {
 	return err
 }
 
-func (f *splitFn) ProcessElement(ctx context.Context, at beam.EventTime, chunk Chunk, readings, arrivals emitMessage, notes emitNote) error {
+func (f *splitFn) ProcessElement(
+	ctx context.Context, at beam.EventTime, chunk Chunk, readings, arrivals emitMessage, notes emitNote,
+) error {
 	return f.program.Split(ctx, chunk, stages.Outbox{
 		Note: func(n Note) { notes(at, n) },
 		Send: func(l stages.Message) {
@@ -83,8 +85,13 @@ type stageFn struct {
 
 func newStageFn(name string, config stages.Config) *stageFn {
 	return &stageFn{
-		Name: name, Config: config,
-		Waiting: state.MakeBagState[stages.Message]("waiting"), Saved: state.MakeValueState[[]byte]("saved"), Alarm: timers.InEventTime("due"),
+		Name:   name,
+		Config: config,
+		Waiting: state.MakeBagState[stages.Message](
+			"waiting",
+		),
+		Saved: state.MakeValueState[[]byte]("saved"),
+		Alarm: timers.InEventTime("due"),
 	}
 }
 
@@ -94,14 +101,19 @@ func (f *stageFn) Setup(ctx context.Context) error {
 	return err
 }
 
-func (f *stageFn) ProcessElement(sp state.Provider, tp timers.Provider, _ string, message stages.Message, _ emitMessage, _ emitResult, _ emitNote) error {
+func (f *stageFn) ProcessElement(
+	sp state.Provider, tp timers.Provider, _ string, message stages.Message, _ emitMessage, _ emitResult, _ emitNote,
+) error {
 	for _, due := range slices.Compact([]int64{message.Due, stages.End}) {
 		f.Alarm.Set(tp, time.UnixMilli(due+1), timers.WithTag(strconv.FormatInt(due, 10)), timers.WithOutputTimestamp(time.UnixMilli(due)))
 	}
 	return f.Waiting.Add(sp, message)
 }
 
-func (f *stageFn) OnTimer(ctx context.Context, sp state.Provider, _ timers.Provider, key string, timer timers.Context, messages emitMessage, results emitResult, notes emitNote) error {
+func (f *stageFn) OnTimer(
+	ctx context.Context, sp state.Provider, _ timers.Provider, key string, timer timers.Context, messages emitMessage,
+	results emitResult, notes emitNote,
+) error {
 	now, err := strconv.ParseInt(timer.Tag, 10, 64)
 	if err != nil {
 		return err

@@ -32,7 +32,8 @@ func (b *bench) race() {
 }
 
 func sameFractions(a, b string) bool {
-	rowsA, rowsB := strings.Fields(a), strings.Fields(b)
+	rowsA := strings.Fields(a)
+	rowsB := strings.Fields(b)
 	if len(rowsA) != periods+1 || len(rowsB) != periods+1 {
 		return false
 	}
@@ -63,7 +64,10 @@ func (b *bench) store() {
 	library := b.library(books, periods, "csv")
 	with, without, ratio := inTurn(2*turns+1, stored(periods), b.runner("cleaned", library, "csv"))
 	fmt.Printf("  with a store %v; without %v; %.0f%% more time\n", with, without, 100*(ratio-1))
-	fmt.Printf("  the store has %.1f MB, and the CSV %.1f MB\n", b.size(filepath.Join(b.dir, fmt.Sprint("store-", periods), "*")), b.size(filepath.Join(library, "sightings.csv")))
+	fmt.Printf(
+		"  the store has %.1f MB, and the CSV %.1f MB\n", b.size(filepath.Join(b.dir, fmt.Sprint("store-", periods), "*")),
+		b.size(filepath.Join(library, "sightings.csv")),
+	)
 	stored(10 * periods)()
 	large, small, ratio := inTurn(3, why(10*periods), why(periods))
 	fmt.Printf("  why: %v; in ten times the store %v; %.2f times\n", small, large, ratio)
@@ -86,6 +90,9 @@ func (b *bench) scale() {
 		base := b.runner(diagram, b.library(books, periods, "csv"), "csv")
 		longer, _, byPeriods := inTurn(1, b.runner(diagram, b.library(books, 10*periods, "csv"), "csv"), base)
 		larger, _, byBooks := inTurn(1, b.runner(diagram, b.library(10*books, periods, "csv"), "csv"), base)
-		fmt.Printf("  %s: ten times the periods %v, %.1f times; ten times the books %v, %.1f times\n", diagram, longer, byPeriods, larger, byBooks)
+		fmt.Printf(
+			"  %s: ten times the periods %v, %.1f times; ten times the books %v, %.1f times\n", diagram, longer, byPeriods, larger,
+			byBooks,
+		)
 	}
 }

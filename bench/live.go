@@ -24,7 +24,8 @@ func (b *bench) piped(diagram string, simulation []string, flags ...string) meas
 	run := exec.Command(b.surmise, append([]string{"run", "d.qd", "--in", "sightings=-"}, flags...)...)
 	run.Dir = dir
 	run.Stdin, err = source.StdoutPipe()
-	if b.fail(errors.Join(err, source.Start())); b.err != nil {
+	b.fail(errors.Join(err, source.Start()))
+	if b.err != nil {
 		return measure{}
 	}
 	m := b.finish(run)
@@ -41,12 +42,33 @@ func (b *bench) live() {
 	const liveBooks, seconds = 120_000, 105
 	text, err := os.ReadFile(filepath.Join("bench", "diagrams", "tracked.qd"))
 	b.fail(err)
-	library, address := b.library(liveBooks, 1, "csv"), b.freeAddress()
+	library := b.library(liveBooks, 1, "csv")
+	address := b.freeAddress()
 	metrics := make(chan string, 1)
 	time.AfterFunc((seconds-2)*time.Second, func() { metrics <- get("http://" + address + "/metrics") })
-	m := b.piped(strings.Replace(string(text), "period 1\n", "period 1s\n", 1),
-		[]string{"--books", strconv.Itoa(liveBooks), "--shelves", strconv.Itoa(liveBooks / 100), "--periods", strconv.Itoa(seconds), "--pace", "1s", "--timestamps"},
-		"--follow", "--store", "store", "--metrics", address, "--in", "books="+filepath.Join(library, "books.csv"), "--in", "shelves="+filepath.Join(library, "shelves.csv"))
+	m := b.piped(
+		strings.Replace(string(text), "period 1\n", "period 1s\n", 1),
+		[]string{
+			"--books",
+			strconv.Itoa(liveBooks),
+			"--shelves",
+			strconv.Itoa(liveBooks / 100),
+			"--periods",
+			strconv.Itoa(seconds),
+			"--pace",
+			"1s",
+			"--timestamps",
+		},
+		"--follow",
+		"--store",
+		"store",
+		"--metrics",
+		address,
+		"--in",
+		"books="+filepath.Join(library, "books.csv"),
+		"--in",
+		"shelves="+filepath.Join(library, "shelves.csv"),
+	)
 	if b.err == nil {
 		page := <-metrics
 		fmt.Printf("  median under %s, 99th percentile under %s; %d MB\n", percentile(page, 0.5), percentile(page, 0.99), m.megabytes)
@@ -55,7 +77,8 @@ func (b *bench) live() {
 
 func (b *bench) freeAddress() string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if b.fail(err); err != nil {
+	b.fail(err)
+	if err != nil {
 		return ""
 	}
 	b.fail(listener.Close())
@@ -101,7 +124,10 @@ func (b *bench) churn() {
 		output seen`
 	for _, flag := range []string{"--follow", "--quiet"} {
 		for _, length := range []int{2200, 6600} {
-			m := b.piped(diagram, []string{"--books", "20000", "--shelves", "200", "--churn", "0.1", "--periods", strconv.Itoa(length)}, flag)
+			m := b.piped(
+				diagram, []string{"--books", "20000", "--shelves", "200", "--churn", "0.1", "--periods", strconv.Itoa(length)},
+				flag,
+			)
 			fmt.Printf("  %d periods, live %v: %v\n", length, flag == "--follow", m)
 		}
 	}

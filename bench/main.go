@@ -38,7 +38,8 @@ func run(names []string) error {
 			return fmt.Errorf("there is no suite %s; there are race, store, scale, live and churn", name)
 		}
 		fmt.Printf("\n%s\n", name)
-		if suite(); b.err != nil {
+		suite()
+		if b.err != nil {
 			break
 		}
 	}

@@ -40,7 +40,8 @@ func (b *bench) finish(process *exec.Cmd) measure {
 		return measure{}
 	}
 	var stdout, stderr bytes.Buffer
-	process.Stdout, process.Stderr = &stdout, &stderr
+	process.Stdout = &stdout
+	process.Stderr = &stderr
 	began := time.Now()
 	if err := process.Run(); err != nil {
 		b.fail(fmt.Errorf("%v: %w\n%s", process.Args, err, &stderr))
@@ -55,8 +56,11 @@ func inTurn(turns int, first, second func() measure) (a, b measure, ratio float6
 	var firsts, seconds []measure
 	var ratios []float64
 	for range turns {
-		a, b = first(), second()
-		firsts, seconds, ratios = append(firsts, a), append(seconds, b), append(ratios, a.seconds/b.seconds)
+		a = first()
+		b = second()
+		firsts = append(firsts, a)
+		seconds = append(seconds, b)
+		ratios = append(ratios, a.seconds/b.seconds)
 	}
 	for _, runs := range [][]measure{firsts, seconds} {
 		slices.SortFunc(runs, func(x, y measure) int { return cmp.Compare(x.seconds, y.seconds) })

@@ -45,9 +45,12 @@ func (s *stream) beliefs() []float64 {
 	}
 	s.believed = append(s.believed[:0], s.P[:s.readings]...)
 	for _, first := range s.spent {
-		prior, solved, end := 0.0, 0.0, first
+		prior := 0.0
+		solved := 0.0
+		end := first
 		for ; end < s.readings && s.modelled.Groups[end] == s.modelled.Groups[first]; end++ {
-			prior, solved = prior+s.modelled.Priors[end], solved+s.believed[end]
+			prior += s.modelled.Priors[end]
+			solved += s.believed[end]
 		}
 		for row := first; row < end && solved > prior; row++ {
 			s.believed[row] *= prior / solved

@@ -53,7 +53,8 @@ func ReadAll(ctx context.Context, source endpoint.Source, options ReadOptions) (
 		options.Dictionary = sync.OnceValue(tuple.NewDictionary)
 	}
 	all := tuple.NewBatch(source.Schema(), options.Dictionary())
-	options.Dictionary, options.Borrow = func() *tuple.Dictionary { return all.Dict }, true
+	options.Dictionary = func() *tuple.Dictionary { return all.Dict }
+	options.Borrow = true
 	err := Read(ctx, source, options, func(b *tuple.Batch) error {
 		for c, values := range b.Cols {
 			all.Cols[c] = append(all.Cols[c], values...)

@@ -41,7 +41,9 @@ func packages(t *testing.T) map[string][]string {
 	return imports
 }
 
-func isUnder(folder, parent string) bool { return folder == parent || strings.HasPrefix(folder, parent+"/") }
+func isUnder(folder, parent string) bool {
+	return folder == parent || strings.HasPrefix(folder, parent+"/")
+}
 
 // A place is an entry of the table of layers, and its row, counted from the top.
 type place struct {

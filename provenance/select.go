@@ -40,7 +40,7 @@ func (s *Store) Select(ctx context.Context, name string, span Span, conditions .
 	}
 	selection.found.Undigested = s.archive.IsUndigested(relation.ID, from, to)
 	slices := s.archive.Slices(ctx, relation, from, to, selection.found.Report)
-	embedded.Set(selection, &embedded.Selection{
+	selection.selectionHandle = embedded.Hide(&embedded.Selection{
 		Relation: relation, Clock: s.archive.Graph.Clock, Slices: choose(slices, filter), Owns: s.archive.Store.Owns,
 	})
 	return selection, nil

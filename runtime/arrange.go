@@ -103,7 +103,8 @@ func (a *Arranger) pack(b *tuple.Batch, order []int, room int) (used, packed int
 				a.words[row] = a.words[row]<<take | (key-low)>>(need-take)
 			}
 		}
-		if used += take; take < need {
+		used += take
+		if take < need {
 			break
 		}
 		packed++
@@ -125,7 +126,9 @@ func (a *Arranger) sortKeys(t tuple.Type, column []tuple.Value, keys []uint64) (
 		case t == tuple.Float && v < 0:
 			key = ^uint64(v)
 		}
-		keys[row], low, high = key, min(low, key), max(high, key)
+		keys[row] = key
+		low = min(low, key)
+		high = max(high, key)
 	}
 	return low, high
 }
@@ -141,7 +144,8 @@ func (a *Arranger) sortWords(shift, keyBits int) {
 		}
 		var start int32
 		for digit, count := range next[:mask+1] {
-			next[digit], start = start, start+count
+			next[digit] = start
+			start += count
 		}
 		sorted := a.spare
 		for _, word := range a.words {
@@ -149,6 +153,8 @@ func (a *Arranger) sortWords(shift, keyBits int) {
 			sorted[next[digit]] = word
 			next[digit]++
 		}
-		a.words, a.spare, shift = sorted, a.words, shift+digitBits
+		a.spare = a.words
+		a.words = sorted
+		shift += digitBits
 	}
 }

@@ -305,7 +305,7 @@ func (d *Driver) End(ctx context.Context) error {
 func (d *Driver) run(ctx context.Context, next slot, last int64) error {
 	s := &d.sequencer
 	p := d.graph.NewPeriod(next.number, next.phase, d.strings.trimmed())
-	p.Notes = append(next.notes, d.takeNotes()...)
+	p.Notes = slices.Concat(next.notes, d.takeNotes())
 	if d.trace {
 		p.Trace = new(Trace)
 	}

@@ -71,7 +71,8 @@ func (m *merger) merge(step *Step, readings *tuple.Batch) ([]*tuple.Batch, error
 	cols := slices.Clone(readings.Cols)
 	if len(key) > 0 {
 		if starts := runStarts(readings, key); starts != nil {
-			out.Origin.Starts, out.Len = starts, len(starts)-1
+			out.Origin.Starts = starts
+			out.Len = len(starts) - 1
 			for c := 1; c < len(cols); c++ {
 				cols[c] = m.fold(readings, c, starts)
 			}
@@ -135,7 +136,8 @@ func (m *merger) fold(readings *tuple.Batch, c int, starts []int32) []tuple.Valu
 }
 
 func (f Fold) apply(t tuple.Type, dict *tuple.Dictionary, values []tuple.Value) tuple.Value {
-	result, n := tuple.Null, 0
+	result := tuple.Null
+	n := 0
 	for _, v := range values {
 		if v == tuple.Null {
 			continue
@@ -206,7 +208,10 @@ func (m *merger) mint(step *Step, out *tuple.Batch, prob [][]tuple.Value) error 
 
 func (m *merger) overfull(out *tuple.Batch, row int, sum float64) error {
 	with := m.env.Clock.describe(out, row, m.plan.Exclusive)
-	return fmt.Errorf("the exclusive tuples%s have probabilities that sum to %.6g, more than 1; to share 1 among them, use an at-most-one constraint instead", with, sum)
+	return fmt.Errorf(
+		"the exclusive tuples%s have probabilities that sum to %.6g, more than 1; to share 1 among them, use an at-most-one constraint instead",
+		with, sum,
+	)
 }
 
 func (m *merger) trace(step *Step, out *tuple.Batch) {

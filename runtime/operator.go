@@ -133,7 +133,8 @@ func (s *Step) Note(note Note) {
 // It has a mint and a trace of its own, and its notes go to the given list.
 func (s *Step) Fork(notes *[]Note) *Step {
 	fork := *s
-	fork.Mint, fork.notes = new(probops.Mint), notes
+	fork.Mint = new(probops.Mint)
+	fork.notes = notes
 	if s.Trace != nil {
 		fork.Trace = new(Trace)
 	}

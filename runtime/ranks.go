@@ -58,11 +58,13 @@ func (r *ranks) unranked(b *tuple.Batch) (found []ranked, cells int) {
 			if v == tuple.Null || r.of[v] != 0 {
 				continue
 			}
-			text, prefix := r.dict.Text(v), uint64(0)
+			text := r.dict.Text(v)
+			prefix := uint64(0)
 			for i := range min(8, len(text)) {
 				prefix |= uint64(text[i]) << (56 - 8*i)
 			}
-			r.of[v], found = pending, append(found, ranked{prefix, v})
+			r.of[v] = pending
+			found = append(found, ranked{prefix, v})
 		}
 	}
 	return found, cells
@@ -77,13 +79,16 @@ func (r *ranks) compare(x, y ranked) int {
 
 func (r *ranks) merge(added []ranked) {
 	slices.SortFunc(added, r.compare)
-	merged, old := r.spare[:0], r.sorted
+	merged := r.spare[:0]
+	old := r.sorted
 	for _, s := range added {
 		before, _ := slices.BinarySearchFunc(old, s, r.compare)
-		merged, old = append(append(merged, old[:before]...), s), old[before:]
+		merged = append(append(merged, old[:before]...), s)
+		old = old[before:]
 	}
 	merged = append(merged, old...)
-	r.sorted, r.spare = merged, r.sorted
+	r.spare = r.sorted
+	r.sorted = merged
 	for rank, s := range r.sorted {
 		r.of[s.v] = int32(rank + 1)
 	}

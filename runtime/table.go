@@ -24,7 +24,10 @@ func (g *Graph) ArrangeTable(id ID, rows *tuple.Batch) (*tuple.Batch, error) {
 	for i, first := range firsts {
 		last := starts[i+1] - 1
 		if slices.ContainsFunc(rows.Cols, func(column []tuple.Value) bool { return column[first] != column[last] }) {
-			return nil, fmt.Errorf("the table %s has different rows with the key%s; mend the table, or drop `key` to allow that", table.Name, g.Clock.describe(rows, int(first), table.Key))
+			return nil, fmt.Errorf(
+				"the table %s has different rows with the key%s; mend the table, or drop `key` to allow that", table.Name,
+				g.Clock.describe(rows, int(first), table.Key),
+			)
 		}
 	}
 	return rows.Gather(firsts), nil

@@ -60,7 +60,11 @@ func run(ctx context.Context) error {
 		return err
 	}
 	if err := isolation.Check(); err != nil && startsPrism(flag.Lookup("runner").Value.String(), flag.Lookup("endpoint").Value.String()) {
-		fmt.Fprintf(os.Stderr, "warning: Prism's job server listens on all interfaces and asks for no password, and %v; --help shows how to isolate it\n", err)
+		fmt.Fprintf(
+			os.Stderr,
+			"warning: Prism's job server listens on all interfaces and asks for no password, and %v; --help shows how to isolate it\n",
+			err,
+		)
 	}
 	return beamx.Run(ctx, pipeline)
 }

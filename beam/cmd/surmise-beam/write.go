@@ -54,7 +54,8 @@ func write(s beam.Scope, d *diagrams.Diagram, to destination, results, notes bea
 		if slices.ContainsFunc(to.inputs, func(in surmisebeam.Chunk) bool { return filepath.Clean(in.File) == filepath.Clean(path) }) {
 			return fmt.Errorf("the output %s would overwrite the input %s; choose another --out", name, path)
 		}
-		fn.Files[name], empty = file{path, header}, append(empty, surmisebeam.Result{Output: name})
+		fn.Files[name] = file{path, header}
+		empty = append(empty, surmisebeam.Result{Output: name})
 	}
 	all := beam.Flatten(s, results, beam.ParDo(s, noteAsResult, notes), beam.CreateList(s, empty))
 	beam.ParDo0(s, fn, beam.GroupByKey(s, beam.ParDo(s, byOutput, all)))

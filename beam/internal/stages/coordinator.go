@@ -62,7 +62,9 @@ func (c *coordinator) announce(v *Visit, period int64) {
 	c.Round++
 	c.Period = period
 	for i, name := range c.Partitions {
-		v.Send(Message{Due: v.Now, Partition: name, Period: period, Round: c.Round, First: i >= c.Begun, Partitions: int64(len(c.Partitions))})
+		v.Send(
+			Message{Due: v.Now, Partition: name, Period: period, Round: c.Round, First: i >= c.Begun, Partitions: int64(len(c.Partitions))},
+		)
 	}
 	c.Begun = len(c.Partitions)
 }

@@ -101,7 +101,8 @@ func (v *Visit) take() []Message {
 // due returns the last millisecond of the stride that holds a period. Where
 // times are plain numbers, one unit counts as a second.
 func (p *Program) due(period int64) int64 {
-	clock, stride := p.Diagram.Graph.Clock, p.config.Stride
+	clock := p.Diagram.Graph.Clock
+	stride := p.config.Stride
 	if stride >= math.MaxInt64/4/clock.Length {
 		return End
 	}

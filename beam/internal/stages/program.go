@@ -73,7 +73,9 @@ func NewProgram(ctx context.Context, config Config) (*Program, error) {
 		Diagram: d, config: config, apart: *d.Graph, combined: *d.Graph,
 		tables: make(map[runtime.ID]*tuple.Batch), shares: make(map[string]map[runtime.ID]*tuple.Batch),
 	}
-	p.apart.Query, p.combined.Clean, p.combined.Query = p.Diagram.Placement.Apart, nil, p.Diagram.Placement.Combined
+	p.apart.Query = p.Diagram.Placement.Apart
+	p.combined.Clean = nil
+	p.combined.Query = p.Diagram.Placement.Combined
 	for _, id := range Outputs(d) {
 		if slices.ContainsFunc(p.Diagram.Placement.Combined, func(n runtime.Node) bool { return n.Outputs[0] == id }) {
 			p.outputs.combined = append(p.outputs.combined, id)
@@ -118,7 +120,9 @@ func Outputs(d *diagrams.Diagram) (ids []runtime.ID) {
 }
 
 func (p *Program) readTables(ctx context.Context) error {
-	g, dict, parts := p.Diagram.Graph, tuple.NewDictionary(), make(map[runtime.ID][]*tuple.Batch)
+	g := p.Diagram.Graph
+	dict := tuple.NewDictionary()
+	parts := make(map[runtime.ID][]*tuple.Batch)
 	for _, chunk := range p.config.Tables {
 		id, rows, _, err := p.read(ctx, chunk, runtime.Table)
 		if err != nil {
@@ -155,7 +159,9 @@ func (p *Program) readTables(ctx context.Context) error {
 func (p *Program) listed() []string { return slices.Sorted(maps.Keys(p.shares)) }
 
 // read parses a chunk of a table or of a stream's readings.
-func (p *Program) read(ctx context.Context, chunk Chunk, kind runtime.Kind) (id runtime.ID, rows *tuple.Batch, warnings []string, err error) {
+func (p *Program) read(
+	ctx context.Context, chunk Chunk, kind runtime.Kind,
+) (id runtime.ID, rows *tuple.Batch, warnings []string, err error) {
 	g := p.Diagram.Graph
 	i := slices.IndexFunc(p.Diagram.Inputs, func(in diagrams.Input) bool {
 		return strings.EqualFold(in.Name, chunk.Input) && g.Relations[in.Relation].Kind == kind
@@ -165,7 +171,8 @@ func (p *Program) read(ctx context.Context, chunk Chunk, kind runtime.Kind) (id 
 		return 0, nil, nil, fmt.Errorf("%s declares no %s named %q", p.config.Filename, what, chunk.Input)
 	}
 	in := p.Diagram.Inputs[i]
-	in.Source.Base, in.Source.Location = "", plainName(chunk)
+	in.Source.Base = ""
+	in.Source.Location = plainName(chunk)
 	rows, err = connectors.ReadAll(ctx, in.Source, connectors.ReadOptions{
 		Zone: g.Clock.Zone, FS: fstest.MapFS{in.Source.Location: {Data: chunk.Data}},
 		Warn: func(message string) { warnings = append(warnings, message) },
@@ -185,7 +192,8 @@ func plainName(chunk Chunk) string {
 // byPartition takes rows apart, under the names of their partitions.
 func (p *Program) byPartition(rows *tuple.Batch) map[string]*tuple.Batch {
 	var splitter partition.Splitter
-	col, shares := rows.Schema.Index(p.Diagram.Partition), make(map[string]*tuple.Batch)
+	col := rows.Schema.Index(p.Diagram.Partition)
+	shares := make(map[string]*tuple.Batch)
 	column := tuple.Column{Name: p.Diagram.Partition, Type: rows.Schema[col].Type}
 	for group, value := range splitter.Split(rows, col) {
 		shares[partition.Label(column, value, rows.Dict, p.Diagram.Graph.Clock)] = rows.Gather(splitter.Of(int32(group)))

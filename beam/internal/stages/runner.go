@@ -120,7 +120,9 @@ func Header(g *runtime.Graph, id runtime.ID, format string) ([]byte, error) {
 
 func text(g *runtime.Graph, id runtime.ID, format string, rows *tuple.Batch, header bool) ([]byte, error) {
 	var text bytes.Buffer
-	w, err := connectors.NewWriter(&text, g.Relations[id], connectors.WriteOptions{Format: endpoint.Format(format), Zone: g.Clock.Zone, Append: !header})
+	w, err := connectors.NewWriter(
+		&text, g.Relations[id], connectors.WriteOptions{Format: endpoint.Format(format), Zone: g.Clock.Zone, Append: !header},
+	)
 	if err != nil {
 		return nil, err
 	}

@@ -36,7 +36,8 @@ func (p *Program) Split(ctx context.Context, chunk Chunk, out Outbox) error {
 
 // openReadings returns the readings in one period's messages, by relation.
 func (p *Program) openReadings(messages []Message, dict *tuple.Dictionary) (map[runtime.ID][]*tuple.Batch, error) {
-	relations, parts := p.Diagram.Graph.Relations, make(map[runtime.ID][]*tuple.Batch)
+	relations := p.Diagram.Graph.Relations
+	parts := make(map[runtime.ID][]*tuple.Batch)
 	for _, message := range messages {
 		if message.Round != 0 {
 			continue

@@ -89,7 +89,12 @@ func (f *filter) runAhead(number int32, seen bool) {
 	f.recording = true
 	for next := f.queue.next[number]; !next.isNone() && len(f.looked) < maxLookAhead && !isCertain(b); {
 		frame, sighting := f.queue.at(next)
-		o := observation{frame: frame, reads: frame.readsOf(sighting), labels: frame.labelsOf(sighting), silent: frame.period - m.seenAt - 1}
+		o := observation{
+			frame:  frame,
+			reads:  frame.readsOf(sighting),
+			labels: frame.labelsOf(sighting),
+			silent: frame.period - m.seenAt - 1,
+		}
 		if o.silent >= f.now.forget || len(o.labels) == 0 && f.goesDark(m.settled, frame) {
 			break
 		}

@@ -77,9 +77,14 @@ func Check(file *source.File, tree *syntax.Tree, extensions Extensions, arithmet
 	}
 	graph := &runtime.Graph{Start: runtime.NoStart, Arithmetic: arithmetic}
 	c := &checker{
-		File: file, tree: tree, extensions: extensions, graph: graph, byName: map[string]*declaration{}, operatorAt: map[runtime.ID]source.Span{},
-		operands: map[runtime.ID][]*relation{},
-		diagram:  &Diagram{Filename: file.Name, Text: file.Shown(source.Span{End: len(file.Text)}), Graph: graph},
+		File:       file,
+		tree:       tree,
+		extensions: extensions,
+		graph:      graph,
+		byName:     map[string]*declaration{},
+		operatorAt: map[runtime.ID]source.Span{},
+		operands:   map[runtime.ID][]*relation{},
+		diagram:    &Diagram{Filename: file.Name, Text: file.Shown(source.Span{End: len(file.Text)}), Graph: graph},
 	}
 	c.settings()
 	if !c.declare() {
@@ -125,7 +130,8 @@ func (c *checker) declare() bool {
 		d := &declaration{statement: s}
 		switch {
 		case s.Input != nil:
-			d.name, hasStream = s.Input.Name, hasStream || !s.Input.Table
+			d.name = s.Input.Name
+			hasStream = hasStream || !s.Input.Table
 		case s.Node != nil:
 			d.name = s.Node.Name
 		default:
@@ -156,7 +162,8 @@ func (c *checker) add(d *declaration) {
 	if !syntax.IsPlain(name) {
 		c.Errorf(d.name.Span(), "the name of a %s holds only letters, digits and _, and begins with no digit", d.kind())
 	}
-	c.declarations, c.byName[source.Fold(name)] = append(c.declarations, d), d
+	c.declarations = append(c.declarations, d)
+	c.byName[source.Fold(name)] = d
 }
 
 // lookUp returns the declaration of a name, and counts it as used.

@@ -36,7 +36,8 @@ func (c *checker) define() {
 	for _, node := range slices.Concat(g.Clean, g.Query) {
 		if merge, ok := node.Plan.(runtime.Merge); ok {
 			readings := g.Relations[node.Inputs[0]].Definition
-			g.Relations[node.Outputs[0]].Definition = hash(readings, fmt.Sprint(merge.Folds, merge.Exclusive, merge.Exclusive == nil))
+			folds := fmt.Sprintf("%v %v %v", merge.Folds, merge.Exclusive, merge.Exclusive == nil)
+			g.Relations[node.Outputs[0]].Definition = hash(readings, folds)
 		} else if g.Cleans(node) {
 			c.defineCleaning(node)
 		} else {

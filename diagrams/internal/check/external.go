@@ -33,7 +33,8 @@ func reaches(sources map[runtime.ID][]runtime.ID, from []runtime.ID, target runt
 	seen := map[runtime.ID]bool{}
 	for queue := slices.Clone(from); len(queue) > 0; queue = queue[1:] {
 		if id := queue[0]; !seen[id] {
-			seen[id], queue = true, append(queue, sources[id]...)
+			seen[id] = true
+			queue = append(queue, sources[id]...)
 		}
 	}
 	return seen[target]
@@ -47,13 +48,16 @@ func (c *checker) external(e *syntax.External) (step External, ok bool) {
 	for _, name := range e.Inputs {
 		in := c.externalStream(name)
 		if in != nil && c.first(given, name.String(), name.Span()) {
-			ins, names, step.Inputs = append(ins, in.relation), append(names, in.name.String()), append(step.Inputs, in.raw.ID)
+			ins = append(ins, in.relation)
+			names = append(names, in.name.String())
+			step.Inputs = append(step.Inputs, in.raw.ID)
 		}
 	}
 	if out == nil || len(ins) < len(e.Inputs) {
 		return step, false
 	}
-	step.Output, step.Spec = out.raw.ID, external.NewSpec(names...)
+	step.Output = out.raw.ID
+	step.Spec = external.NewSpec(names...)
 	ok = true
 	if e.With != nil {
 		given = once{}
@@ -74,7 +78,8 @@ func (c *checker) externalStream(name *syntax.Name) *declaration {
 }
 
 func (c *checker) externalOption(spec *external.Spec, option *syntax.Option, out *relation, ins []*relation) bool {
-	name, value := option.Name.String(), option.Expr()
+	name := option.Name.String()
+	value := option.Expr()
 	if value.Kind != syntax.Text {
 		size := c.extent(value, option.Rows, name)
 		return size.Size > 0 && !c.failed(option.Span(), spec.SetSize(name, size))

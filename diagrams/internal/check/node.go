@@ -106,7 +106,10 @@ func (c *checker) named(name *syntax.Name) *relation {
 		for _, member := range c.compiling[first:] {
 			cycle = append(cycle, member.name.String())
 		}
-		c.Errorf(name.Span(), "a diagram cannot have a cycle, but %s reads %s", cycle[0], strings.Join(append(cycle[1:], cycle[0]), ", which reads "))
+		c.Errorf(
+			name.Span(), "a diagram cannot have a cycle, but %s reads %s", cycle[0],
+			strings.Join(append(cycle[1:], cycle[0]), ", which reads "),
+		)
 		return nil
 	}
 	return c.node(d)

@@ -36,7 +36,10 @@ func (c *checker) partitionInputs() {
 			continue // a table that is shared whole
 		}
 		if t := d.relation.Schema[col].Type; t != column.Type && t != tuple.Unknown && column.Type != tuple.Unknown {
-			c.Errorf(d.name.Span(), "the partition column needs one type, but %s is of type %s in %s and %s in %s", name, t, d.name, column.Type, first.Name)
+			c.Errorf(
+				d.name.Span(), "the partition column needs one type, but %s is of type %s in %s and %s in %s", name, t, d.name,
+				column.Type, first.Name,
+			)
 			return
 		}
 		if d.raw != nil {
@@ -81,14 +84,18 @@ func (c *checker) partitionStream(d *declaration, col int) {
 // partitionTrack gives each partition a tracker of its own, by making the column
 // part of a tag's name. It returns the schema of the stream's Antennas.
 func (c *checker) partitionTrack(track *cleanstage.Track, stream *relation, at source.Span) tuple.Schema {
-	antennas, name := cleanstage.AntennasSchema(stream.Schema, track.At, c.graph.Arithmetic), c.diagram.Partition
+	antennas := cleanstage.AntennasSchema(stream.Schema, track.At, c.graph.Arithmetic)
+	name := c.diagram.Partition
 	if name == "" {
 		return antennas
 	}
 	col := stream.Schema.Index(name)
 	switch {
 	case col == track.At || col == track.Signal:
-		c.Errorf(at, "track %s spans partitions, since it compares the values of %s; partition by a column that groups the places", stream.Name, name)
+		c.Errorf(
+			at, "track %s spans partitions, since it compares the values of %s; partition by a column that groups the places",
+			stream.Name, name,
+		)
 	case antennas.Index(name) >= 0:
 		c.Errorf(at, "Antennas(%s) has a column %s of its own; give the partition column another name, with as", stream.Name, name)
 		return antennas

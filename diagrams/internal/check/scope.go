@@ -143,9 +143,12 @@ func (c *checker) resolve(s *scope, e *syntax.Expr) (reference, bool) {
 
 // unknown explains why a dotted name means nothing in a scope.
 func (s *scope) unknown(path []string) string {
-	bindings, written, bare := s.all(), strings.Join(path, "."), path[len(path)-1]
+	bindings := s.all()
+	written := strings.Join(path, ".")
+	bare := path[len(path)-1]
 	if i := slices.IndexFunc(bindings, func(b binding) bool { return len(path) > 1 && same(b.alias, path[0]) }); i >= 0 {
-		bindings, written = bindings[i:i+1], strings.Join(path[1:], ".")
+		bindings = bindings[i : i+1]
+		written = strings.Join(path[1:], ".")
 	} else if found := s.find([]string{bare}); len(found) > 0 {
 		var choices []string
 		for _, r := range found {
@@ -160,10 +163,14 @@ func (s *scope) unknown(path []string) string {
 		if same(b.prob, bare) {
 			return fmt.Sprintf("the prob column %s became the tuple's probability; write p", b.prob)
 		}
-		owners, names = append(owners, b.Name), append(names, b.names()...)
+		owners = append(owners, b.Name)
+		names = append(names, b.names()...)
 	}
 	slices.Sort(owners)
-	return fmt.Sprintf("there is no column %s in %s%s", written, wording.List(slices.Compact(owners), "or"), hint(written, distinct(names), "the columns are"))
+	return fmt.Sprintf(
+		"there is no column %s in %s%s", written, wording.List(slices.Compact(owners), "or"),
+		hint(written, distinct(names), "the columns are"),
+	)
 }
 
 // distinct drops repeats, and keeps the order.

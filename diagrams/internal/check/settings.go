@@ -72,7 +72,8 @@ func (c *checker) period(p *syntax.Period) {
 	if ok && length <= 0 {
 		c.Errorf(e.Span, "a period must be more than 0")
 	} else if ok {
-		c.graph.Clock.Length, c.clockKnown = length, true
+		c.graph.Clock.Length = length
+		c.clockKnown = true
 	}
 	c.diagram.ByArrival = p.ByArrival
 }
@@ -85,7 +86,10 @@ func (c *checker) timezone(e *syntax.Expr) {
 		return
 	}
 	if c.graph.Clock.Type == tuple.Tick {
-		c.Warnf(e.Span, "the time zone has no effect, since times are plain numbers; for timestamps give the period a unit, as in: period 5s")
+		c.Warnf(
+			e.Span,
+			"the time zone has no effect, since times are plain numbers; for timestamps give the period a unit, as in: period 5s",
+		)
 		return
 	}
 	c.graph.Clock.Zone = zone

@@ -15,7 +15,8 @@ import (
 type trackClauses map[string]*syntax.TrackClause
 
 func (b *cleanBlock) track(t *syntax.Track) {
-	clauses, given := trackClauses{}, once{}
+	clauses := trackClauses{}
+	given := once{}
 	for _, clause := range t.Clauses {
 		if b.first(given, clause.Keyword(), clause.Head()) {
 			clauses[clause.Keyword()] = clause
@@ -27,7 +28,10 @@ func (b *cleanBlock) track(t *syntax.Track) {
 		return
 	}
 	if clauses["by"] == nil || clauses["at"] == nil {
-		b.Errorf(t.Stream.Span(), "track needs the column that names a tag and the one that names a place, as in: track %s by tag at antenna", t.Stream)
+		b.Errorf(
+			t.Stream.Span(),
+			"track needs the column that names a tag and the one that names a place, as in: track %s by tag at antenna", t.Stream,
+		)
 		return
 	}
 	if !b.trackColumns(&track.TrackOptions, d.relation, clauses) {
@@ -40,8 +44,10 @@ func (b *cleanBlock) track(t *syntax.Track) {
 		Name: "Antennas(" + d.relation.Name + ")", Kind: runtime.Cleaned, Schema: b.partitionTrack(track, d.relation, t.Stream.Span()),
 	})
 	track.Known = b.labels(clauses["known"], track, d.relation, len(clauses["by"].By))
-	d.antennas.qualifier, d.antennas.aligned = "antennas", true
-	track.Antennas, d.cleaning.Track = d.antennas.ID, track
+	d.antennas.qualifier = "antennas"
+	d.antennas.aligned = true
+	track.Antennas = d.antennas.ID
+	d.cleaning.Track = track
 }
 
 func (b *cleanBlock) trackNumbers(clauses trackClauses) cleanstage.TrackOptions {
@@ -75,10 +81,14 @@ func (b *cleanBlock) trackColumns(options *cleanstage.TrackOptions, stream *rela
 		case i > at && !column.Type.IsNumber() && column.Type != tuple.Unknown:
 			b.Errorf(names[i].Span(), "signal needs a number, and %s is a %s", column.Name, column.Type)
 		case i <= at && stream.mergesAcross(col):
-			b.Warnf(names[i].Span(), "%s is not a key column of %s, so readings that differ in it merge before the tracker sees them", column.Name, stream.Name)
+			b.Warnf(
+				names[i].Span(), "%s is not a key column of %s, so readings that differ in it merge before the tracker sees them",
+				column.Name, stream.Name,
+			)
 		}
 	}
-	if options.By, options.At = cols[:at], cols[at]; len(cols) > at+1 {
+	options.By, options.At = cols[:at], cols[at]
+	if len(cols) > at+1 {
 		options.Signal = cols[at+1]
 	}
 	return true

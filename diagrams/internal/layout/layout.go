@@ -65,11 +65,14 @@ func Arrange(sizes []Size, edges []Edge) Drawing {
 	for i, layer := range assignLayers(len(sizes), edges) {
 		nodes[i] = add(sizes[i], layer)
 	}
-	paths, lanes := make([][]*slot, len(edges)), 0
+	paths := make([][]*slot, len(edges))
+	lanes := 0
 	for i, edge := range edges {
-		from, to := nodes[edge.From], nodes[edge.To]
+		from := nodes[edge.From]
+		to := nodes[edge.To]
 		path := []*slot{from}
-		if lanes += to.layer - from.layer - 1; lanes <= maxLanes {
+		lanes += to.layer - from.layer - 1
+		if lanes <= maxLanes {
 			for layer := from.layer + 1; layer < to.layer; layer++ {
 				path = append(path, add(Size{}, layer))
 			}
@@ -84,16 +87,19 @@ func Arrange(sizes []Size, edges []Edge) Drawing {
 
 func connect(path []*slot) {
 	for i, s := range path[1:] {
-		path[i].below, s.above = append(path[i].below, s), append(s.above, path[i])
+		path[i].below = append(path[i].below, s)
+		s.above = append(s.above, path[i])
 	}
 }
 
 // assignLayers puts each node just below its lowest input, and a node with no
 // input just above its highest reader.
 func assignLayers(n int, edges []Edge) []int {
-	inputs, readers := make([][]int, n), make([][]int, n)
+	inputs := make([][]int, n)
+	readers := make([][]int, n)
 	for _, e := range edges {
-		inputs[e.To], readers[e.From] = append(inputs[e.To], e.From), append(readers[e.From], e.To)
+		inputs[e.To] = append(inputs[e.To], e.From)
+		readers[e.From] = append(readers[e.From], e.To)
 	}
 	layers := make([]int, n)
 	var layerOf func(node int) int
@@ -119,21 +125,26 @@ func assignLayers(n int, edges []Edge) []int {
 
 func draw(layers [][]*slot, nodes []*slot, paths [][]*slot) Drawing {
 	var d Drawing
-	tops, bottoms, y := make([]float64, len(layers)), make([]float64, len(layers)), float64(margin)
+	tops := make([]float64, len(layers))
+	bottoms := make([]float64, len(layers))
+	y := float64(margin)
 	for i, layer := range layers {
-		tops[i], bottoms[i] = y, y
+		tops[i] = y
+		bottoms[i] = y
 		for _, s := range layer {
 			bottoms[i] = max(bottoms[i], y+s.Height)
 			d.Width = max(d.Width, s.x+s.Width/2+margin)
 		}
-		y, d.Height = bottoms[i]+layerGap, bottoms[i]+margin
+		y = bottoms[i] + layerGap
+		d.Height = bottoms[i] + margin
 	}
 	for _, s := range nodes {
 		d.Boxes = append(d.Boxes, Box{Point{s.x - s.Width/2, tops[s.layer]}, s.Size})
 	}
 	for _, path := range paths {
 		last := len(path) - 1
-		from, to := path[0], path[last]
+		from := path[0]
+		to := path[last]
 		x := from.port(path[1], from.below)
 		route := []Point{{x, tops[from.layer] + from.Height}, {x, bottoms[from.layer]}}
 		for _, lane := range path[1:last] {

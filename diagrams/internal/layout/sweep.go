@@ -67,7 +67,8 @@ func position(layers [][]*slot) {
 	for _, layer := range layers {
 		pack(layer, above)
 	}
-	left, all := math.Inf(1), slices.Concat(layers...)
+	left := math.Inf(1)
+	all := slices.Concat(layers...)
 	for _, s := range all {
 		left = min(left, s.x-s.Width/2)
 	}
@@ -90,7 +91,8 @@ func pack(layer []*slot, neighbours func(*slot) []*slot) {
 		}
 		p := pool{s.mean(neighbours(s)) - room[i], 1}
 		for last := len(pools) - 1; last >= 0 && pools[last].sum/pools[last].size > p.sum/p.size; last-- {
-			p, pools = pool{p.sum + pools[last].sum, p.size + pools[last].size}, pools[:last]
+			p = pool{p.sum + pools[last].sum, p.size + pools[last].size}
+			pools = pools[:last]
 		}
 		pools = append(pools, p)
 	}

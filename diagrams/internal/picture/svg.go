@@ -32,8 +32,13 @@ const (
 func (p *Picture) SVG() string {
 	drawing := p.Arrange(Node.size)
 	var out strings.Builder
-	fmt.Fprintf(&out, `<svg xmlns="http://www.w3.org/2000/svg" width="%.0f" height="%.0f" viewBox="0 0 %.0[1]f %.0[2]f" font-family="%s" text-anchor="middle">`+"\n",
-		drawing.Width, drawing.Height, fonts)
+	fmt.Fprintf(
+		&out,
+		`<svg xmlns="http://www.w3.org/2000/svg" width="%.0f" height="%.0f" viewBox="0 0 %.0[1]f %.0[2]f" font-family="%s" text-anchor="middle">`+"\n",
+		drawing.Width,
+		drawing.Height,
+		fonts,
+	)
 	for _, route := range drawing.Routes {
 		writeArrow(&out, route)
 	}
@@ -93,11 +98,18 @@ func writeBox(out *strings.Builder, node Node, box layout.Box) {
 	fill, stroke := node.Kind.colours()
 	fmt.Fprintf(out, ">\n"+`<rect x="%.1f" y="%.1f" width="%.1f" height="%.1f" rx="7" fill="%s" stroke="%s" stroke-width="1.3"/>`+"\n",
 		box.X, box.Y, box.Width, box.Height, fill, stroke)
-	x, y := box.X+box.Width/2, box.Y+padding/2+titleSize
-	fmt.Fprintf(out, `<text x="%.1f" y="%.1f" font-size="%d" font-weight="bold" fill="%s">%s</text>`+"\n", x, y, titleSize, titleColour, html.EscapeString(node.Title))
+	x := box.X + box.Width/2
+	y := box.Y + padding/2 + titleSize
+	fmt.Fprintf(
+		out, `<text x="%.1f" y="%.1f" font-size="%d" font-weight="bold" fill="%s">%s</text>`+"\n", x, y, titleSize, titleColour,
+		html.EscapeString(node.Title),
+	)
 	for _, line := range node.Lines {
 		y += lineHeight
-		fmt.Fprintf(out, `<text x="%.1f" y="%.1f" font-size="%d" fill="%s">%s</text>`+"\n", x, y+1, lineSize, lineColour, html.EscapeString(line))
+		fmt.Fprintf(
+			out, `<text x="%.1f" y="%.1f" font-size="%d" fill="%s">%s</text>`+"\n", x, y+1, lineSize, lineColour,
+			html.EscapeString(line),
+		)
 	}
 	out.WriteString("</g>\n")
 }

@@ -43,7 +43,14 @@ type Backlog struct {
 
 // New returns an empty backlog that keeps about budget bytes in memory.
 func New(clock runtime.Clock, schema tuple.Schema, dict *tuple.Dictionary, budget int) *Backlog {
-	return &Backlog{clock: clock, schema: schema, budget: budget, resident: &lexicon{dict: dict}, newest: dict, lexicons: map[*tuple.Dictionary]*lexicon{}}
+	return &Backlog{
+		clock:    clock,
+		schema:   schema,
+		budget:   budget,
+		resident: &lexicon{dict: dict},
+		newest:   dict,
+		lexicons: map[*tuple.Dictionary]*lexicon{},
+	}
 }
 
 // Dictionary returns the best dictionary for the next chunk's strings.
@@ -61,7 +68,8 @@ func (b *Backlog) Add(chunk *tuple.Batch) error {
 	}
 	words := b.resident
 	if chunk.Dict != words.dict {
-		if words = b.lexicons[chunk.Dict]; words == nil {
+		words = b.lexicons[chunk.Dict]
+		if words == nil {
 			words = &lexicon{dict: chunk.Dict}
 			b.lexicons[chunk.Dict] = words
 		}
@@ -84,7 +92,8 @@ func (b *Backlog) Next() (period int64, ok bool) {
 	for _, r := range b.spilled {
 		heap.Push(&b.runs, r)
 	}
-	b.spilled, b.lexicons = nil, nil
+	b.spilled = nil
+	b.lexicons = nil
 	if len(b.runs) == 0 {
 		return 0, false
 	}
@@ -110,14 +119,16 @@ func (b *Backlog) takePiece(into *tuple.Batch) error {
 		if err != nil {
 			return err
 		}
-		r.block, r.rest = block, r.rest[1:]
+		r.block = block
+		r.rest = r.rest[1:]
 	}
 	r.block.takeFirst(into)
 	switch {
 	case len(r.block.periods) > 0:
 		r.next = r.block.periods[0]
 	case len(r.rest) > 0:
-		r.block, r.next = nil, r.rest[0].firstPeriod
+		r.block = nil
+		r.next = r.rest[0].firstPeriod
 	default:
 		heap.Pop(&b.runs)
 		return nil
@@ -152,6 +163,7 @@ func (q *queue) Push(r any)        { *q = append(*q, r.(*run)) }
 func (q *queue) Pop() any {
 	last := len(*q) - 1
 	r := (*q)[last]
-	(*q)[last], *q = nil, (*q)[:last]
+	(*q)[last] = nil
+	*q = (*q)[:last]
 	return r
 }

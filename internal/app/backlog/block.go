@@ -26,7 +26,8 @@ type lexicon struct {
 
 func (l *lexicon) translate(column []tuple.Value, target *tuple.Dictionary) {
 	if l.target != target {
-		l.target, l.translator = target, tuple.NewTranslator(l.dict, target)
+		l.target = target
+		l.translator = tuple.NewTranslator(l.dict, target)
 	}
 	l.translator.Translate(column)
 }
@@ -45,7 +46,8 @@ func packBlock(rows *tuple.Batch, clock runtime.Clock, words *lexicon) *block {
 
 // index finds where each period starts. It reports false if they are out of order.
 func (b *block) index(times []tuple.Value, clock runtime.Clock) bool {
-	b.periods, b.starts = nil, nil
+	b.periods = nil
+	b.starts = nil
 	for row, t := range times {
 		if row > 0 && t == times[row-1] {
 			continue
@@ -55,7 +57,8 @@ func (b *block) index(times []tuple.Value, clock runtime.Clock) bool {
 			return false
 		}
 		if row == 0 || period > b.periods[len(b.periods)-1] {
-			b.periods, b.starts = append(b.periods, period), append(b.starts, int32(row))
+			b.periods = append(b.periods, period)
+			b.starts = append(b.starts, int32(row))
 		}
 	}
 	b.starts = append(b.starts, int32(len(times)))
@@ -95,7 +98,8 @@ func (b *block) size() int {
 
 // takeFirst moves the rows of the block's first period to a batch.
 func (b *block) takeFirst(into *tuple.Batch) {
-	first, n := int(b.starts[0]), int(b.starts[1]-b.starts[0])
+	first := int(b.starts[0])
+	n := int(b.starts[1] - b.starts[0])
 	for c, column := range b.cols {
 		into.Cols[c] = slices.Grow(into.Cols[c], n)[:into.Len+n]
 		added := into.Cols[c][into.Len:]
@@ -105,7 +109,8 @@ func (b *block) takeFirst(into *tuple.Batch) {
 		}
 	}
 	into.Len += n
-	b.periods, b.starts = b.periods[1:], b.starts[1:]
+	b.periods = b.periods[1:]
+	b.starts = b.starts[1:]
 }
 
 // A packed column holds each value as its distance from the least, in 0, 4 or 8 bytes.
@@ -116,19 +121,23 @@ type packed struct {
 }
 
 func pack(column []tuple.Value) packed {
-	least, most := column[0], column[0]
+	least := column[0]
+	most := column[0]
 	for _, v := range column {
-		least, most = min(least, v), max(most, v)
+		least = min(least, v)
+		most = max(most, v)
 	}
 	p := packed{least: least}
 	switch spread := uint64(most - least); {
 	case spread > math.MaxUint32:
-		p.width, p.data = 8, make([]byte, 8*len(column))
+		p.width = 8
+		p.data = make([]byte, 8*len(column))
 		for i, v := range column {
 			binary.LittleEndian.PutUint64(p.data[8*i:], uint64(v-least))
 		}
 	case spread > 0:
-		p.width, p.data = 4, make([]byte, 4*len(column))
+		p.width = 4
+		p.data = make([]byte, 4*len(column))
 		for i, v := range column {
 			binary.LittleEndian.PutUint32(p.data[4*i:], uint32(v-least))
 		}

@@ -44,7 +44,8 @@ func (b *Backlog) spill() error {
 		}
 		merged.rest = append(merged.rest, written)
 	}
-	b.spilled, b.memory = append(b.spilled, merged), 0
+	b.spilled = append(b.spilled, merged)
+	b.memory = 0
 	clear(b.lexicons)
 	return nil
 }
@@ -101,7 +102,8 @@ func (f *spillFile) read(at extent, schema tuple.Schema, resident *lexicon) (*bl
 	in := snapshot.NewDecoder(data, nil)
 	b := &block{starts: []int32{0}, words: resident}
 	for range in.Len() {
-		b.periods, b.starts = append(b.periods, in.Int()), append(b.starts, int32(in.Int()))
+		b.periods = append(b.periods, in.Int())
+		b.starts = append(b.starts, int32(in.Int()))
 	}
 	for range schema {
 		b.cols = append(b.cols, packed{least: tuple.Value(in.Int()), width: int(in.Int()), data: in.Bytes()})

@@ -29,7 +29,8 @@ func Arguments(into reflect.Value, arguments []diagrams.Argument) ([]runtime.Par
 		if err := setArgument(into.FieldByIndex(fields[i].Go.Index), argument); err != nil {
 			return nil, fmt.Errorf("argument %s: %w", argument.Name, err)
 		}
-		given[i], parameters = true, append(parameters, runtime.Parameter{Name: argument.Name, Value: spelling(argument)})
+		given[i] = true
+		parameters = append(parameters, runtime.Parameter{Name: argument.Name, Value: spelling(argument)})
 	}
 	for i, f := range fields {
 		if !given[i] && f.Go.Type.Kind() != reflect.Pointer {
@@ -56,7 +57,8 @@ func setArgument(field reflect.Value, argument diagrams.Argument) error {
 }
 
 func setLiteral(to reflect.Value, literal diagrams.Literal) error {
-	dict, v := tuple.NewDictionary(), literal.Value
+	dict := tuple.NewDictionary()
+	v := literal.Value
 	switch {
 	case literal.Type == tuple.Unknown && to.Kind() == reflect.Pointer:
 		v = tuple.Null

@@ -51,7 +51,8 @@ func snakeCase(name string) string {
 		if afterLower && unicode.IsUpper(letter) {
 			out = append(out, '_')
 		}
-		out, afterLower = append(out, unicode.ToLower(letter)), unicode.IsLower(letter)
+		out = append(out, unicode.ToLower(letter))
+		afterLower = unicode.IsLower(letter)
 	}
 	return string(out)
 }

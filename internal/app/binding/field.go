@@ -43,7 +43,8 @@ func fits(from, to tuple.Type) bool {
 // Encode returns a Go value as one of type t, which it must fit. A nil pointer is
 // null; NaN and the infinities are out of range.
 func Encode(from reflect.Value, t tuple.Type, dict *tuple.Dictionary) (tuple.Value, error) {
-	if from = reflect.Indirect(from); !from.IsValid() {
+	from = reflect.Indirect(from)
+	if !from.IsValid() {
 		return tuple.Null, nil
 	}
 	var v tuple.Value
@@ -75,7 +76,8 @@ func Decode(to reflect.Value, v tuple.Value, t tuple.Type, dict *tuple.Dictionar
 	if v == tuple.Null && to.Kind() != reflect.Pointer {
 		return errors.New("the value is null, so the field must be a pointer")
 	}
-	if to.SetZero(); v == tuple.Null {
+	to.SetZero()
+	if v == tuple.Null {
 		return nil
 	}
 	if to.Kind() == reflect.Pointer {

@@ -125,14 +125,16 @@ func (k *checker) judge(section *txtar.File) (actual []byte, err error) {
 
 // mentions checks that a message holds each wanted line, in any letter case.
 func mentions(message string, want []byte) (actual []byte, err error) {
-	if message = strings.TrimSpace(message); message != "" {
+	message = strings.TrimSpace(message)
+	if message != "" {
 		actual = []byte(message + "\n")
 	}
 	if len(bytes.TrimSpace(want)) == 0 {
 		return actual, errEmpty
 	}
 	for line := range strings.Lines(string(want)) {
-		if line = strings.TrimSpace(line); !strings.Contains(strings.ToLower(message), strings.ToLower(line)) {
+		line = strings.TrimSpace(line)
+		if !strings.Contains(strings.ToLower(message), strings.ToLower(line)) {
 			return actual, fmt.Errorf("%q is not in:\n%s", line, message)
 		}
 	}

@@ -30,7 +30,8 @@ func compare(want, got table, tolerance float64) []difference {
 		for _, r := range t.rows {
 			key := t.key(r)
 			if groups[key] == nil {
-				keys, groups[key] = append(keys, key), new([2][]row)
+				keys = append(keys, key)
+				groups[key] = new([2][]row)
 			}
 			groups[key][side] = append(groups[key][side], r)
 		}
@@ -65,7 +66,8 @@ func (t table) unmatched(want, got []row, tolerance float64) (missing, extra []r
 	}
 	for _, w := range want {
 		for len(got) > 0 && wellBelow(got[0], w) {
-			extra, got = append(extra, got[0]), got[1:]
+			extra = append(extra, got[0])
+			got = got[1:]
 		}
 		matches := func(g row) bool { return slices.EqualFunc(w.cells, g.cells, near) }
 		i := slices.IndexFunc(got, func(g row) bool { return matches(g) || wellBelow(w, g) })

@@ -133,12 +133,16 @@ func (c *Case) read(ctx context.Context, source endpoint.Source, options connect
 		return nil, fmt.Errorf("%s: %w", source.Name, err)
 	}
 	if location == "" || location == endpoint.Standard || endpoint.Scheme(location) != "" {
-		return nil, fmt.Errorf("%s does not come from a file, so give its rows in a section named in/%[1]s.csv or in/%[1]s.jsonl", source.Name)
+		return nil, fmt.Errorf(
+			"%s does not come from a file, so give its rows in a section named in/%[1]s.csv or in/%[1]s.jsonl", source.Name,
+		)
 	}
 	source.Base = c.folder
 	location = path.Clean(filepath.ToSlash(location))
 	if matches, _ := fs.Glob(sections, location); matches != nil || c.section(location) != nil {
-		source.Base, source.Location, options.FS = "", location, sections
+		source.Base = ""
+		source.Location = location
+		options.FS = sections
 	}
 	return connectors.ReadAll(ctx, source, options)
 }
@@ -207,7 +211,8 @@ func (o *outcome) table(name string) (table, error) {
 
 func (t *table) add(batch *tuple.Batch, clock runtime.Clock) {
 	for i := range batch.Len {
-		r, margin := row{p: batch.Events.P(i)}, 0.0
+		r := row{p: batch.Events.P(i)}
+		margin := 0.0
 		for c := range batch.Cols {
 			r.cells = append(r.cells, batch.Text(i, c, clock.Zone))
 		}

@@ -64,7 +64,8 @@ func (t table) parse(cells []string) row {
 		if err != nil || column.Type != tuple.Float {
 			continue
 		}
-		if cells[c] = string(tuple.AppendFloat(nil, number)); column.Name == probability {
+		cells[c] = string(tuple.AppendFloat(nil, number))
+		if column.Name == probability {
 			r.p = number
 		}
 	}
@@ -90,7 +91,8 @@ func (t table) project(header []string) (table, error) {
 func (t table) header() []string {
 	names := make([]string, len(t.columns))
 	for c, column := range t.columns {
-		if names[c] = column.Name; column.approximate {
+		names[c] = column.Name
+		if column.approximate {
 			names[c] = approximate + column.Name
 		}
 	}

@@ -87,7 +87,8 @@ func describeInputs(d *diagrams.Diagram) (entries [][]string) {
 func describeColumns(r runtime.Relation) []string {
 	columns := make([]string, len(r.Schema))
 	for i, column := range r.Schema {
-		if columns[i] = column.Name + " " + column.Type.String(); slices.Contains(r.Key, i) {
+		columns[i] = column.Name + " " + column.Type.String()
+		if slices.Contains(r.Key, i) {
 			columns[i] += " key"
 		}
 	}
@@ -103,7 +104,10 @@ func describeCleaning(g *runtime.Graph) (entries [][]string) {
 	for _, id := range node.Outputs {
 		r := g.Relations[id]
 		if stream, tracked := strings.CutPrefix(r.Name, "Antennas("); tracked {
-			entries = append(entries, []string{"track " + strings.TrimSuffix(stream, ")"), r.Name + ": " + strings.Join(describeColumns(r), ", ")})
+			entries = append(
+				entries,
+				[]string{"track " + strings.TrimSuffix(stream, ")"), r.Name + ": " + strings.Join(describeColumns(r), ", ")},
+			)
 		}
 	}
 	for _, stream := range plan.Smoothed() {

@@ -19,7 +19,8 @@ func describePartitions(d *diagrams.Diagram) (entries [][]string) {
 			entries = append(entries, append([]string{heading + ": " + strings.Join(names, ", ")}, more...))
 		}
 	}
-	g, placed := d.Graph, d.Placement
+	g := d.Graph
+	placed := d.Placement
 	var split, shared, trackers []string
 	for _, in := range d.Inputs {
 		if g.Relations[in.Relation].Schema.Index(d.Partition) >= 0 {

@@ -35,8 +35,11 @@ Example:
 
 func (d *demoCommand) Run(c *console) (err error) {
 	settings := simulate.DefaultLibrary()
-	settings.Books, settings.Shelves = 72, 6
-	settings.Move, settings.Lend, settings.Outage = 0.003, 0.001, 0.004 // so that something happens every few seconds
+	settings.Books = 72
+	settings.Shelves = 6
+	settings.Move = 0.003
+	settings.Lend = 0.001
+	settings.Outage = 0.004 // so that something happens every few seconds
 	library, err := simulate.NewLibrary(settings)
 	if err != nil {
 		return err

@@ -31,7 +31,8 @@ func (f *fmtCommand) Run(c *console) error {
 	var status error
 	for _, path := range f.Diagrams {
 		if err := f.format(c, path); err != nil {
-			if status = statusFailed; !errors.Is(err, statusFailed) {
+			status = statusFailed
+			if !errors.Is(err, statusFailed) {
 				fmt.Fprintln(c.err, err)
 			}
 		}

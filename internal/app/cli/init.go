@@ -79,7 +79,9 @@ func writeExample(c *console, name, folder string) error {
 		}
 		target := filepath.Join(folder, file)
 		if _, err := os.Lstat(target); err == nil {
-			return fmt.Errorf("%s is already there, so nothing was written; name another folder, as in surmise init %s new-%[2]s", target, name)
+			return fmt.Errorf(
+				"%s is already there, so nothing was written; name another folder, as in surmise init %s new-%[2]s", target, name,
+			)
 		}
 		written = append(written, filepath.ToSlash(target))
 		return nil

@@ -116,6 +116,8 @@ func (r *rewindCommand) Run(c *console) error {
 	if done.Next != "" {
 		next = "The next run takes readings from " + done.Next + " on."
 	}
-	_, err = fmt.Fprintf(c.out, "Removed %s and %s. %s\n", wording.Count(done.Periods, "period"), wording.Count(done.Readings, "reading"), next)
+	_, err = fmt.Fprintf(
+		c.out, "Removed %s and %s. %s\n", wording.Count(done.Periods, "period"), wording.Count(done.Readings, "reading"), next,
+	)
 	return err
 }

@@ -63,7 +63,8 @@ func (r *runCommand) Run(c *console) error {
 	}
 	stop, release := stopOnSignal(c)
 	defer release()
-	if config.Stop = stop; r.UI != nil {
+	config.Stop = stop
+	if r.UI != nil {
 		return r.runInView(c, config)
 	}
 	return r.report(c, config, pipeline.Run(context.Background(), config))
@@ -82,7 +83,8 @@ func (r *runCommand) configure(c *console, diagram *diagrams.Diagram) (pipeline.
 		return config, errors.New("--migrate needs --store")
 	}
 	if r.Format == "auto" {
-		if config.Format = endpoint.CSV; isTerminal(c.out) {
+		config.Format = endpoint.CSV
+		if isTerminal(c.out) {
 			config.Format = endpoint.Table
 		}
 	}

@@ -38,7 +38,9 @@ func redirectInputs(diagram *diagrams.Diagram, assignments []string) ([]diagrams
 		case given[i]:
 			return nil, fmt.Errorf("--in names %s twice; to read several files, use a pattern such as 'logs/*.csv'", name)
 		}
-		given[i], inputs[i].Source.Location, inputs[i].Source.Base = true, location, ""
+		given[i] = true
+		inputs[i].Source.Location = location
+		inputs[i].Source.Base = ""
 	}
 	return inputs, nil
 }
@@ -62,7 +64,8 @@ func redirectOutputs(diagram *diagrams.Diagram, assignments []string, show strin
 		if i := slices.IndexFunc(diagram.Outputs, replaced); i >= 0 {
 			output.Sink.Options = diagram.Outputs[i].Sink.Options
 		}
-		outputs, added = slices.DeleteFunc(outputs, replaced), append(added, output)
+		outputs = slices.DeleteFunc(outputs, replaced)
+		added = append(added, output)
 	}
 	if show == "" {
 		return append(outputs, added...), nil

@@ -52,7 +52,9 @@ func (s *scoreCommand) Run(c *console) error {
 		return err
 	}
 	files := score.Files{Clock: clock, Time: s.Time, By: s.By, At: s.At, Stdin: c.in}
-	report, err := files.Score(context.Background(), score.Inputs{Cleaned: s.Cleaned, Truth: s.Truth, Raw: s.Raw, Signal: s.Signal}, int64(s.WarmUp))
+	report, err := files.Score(
+		context.Background(), score.Inputs{Cleaned: s.Cleaned, Truth: s.Truth, Raw: s.Raw, Signal: s.Signal}, int64(s.WarmUp),
+	)
 	if err != nil {
 		return err
 	}
@@ -90,7 +92,8 @@ func (s *scoreCommand) clock() (runtime.Clock, error) {
 	clock := runtime.Clock{Type: tuple.Timestamp, Zone: zone}
 	const longest = 1e12 // in plain numbers; its ticks still fit a word
 	if n, err := strconv.ParseFloat(s.Period, 64); err == nil && n > 0 && n <= longest {
-		clock.Type, clock.Length = tuple.Tick, int64(math.Round(n*tuple.TicksPerUnit))
+		clock.Type = tuple.Tick
+		clock.Length = int64(math.Round(n * tuple.TicksPerUnit))
 	} else if d, err := time.ParseDuration(s.Period); err == nil {
 		clock.Length = int64(d)
 	}

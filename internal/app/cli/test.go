@@ -33,7 +33,8 @@ func (t testCommand) Run(c *console) error {
 	failed := 0
 	for _, file := range files {
 		report := t.check(file)
-		if printReport(c, file, report); len(report.Failures) > 0 {
+		printReport(c, file, report)
+		if len(report.Failures) > 0 {
 			failed++
 		}
 	}
@@ -63,12 +64,14 @@ func (t testCommand) check(file string) casefile.Report {
 }
 
 func printReport(c *console, file string, report casefile.Report) {
-	verdict, lines := "ok  ", []string{}
+	verdict := "ok  "
+	lines := []string{}
 	if len(report.Updated) > 0 {
 		lines = append(lines, "updated "+strings.Join(report.Updated, ", "))
 	}
 	for _, failure := range report.Failures {
-		verdict, lines = "FAIL", append(lines, failure.Error())
+		verdict = "FAIL"
+		lines = append(lines, failure.Error())
 	}
 	if w := report.Worlds; w != nil && w.Worlds == 0 && w.Given == nil {
 		lines = append(lines, "no operator ran, so there is nothing to check against possible worlds")

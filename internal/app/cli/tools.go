@@ -26,6 +26,9 @@ func (versionCommand) Run(c *console) error {
 	if info, ok := debug.ReadBuildInfo(); ok && name == "" {
 		name = info.Main.Version
 	}
-	_, err := fmt.Fprintf(c.out, "surmise %s (store format %d, %s, %s/%s)\n", name, provenance.Format(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	_, err := fmt.Fprintf(
+		c.out, "surmise %s (store format %d, %s, %s/%s)\n", name, provenance.Format(), runtime.Version(), runtime.GOOS,
+		runtime.GOARCH,
+	)
 	return err
 }

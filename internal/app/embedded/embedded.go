@@ -18,7 +18,7 @@ type Handle[T any] struct {
 // Hide returns the handle of a value.
 func Hide[T any](value *T) Handle[T] { return Handle[T]{value} }
 
-func (h Handle[T]) inside() *T { return h.value }
+func (h Handle[T]) inside() *T { return h.value } //nolint:unused // Inside calls it, through an interface
 
 // Inside returns the value that a public type hides, which is nil in its zero value.
 func Inside[T any](public interface{ inside() *T }) *T { return public.inside() }
@@ -26,7 +26,7 @@ func Inside[T any](public interface{ inside() *T }) *T { return public.inside() 
 // Set makes a public type hide a value.
 func Set[T any](public interface{ set(*T) }, value *T) { public.set(value) }
 
-func (h *Handle[T]) set(value *T) { h.value = value }
+func (h *Handle[T]) set(value *T) { h.value = value } //nolint:unused // Set calls it, through an interface
 
 // A Diagram is a compiled one, with what it was compiled with.
 type Diagram struct {

@@ -114,7 +114,10 @@ func (in *Intake) skipStored(input diagrams.Input, f *file) error {
 		return nil
 	}
 	if stored == nil {
-		in.Listener.Warn(input.Name, fmt.Sprintf("passing over %s before %s, as the store has those periods", wording.Count(skipped, "reading"), closed))
+		in.Listener.Warn(
+			input.Name,
+			fmt.Sprintf("passing over %s before %s, as the store has those periods", wording.Count(skipped, "reading"), closed),
+		)
 		return nil
 	}
 	return fmt.Errorf("%s: the readings before %s are not those that the store was made from "+

@@ -68,7 +68,10 @@ func (l *listener) print(subject, message string) {
 		clear(l.warned)
 		l.cleared = time.Now()
 	}
-	if line := wording.Printable(subject + ": " + strings.TrimPrefix(message, subject+": ")); !l.warned[line] && len(l.warned) < maxWarnings {
+	if line := wording.Printable(
+		subject + ": " + strings.TrimPrefix(message, subject+": "),
+	); !l.warned[line] &&
+		len(l.warned) < maxWarnings {
 		l.warned[line] = true
 		l.endBar()
 		fmt.Fprintln(l.stderr, "warning:", line)

@@ -81,7 +81,10 @@ func (o *outputs) open(ctx context.Context, stored embedded.Recorder) error {
 		return nil
 	}
 	if o.resumed.Progress.Started {
-		fmt.Fprintf(o.config.Stderr, "Resuming the stored run, which has the periods before %s.\n", o.graph.Clock.Text(o.resumed.Progress.Next))
+		fmt.Fprintf(
+			o.config.Stderr, "Resuming the stored run, which has the periods before %s.\n",
+			o.graph.Clock.Text(o.resumed.Progress.Next),
+		)
 	}
 	for _, s := range o.sinks {
 		if err := o.catchUp(ctx, s, stored); err != nil {

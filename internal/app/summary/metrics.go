@@ -23,7 +23,10 @@ func (t *Tally) Handler() http.Handler {
 	})
 	t.OnDelay(func(d time.Duration) { delay.Observe(d.Seconds()) })
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(delay, prometheus.CollectorFunc(t.collect), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(
+		delay, prometheus.CollectorFunc(t.collect), collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+	)
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /healthz", t.serveHealth)
@@ -65,7 +68,10 @@ func (t *Tally) collect(metrics chan<- prometheus.Metric) {
 	}
 	for _, r := range t.Graph.Relations {
 		if r.Kind != runtime.Table {
-			send(prometheus.CounterValue, "tuples_total", "Tuples of each stream and node.", float64(c.Tuples[r.ID]), prometheus.Labels{"node": r.Name})
+			send(
+				prometheus.CounterValue, "tuples_total", "Tuples of each stream and node.", float64(c.Tuples[r.ID]),
+				prometheus.Labels{"node": r.Name},
+			)
 		}
 	}
 	for _, total := range c.Totals {
@@ -79,6 +85,9 @@ func (t *Tally) collect(metrics chan<- prometheus.Metric) {
 		send(prometheus.GaugeValue, "output_waiting", "Results that an output's server does not have yet.", float64(state.Waiting), labels)
 	}
 	for stream, up := range c.Connected {
-		send(prometheus.GaugeValue, "source_connected", "Whether a live stream's source is reachable.", float64(tuple.BoolValue(up)), prometheus.Labels{"stream": stream})
+		send(
+			prometheus.GaugeValue, "source_connected", "Whether a live stream's source is reachable.",
+			float64(tuple.BoolValue(up)), prometheus.Labels{"stream": stream},
+		)
 	}
 }

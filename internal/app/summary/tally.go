@@ -73,7 +73,8 @@ type Tally struct {
 // New returns the tally of a run that begins now.
 func New(g *runtime.Graph) *Tally {
 	counts := Counts{Began: time.Now(), Health: map[runtime.ID]*tuple.Batch{}, Connected: map[string]bool{}}
-	counts.Tuples, counts.History = make([]int64, len(g.Relations)), make([]int64, len(g.Relations))
+	counts.Tuples = make([]int64, len(g.Relations))
+	counts.History = make([]int64, len(g.Relations))
 	counts.Sensors = map[runtime.ID]SensorCounts{}
 	return &Tally{Graph: g, counts: counts, topics: map[Topic]int{}}
 }
@@ -83,8 +84,11 @@ func (t *Tally) Counts() Counts {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	c := t.counts
-	c.Tuples, c.History, c.Totals = slices.Clone(c.Tuples), slices.Clone(c.History), slices.Clone(c.Totals)
-	c.Health, c.Connected = maps.Clone(c.Health), maps.Clone(c.Connected)
+	c.Tuples = slices.Clone(c.Tuples)
+	c.History = slices.Clone(c.History)
+	c.Totals = slices.Clone(c.Totals)
+	c.Health = maps.Clone(c.Health)
+	c.Connected = maps.Clone(c.Connected)
 	c.Sensors = maps.Clone(c.Sensors)
 	return c
 }
@@ -134,7 +138,8 @@ func (t *Tally) AddNote(note runtime.Note) (first bool) {
 	topic := Topic{note.Kind, note.Subject}
 	i, known := t.topics[topic]
 	if !known {
-		i, t.topics[topic] = len(t.counts.Totals), len(t.counts.Totals)
+		i = len(t.counts.Totals)
+		t.topics[topic] = len(t.counts.Totals)
 		t.counts.Totals = append(t.counts.Totals, Total{Topic: topic})
 	}
 	total := &t.counts.Totals[i]

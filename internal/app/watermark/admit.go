@@ -42,7 +42,9 @@ func (s *Stream) Admit(delivery endpoint.Delivery, now time.Time) (runtime.Arriv
 			rejected = append(rejected, s.refusal(readings, row, futureDated))
 		case len(admitted) >= room:
 			s.mark.observe(int64(t), now)
-			rejected = append(rejected, s.refusal(readings, row, fmt.Sprintf("found the open periods at their limit of %d readings", maxHeld)))
+			rejected = append(
+				rejected, s.refusal(readings, row, fmt.Sprintf("found the open periods at their limit of %d readings", maxHeld)),
+			)
 		default:
 			s.mark.observe(int64(t), now)
 			admitted = append(admitted, int32(row))
@@ -100,7 +102,13 @@ func (s *Stream) refusal(readings *tuple.Batch, row int, reason string) endpoint
 	for c := range values {
 		values[c] = readings.Text(row, c, s.gate.clock.Zone)
 	}
-	return endpoint.Rejection{File: s.origin, Column: readings.Schema[0].Name, Value: values[0], Reason: reason, Text: strings.Join(values, ",")}
+	return endpoint.Rejection{
+		File:   s.origin,
+		Column: readings.Schema[0].Name,
+		Value:  values[0],
+		Reason: reason,
+		Text:   strings.Join(values, ","),
+	}
 }
 
 func (s *Stream) refuse(kind runtime.NoteKind, rows []endpoint.Rejection) error {

@@ -47,8 +47,11 @@ func (w *watermark) settleDoubt(now time.Time) {
 		w.acceptLeap(now)
 		return
 	}
-	w.warnOnce("doubted", fmt.Sprintf("readings dated %s are too far ahead to be believed, and wait unless the stream carries on from there",
-		w.text(d.agreed)))
+	w.warnOnce(
+		"doubted",
+		fmt.Sprintf("readings dated %s are too far ahead to be believed, and wait unless the stream carries on from there",
+			w.text(d.agreed)),
+	)
 }
 
 // isPlausible reports whether the stream could have got to a time by now.

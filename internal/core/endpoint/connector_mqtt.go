@@ -97,7 +97,8 @@ func ParseTopic(text string, columns tuple.Schema) Topic {
 	var t Topic
 	done := 0
 	for _, match := range columnInTopic.FindAllStringIndex(text, -1) {
-		start, end := match[0], match[1]
+		start := match[0]
+		end := match[1]
 		if column := columns.Index(text[start+1 : end-1]); column >= 0 {
 			t.texts = append(t.texts, text[done:start])
 			t.columns = append(t.columns, column)

@@ -177,7 +177,9 @@ func (s *Spec) Finish() error {
 	}
 	switch {
 	case s.Method == Explicit && (s.Edges == "" || s.ID == ""):
-		return errors.New("the explicit method needs edges, the output's column that lists its inputs, and id, the inputs' column that it lists")
+		return errors.New(
+			"the explicit method needs edges, the output's column that lists its inputs, and id, the inputs' column that it lists",
+		)
 	case s.Method != Explicit && (s.Edges != "" || s.ID != ""):
 		return errors.New(`edges and id go with method: "explicit"`)
 	case s.Method == Probabilistic && s.Trigger.Unit == runtime.Periods && s.Delay == nil:

@@ -29,7 +29,8 @@ func (pairs Equalities) Class(terms ...Term) map[Term]bool {
 	class := make(map[Term]bool)
 	for waiting := terms[:len(terms):len(terms)]; len(waiting) > 0; waiting = waiting[1:] {
 		if term := waiting[0]; !class[term] {
-			class[term], waiting = true, append(waiting, neighbours[term]...)
+			class[term] = true
+			waiting = append(waiting, neighbours[term]...)
 		}
 	}
 	return class

@@ -43,7 +43,8 @@ func (s *sideBySide) passOnLinks(step *runtime.Step) {
 			return refs
 		}
 		for _, link := range m.step.Trace.Links {
-			link.Outputs, link.Inputs = renameAll(link.Outputs), renameAll(link.Inputs)
+			link.Outputs = renameAll(link.Outputs)
+			link.Inputs = renameAll(link.Inputs)
 			step.Trace.Add(link)
 		}
 	}
@@ -62,7 +63,8 @@ func (s *sideBySide) renamer(m *member) func(runtime.Ref) runtime.Ref {
 		}
 		if output := position(s.env.Outputs, ref.Relation); output >= 0 {
 			at := m.places[output]
-			if ref.Row += at.first; at.moved != nil {
+			ref.Row += at.first
+			if at.moved != nil {
 				ref.Row = at.moved[ref.Row]
 			}
 		} else if input := position(s.env.Inputs, ref.Relation); s.cols[input] >= 0 {

@@ -62,7 +62,8 @@ func concat[T any](parts []*tuple.Batch, n int, column func(*tuple.Batch) []T) [
 	if !slices.ContainsFunc(parts, func(b *tuple.Batch) bool { return column(b) != nil }) {
 		return nil
 	}
-	out, at := make([]T, n), 0
+	out := make([]T, n)
+	at := 0
 	for _, part := range parts {
 		copy(out[at:at+part.Len], column(part))
 		at += part.Len
@@ -82,7 +83,8 @@ func inTimeOrder(b *tuple.Batch) (*tuple.Batch, []int32) {
 	if b.FixUps == nil && slices.IsSorted(b.Cols[0]) {
 		return b, nil
 	}
-	order, moved := make([]int32, b.Len), make([]int32, b.Len)
+	order := make([]int32, b.Len)
+	moved := make([]int32, b.Len)
 	for row := range order {
 		order[row] = int32(row)
 	}

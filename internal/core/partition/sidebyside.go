@@ -40,7 +40,8 @@ func SideBySide(env runtime.Env, column string, start func() Stage) runtime.Oper
 	s := &sideBySide{env: env, start: start, tables: make([]*tuple.Batch, len(env.Inputs)), byValue: make(map[tuple.Value]*member)}
 	s.splitters = make([]Splitter, len(env.Inputs))
 	for _, in := range env.Inputs {
-		s.cols, s.empty = append(s.cols, in.Schema.Index(column)), append(s.empty, tuple.NewBatch(in.Schema, env.Dict))
+		s.cols = append(s.cols, in.Schema.Index(column))
+		s.empty = append(s.empty, tuple.NewBatch(in.Schema, env.Dict))
 	}
 	s.column = env.Inputs[0].Schema[s.cols[0]]
 	return s
@@ -126,7 +127,8 @@ func (s *sideBySide) deal(input int, batch *tuple.Batch) error {
 		s.tables[input] = batch
 	}
 	for _, m := range s.members {
-		m.in[input], m.rows[input] = s.empty[input], nil
+		m.in[input] = s.empty[input]
+		m.rows[input] = nil
 	}
 	splitter := &s.splitters[input]
 	for group, value := range splitter.Split(batch, s.cols[input]) {
@@ -136,7 +138,8 @@ func (s *sideBySide) deal(input int, batch *tuple.Batch) error {
 		} else if m == nil {
 			m = s.add(value)
 		}
-		m.in[input], m.rows[input] = nil, splitter.Of(int32(group))
+		m.in[input] = nil
+		m.rows[input] = splitter.Of(int32(group))
 	}
 	return nil
 }
@@ -154,7 +157,8 @@ func (s *sideBySide) add(value tuple.Value) *member {
 	at, _ := slices.BinarySearchFunc(s.members, value, func(m *member, v tuple.Value) int {
 		return tuple.Compare(s.column.Type, s.env.Dict, m.value, v)
 	})
-	s.members, s.byValue[value] = slices.Insert(s.members, at, m), m
+	s.members = slices.Insert(s.members, at, m)
+	s.byValue[value] = m
 	return m
 }
 
@@ -201,17 +205,26 @@ func (s *sideBySide) collect(mint *probops.Mint, output int) (*tuple.Batch, erro
 		return tuple.NewBatch(relation.Schema, s.env.Dict), nil
 	}
 	n := len(s.members)
-	parts, events, sizes, total := make([]*tuple.Batch, n), make([]probops.Events, n), make([]int, n), 0
+	parts := make([]*tuple.Batch, n)
+	events := make([]probops.Events, n)
+	sizes := make([]int, n)
+	total := 0
 	for i, m := range s.members {
 		part := *m.out[output]
 		if len(part.Schema) < len(relation.Schema) {
-			part.Schema, part.Cols = relation.Schema, slices.Insert(slices.Clone(part.Cols), 1, tuple.Repeat(m.value, part.Len))
+			part.Schema = relation.Schema
+			part.Cols = slices.Insert(slices.Clone(part.Cols), 1, tuple.Repeat(m.value, part.Len))
 		}
-		parts[i], events[i], sizes[i] = &part, part.Events, part.Len
-		m.places[output].first, total = int32(total), total+part.Len
+		parts[i] = &part
+		events[i] = part.Events
+		sizes[i] = part.Len
+		m.places[output].first = int32(total)
+		total += part.Len
 	}
 	if total > runtime.MaxTuples {
-		return nil, fmt.Errorf("the partitions give %d tuples of %s, over the limit of %d in one period", total, relation.Name, runtime.MaxTuples)
+		return nil, fmt.Errorf(
+			"the partitions give %d tuples of %s, over the limit of %d in one period", total, relation.Name, runtime.MaxTuples,
+		)
 	}
 	whole := Concat(parts)
 	whole.Events = mint.Adopt(events, sizes)

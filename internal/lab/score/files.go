@@ -100,7 +100,12 @@ func (l loader) load(ctx context.Context, name, location string, weight endpoint
 		sightings []Sighting
 		tags      []int32
 	)
-	options := connectors.ReadOptions{Zone: l.Clock.Zone, Stdin: l.Stdin, Borrow: true, Dictionary: func() *tuple.Dictionary { return l.dict }}
+	options := connectors.ReadOptions{
+		Zone:       l.Clock.Zone,
+		Stdin:      l.Stdin,
+		Borrow:     true,
+		Dictionary: func() *tuple.Dictionary { return l.dict },
+	}
 	err := connectors.Read(ctx, endpoint.Source{Name: name, Location: location, Fields: fields}, options, func(b *tuple.Batch) error {
 		for c, column := range b.Cols[:named] {
 			if row := slices.Index(column, tuple.Null); row >= 0 {

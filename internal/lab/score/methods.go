@@ -54,7 +54,8 @@ func strongest(b belief, readings []Sighting, _ int64) belief {
 	top := math.Inf(-1)
 	for _, s := range readings {
 		if s.Weight > top {
-			top, b = s.Weight, b[:0]
+			top = s.Weight
+			b = b[:0]
 		}
 		if s.Weight == top {
 			b = b.add(s.Place, 1)

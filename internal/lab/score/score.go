@@ -98,7 +98,8 @@ func arrange(sightings []Sighting) {
 	numbers := keys.Add(nil, [][]tuple.Value{tags}, len(tags))
 	groups.Fill(numbers, keys.Len())
 	order := slices.Sorted(slices.Values(keys.Columns()[0]))
-	unsorted, done := slices.Clone(sightings), 0
+	unsorted := slices.Clone(sightings)
+	done := 0
 	for _, group := range keys.Find(nil, [][]tuple.Value{order}, len(order)) {
 		n := copy(sightings[done:], tuple.Gather(unsorted, groups.Of(group)))
 		slices.SortStableFunc(sightings[done:done+n], byTagAndPeriod)

@@ -49,7 +49,8 @@ func (l *Library) take(b *book) {
 func (l *Library) shelve(b *book, atHome float64) {
 	b.shelf = b.home
 	if !l.chance(atHome) {
-		if b.shelf = l.beside(b.home); b.shelf == nowhere || !l.chance(nextDoor) {
+		b.shelf = l.beside(b.home)
+		if b.shelf == nowhere || !l.chance(nextDoor) {
 			b.shelf = l.anyShelf(b.home)
 		}
 	}
@@ -58,7 +59,8 @@ func (l *Library) shelve(b *book, atHome float64) {
 	}
 	l.shelves[b.shelf].load++
 	towardsEnd := l.Float64()
-	b.next, b.leak = l.beside(b.shelf), float32(l.Stray*towardsEnd*towardsEnd*towardsEnd)
+	b.next = l.beside(b.shelf)
+	b.leak = float32(l.Stray * towardsEnd * towardsEnd * towardsEnd)
 }
 
 // firstShelf returns the first shelf of the same site as another.

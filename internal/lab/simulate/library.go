@@ -115,7 +115,8 @@ func NewLibrary(s LibrarySettings) (*Library, error) {
 	}
 	l := &Library{LibrarySettings: s, dice: newDice(s.Seed), dict: tuple.NewDictionary()}
 	l.capacity = 2 * ((s.Books + s.Shelves - 1) / s.Shelves)
-	books, shelves := newTable(l.dict, "books", l.columns("bid", "home")...), newTable(l.dict, "shelves", l.columns("sid", "capacity")...)
+	books := newTable(l.dict, "books", l.columns("bid", "home")...)
+	shelves := newTable(l.dict, "shelves", l.columns("sid", "capacity")...)
 	shelves.Schema[1].Type = tuple.Int
 	for i := range s.Sites * s.Shelves {
 		l.shelves = append(l.shelves, shelf{
@@ -137,8 +138,10 @@ func NewLibrary(s LibrarySettings) (*Library, error) {
 }
 
 func (l *Library) openStreams() {
-	l.sightings, l.truth = newStream(l.dict, Sightings, l.columns("sid", "bid")...), newStream(l.dict, Truth, l.columns("sid", "bid")...)
-	l.checkouts, l.returns = newStream(l.dict, "checkouts", l.columns("bid")...), newStream(l.dict, "returns", l.columns("bid")...)
+	l.sightings = newStream(l.dict, Sightings, l.columns("sid", "bid")...)
+	l.truth = newStream(l.dict, Truth, l.columns("sid", "bid")...)
+	l.checkouts = newStream(l.dict, "checkouts", l.columns("bid")...)
+	l.returns = newStream(l.dict, "returns", l.columns("bid")...)
 }
 
 func (l *Library) columns(names ...string) []string {
@@ -161,7 +164,8 @@ func (l *Library) Tables() []Relation { return l.tables }
 
 // Next implements [Scene].
 func (l *Library) Next(at Moment) []Relation {
-	l.period, l.now = l.period+1, at.Value
+	l.period++
+	l.now = at.Value
 	l.trimNames()
 	streams := []Relation{l.sightings, l.truth, l.checkouts, l.returns}
 	for _, stream := range streams {
@@ -191,7 +195,8 @@ func (l *Library) trimNames() {
 	}
 	for i := range l.shelves {
 		s := &l.shelves[i]
-		s.name, s.site = l.dict.Intern(old.Text(s.name)), l.dict.Intern(old.Text(s.site))
+		s.name = l.dict.Intern(old.Text(s.name))
+		s.site = l.dict.Intern(old.Text(s.site))
 	}
 	l.openStreams()
 }

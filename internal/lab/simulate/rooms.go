@@ -107,7 +107,8 @@ func (r *Rooms) Next(at Moment) []Relation {
 			w.fades[room] = fadeMemory*w.fades[room] + fadeSpread*math.Sqrt(1-fadeMemory*fadeMemory)*r.NormFloat64()
 			level := g.hears(w.at) + w.fades[room]
 			for range packets {
-				if rssi := level + jitterSpread*r.NormFloat64(); r.chance((rssi-sensitivity)/(clearSignal-sensitivity)) && r.chance(received) {
+				if rssi := level + jitterSpread*r.NormFloat64(); r.chance((rssi-sensitivity)/(clearSignal-sensitivity)) &&
+					r.chance(received) {
 					r.sightings.AppendRow(at.Value, g.name, w.name, tuple.Value(math.Round(rssi)))
 				}
 			}
@@ -122,14 +123,16 @@ func (r *Rooms) walk(w *wearer) {
 		return
 	}
 	w.at = w.goal
-	if w.rest--; w.rest > 0 {
+	w.rest--
+	if w.rest > 0 {
 		return
 	}
 	room := w.at.room()
 	if r.chance(leaveRoom) {
 		room ^= 1 << r.IntN(2)
 	}
-	w.goal, w.rest = r.somewhereIn(room, roomSide/8), r.spell(restFor)
+	w.goal = r.somewhereIn(room, roomSide/8)
+	w.rest = r.spell(restFor)
 }
 
 // hears returns the mean strength of a packet sent from p.

@@ -61,7 +61,8 @@ func newStream(dict *tuple.Dictionary, name string, columns ...string) Relation 
 
 // restart empties a stream for the period at the given moment.
 func (r Relation) restart(at Moment) {
-	r.Schema[0].Type, r.Len = at.Type, 0
+	r.Schema[0].Type = at.Type
+	r.Len = 0
 	for c := range r.Cols {
 		r.Cols[c] = r.Cols[c][:0]
 	}

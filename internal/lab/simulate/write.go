@@ -155,9 +155,11 @@ func (w *writer) rows(b *tuple.Batch) {
 // glue returns the text before each value of a row, and then the row's end.
 func (w *writer) glue(schema tuple.Schema) []string {
 	glue := make([]string, len(schema)+1)
-	separator, end := "", "\n"
+	separator := ""
+	end := "\n"
 	if w.JSON {
-		separator, end = "{", "}\n"
+		separator = "{"
+		end = "}\n"
 	}
 	for c, column := range schema {
 		glue[c] += separator
@@ -167,7 +169,8 @@ func (w *writer) glue(schema tuple.Schema) []string {
 		}
 		glue[c] += `"` + column.Name + `":`
 		if column.Type == tuple.String || column.Type == tuple.Timestamp {
-			glue[c], glue[c+1] = glue[c]+`"`, `"`
+			glue[c] += `"`
+			glue[c+1] = `"`
 		}
 	}
 	glue[len(schema)] += end

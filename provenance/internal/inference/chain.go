@@ -57,7 +57,9 @@ func EstimateChain(chain []*external.Spec) (ChainEstimate, error) {
 		aligned = append(aligned, snapped(spec.Delay, spec.Trigger.Size))
 	}
 	means := c.run(trials, basic, probabilistic, aligned)
-	estimate.Basic, estimate.Accuracy, estimate.Aligned = means[0], means[1], means[2]
+	estimate.Basic = means[0]
+	estimate.Accuracy = means[1]
+	estimate.Aligned = means[2]
 	estimate.Margin = 1 / math.Sqrt(float64(trials))
 	return estimate, nil
 }
@@ -117,7 +119,8 @@ func (c *chainSimulator) run(trials int, methods ...[]policy) []Accuracy {
 	truthful := slices.Repeat([]policy{func(delay int) int { return delay }}, len(c.chain))
 	sums := make([]Accuracy, len(methods))
 	for range trials {
-		c.inputs, c.runs = c.inputs[:0], c.runs[:0]
+		c.inputs = c.inputs[:0]
+		c.runs = c.runs[:0]
 		for _, arrivals := range c.arrivals {
 			c.inputs = append(c.inputs, arrivals.Until(c.end, r))
 		}
@@ -154,7 +157,8 @@ func (c *chainSimulator) follow(method []policy) []bool {
 
 // markInputs marks the tuples of a step's source that are in the windows of its marked outputs.
 func (c *chainSimulator) markInputs(step, source int, log *Log, outputs []bool, offset policy) []bool {
-	run, window := c.runs[step], c.chain[step].Sources[source].Window
+	run := c.runs[step]
+	window := c.chain[step].Sources[source].Window
 	opened := make([]int, log.Len()+1) // windows that start at each tuple, less those that end
 	for o, marked := range outputs {
 		if marked {
@@ -164,7 +168,8 @@ func (c *chainSimulator) markInputs(step, source int, log *Log, outputs []bool, 
 			opened[span.End]--
 		}
 	}
-	marks, open := make([]bool, log.Len()), 0
+	marks := make([]bool, log.Len())
+	open := 0
 	for i := range marks {
 		open += opened[i]
 		marks[i] = open > 0
@@ -173,7 +178,8 @@ func (c *chainSimulator) markInputs(step, source int, log *Log, outputs []bool, 
 }
 
 func judgeMarks(inferred, truth []bool) Accuracy {
-	missing, extra := false, false
+	missing := false
+	extra := false
 	for i := range truth {
 		missing = missing || truth[i] && !inferred[i]
 		extra = extra || inferred[i] && !truth[i]

@@ -77,7 +77,8 @@ func EstimateStep(s *external.Spec) (Estimate, error) {
 			return Estimate{}, err
 		}
 		if estimate.Alpha == nil {
-			estimate.Alpha, estimate.Beta = alpha, Beta(alpha)
+			estimate.Alpha = alpha
+			estimate.Beta = Beta(alpha)
 		}
 		for shift, accuracy := range shiftAccuracies(source, alpha, len(shifts)) {
 			shifts[shift] = shifts[shift].And(accuracy)
@@ -146,7 +147,8 @@ func bestOffset(delay external.Distribution, shifted func(int) Accuracy) int {
 	chosen := 0
 	for offset := range delay {
 		if accuracy := expect(delay, fixed(offset), shifted); accuracy.beats(best) {
-			best, chosen = accuracy, offset
+			best = accuracy
+			chosen = offset
 		}
 	}
 	return chosen
@@ -155,7 +157,8 @@ func bestOffset(delay external.Distribution, shifted func(int) Accuracy) int {
 // shiftAccuracies returns the accuracy of the source's window when it is shifted
 // by 0, 1, ... n−1 units, either way.
 func shiftAccuracies(s external.Source, alpha external.Distribution, n int) []Accuracy {
-	accuracies, empty := make([]Accuracy, n), atLeast(alpha)
+	accuracies := make([]Accuracy, n)
+	empty := atLeast(alpha)
 	if s.Window.Unit == runtime.Rows {
 		// Any tuple that enters a window of rows pushes another out.
 		for shift := range n {
@@ -164,13 +167,15 @@ func shiftAccuracies(s external.Source, alpha external.Distribution, n int) []Ac
 		return accuracies
 	}
 
-	window, gaps := int(s.Window.Size), atLeast(s.Sampling)
+	window := int(s.Window.Size)
+	gaps := atLeast(s.Sampling)
 	arrives := renewal(s.Sampling, max(window, n))
 	for shift := range n {
 		// The two strips are [0, width) and [second, second+width). Both are empty if
 		// the first tuple comes after both; or if it comes between them, at a, and
 		// some tuple, back units before the second strip, is followed by a gap that clears it.
-		width, second := min(shift, window), max(shift, window)
+		width := min(shift, window)
+		second := max(shift, window)
 		exact := empty.at(second + width)
 		for a := width; a < min(second, len(alpha)); a++ {
 			for back := 1; back <= second-a && back+width < len(gaps); back++ {

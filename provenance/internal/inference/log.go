@@ -20,7 +20,8 @@ func (l *Log) Add(time int64, tuples int) {
 	case n > 0 && l.times[n-1] == time:
 		l.ends[n-1] += tuples
 	default:
-		l.times, l.ends = append(l.times, time), append(l.ends, l.Len()+tuples)
+		l.ends = append(l.ends, l.Len()+tuples)
+		l.times = append(l.times, time)
 	}
 }
 

@@ -45,7 +45,8 @@ func (g stateGraph) steadyState() ([]float64, error) {
 
 	// Each row adds "what flows in equals what is here" to "the class sums to its share".
 	n := g.states()
-	a, b := mat.NewDense(n, n, nil), mat.NewVecDense(n, nil)
+	a := mat.NewDense(n, n, nil)
+	b := mat.NewVecDense(n, nil)
 	add := func(row, column int, x float64) { a.Set(row, column, a.At(row, column)+x) }
 	for from := range n {
 		add(from, from, 1)

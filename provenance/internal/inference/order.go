@@ -51,7 +51,8 @@ func (s *Step) split(rows int, time int64) []int {
 // doubtOrder looks for signs that the logs are out of step, given the delay
 // that pairing by order implies for an output.
 func (s *Step) doubtOrder(delay int64) string {
-	trigger, outputs := int(s.spec.Trigger.Size), s.logs.Output.Len()
+	trigger := int(s.spec.Trigger.Size)
+	outputs := s.logs.Output.Len()
 	most := s.merged.Len() / trigger
 	// A firing just before the end of the logs may not have had its output yet.
 	least := s.merged.Before(s.logs.End-1-int64(len(s.spec.Delay))) / trigger

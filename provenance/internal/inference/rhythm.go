@@ -101,13 +101,17 @@ func (r *rhythm) modulo(time int64) int64 { return time - runtime.FloorDiv(time,
 // fitPhase weighs each phase by how likely it makes the outputs' residues, which
 // come with their counts.
 func (r *rhythm) fitPhase(residues []guess, outputs int) {
-	folded, commonest := r.folded, likeliest(residues)
-	highest, fitting := math.Inf(-1), 0.0
+	folded := r.folded
+	commonest := likeliest(residues)
+	highest := math.Inf(-1)
+	fitting := 0.0
 	for d, p := range folded {
 		if p == 0 {
 			continue
 		}
-		phase, logLikelihood, fit := r.modulo(commonest-int64(d)), 0.0, 0.0
+		phase := r.modulo(commonest - int64(d))
+		logLikelihood := 0.0
+		fit := 0.0
 		for _, residue := range residues {
 			likelihood := stray
 			if d := r.modulo(residue.value - phase); d < int64(len(folded)) && folded[d] > 0 {
@@ -118,7 +122,8 @@ func (r *rhythm) fitPhase(residues []guess, outputs int) {
 		}
 		r.phases = append(r.phases, guess{phase, logLikelihood})
 		if logLikelihood > highest {
-			highest, fitting = logLikelihood, fit
+			highest = logLikelihood
+			fitting = fit
 		}
 	}
 	for i := range r.phases {
@@ -134,11 +139,13 @@ func (r *rhythm) fitPhase(residues []guess, outputs int) {
 // late phase from a long delay. The residues form an arc, and the trigger is at
 // or before its start: at a multiple of the trigger, if one is near enough.
 func (r *rhythm) assumePhase(residues []guess) {
-	start, widest := int64(0), int64(0)
+	start := int64(0)
+	widest := int64(0)
 	for i, residue := range residues {
 		previous := residues[(i+len(residues)-1)%len(residues)].value
 		if gap := cmp.Or(r.modulo(residue.value-previous), r.trigger); gap > widest {
-			start, widest = residue.value, gap
+			start = residue.value
+			widest = gap
 		}
 	}
 	if arc := r.trigger - widest + 1; start < widest && start <= arc {
@@ -186,7 +193,8 @@ func (s *Step) observeOffset(r *rhythm, times []int64) int64 {
 	var alphas, betas []tail
 	for i, source := range s.spec.Sources {
 		alpha, beta := Observe(s.logs.Inputs[i], source.Window, triggers)
-		alphas, betas = append(alphas, atLeast(alpha)), append(betas, atLeast(beta))
+		alphas = append(alphas, atLeast(alpha))
+		betas = append(betas, atLeast(beta))
 	}
 	return int64(bestOffset(external.Normalise(observed), func(shift int) Accuracy {
 		if shift == 0 {
@@ -209,9 +217,11 @@ func (s *Step) observeOffset(r *rhythm, times []int64) int64 {
 // of rows, α runs from the trigger to the tuple that will push its first out.
 func Observe(log *Log, window runtime.Extent, triggers []int64) (alpha, beta external.Distribution) {
 	const beyond = external.MaxValue + 1
-	alphas, betas := make([]float64, beyond+1), make([]float64, beyond+1)
+	alphas := make([]float64, beyond+1)
+	betas := make([]float64, beyond+1)
 	for _, trigger := range triggers {
-		a, b := int64(beyond), int64(beyond)
+		a := int64(beyond)
+		b := int64(beyond)
 		if span := log.Window(window, trigger); span.First < span.End {
 			b = trigger - log.Time(span.End-1)
 			if window.Unit != runtime.Rows {

@@ -90,7 +90,8 @@ func (s *Step) Inputs(output int) Answer {
 	if s.ByOrder() {
 		return s.inputsByOrder(output)
 	}
-	time, rhythm := s.logs.Output.Time(output), s.rhythmAround(output)
+	time := s.logs.Output.Time(output)
+	rhythm := s.rhythmAround(output)
 	delays, doubt := rhythm.delays(time)
 	offset := int64(s.offset)
 	switch s.spec.Method {

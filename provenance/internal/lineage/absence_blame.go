@@ -22,7 +22,10 @@ func (q *inquiry) blame(w wish, node *runtime.Node, inputs []*Tuple) error {
 	name := w.relation.Name
 	switch {
 	case w.relation.Kind == runtime.Raw && len(made) > 0:
-		q.say(w, Merged, slices.Concat(inputs[:1], made), "It was read, but merged into one tuple with other readings of its key, whose values won.")
+		q.say(
+			w, Merged, slices.Concat(inputs[:1], made),
+			"It was read, but merged into one tuple with other readings of its key, whose values won.",
+		)
 	case w.relation.Kind == runtime.Cleaned && len(drops) > 0:
 		q.say(w, Dropped, inputs, "It was read, but cleaning dropped it from %s. %s.", name, strings.Join(drops, ". "))
 	case w.relation.Kind == runtime.Cleaned:
@@ -43,7 +46,9 @@ func (q *inquiry) elsewhere(w wish) error {
 			continue
 		}
 		anywhere := w
-		anywhere.filter = slices.DeleteFunc(slices.Clone(w.filter), func(c Condition) bool { return !slices.Contains(axes.Thing, c.Column) })
+		anywhere.filter = slices.DeleteFunc(
+			slices.Clone(w.filter), func(c Condition) bool { return !slices.Contains(axes.Thing, c.Column) },
+		)
 		if len(anywhere.filter) == 0 || len(anywhere.filter) == len(w.filter) {
 			return nil
 		}

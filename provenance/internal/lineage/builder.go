@@ -103,7 +103,11 @@ func (b *builder) add(ref runtime.Ref) (*Tuple, bool) {
 func (b *builder) isFull() bool {
 	full := len(b.Tuples) >= b.Archive.maxTuples
 	if full {
-		b.Warn("the lineage has more than " + humanize.Comma(int64(b.Archive.maxTuples)) + " tuples, so the rest is left out; ask about one of them to go on")
+		b.Warn(
+			"the lineage has more than " + humanize.Comma(
+				int64(b.Archive.maxTuples),
+			) + " tuples, so the rest is left out; ask about one of them to go on",
+		)
 	}
 	return full
 }
@@ -121,7 +125,8 @@ func (b *builder) addLink(from runtime.Link) *Link {
 }
 
 func (l *Link) addOutput(t *Tuple) {
-	l.Outputs, t.Causes = append(l.Outputs, t), append(t.Causes, l)
+	l.Outputs = append(l.Outputs, t)
+	t.Causes = append(t.Causes, l)
 }
 
 // trace replays a period for the links of windows of up to the given size.
@@ -161,7 +166,11 @@ func (b *builder) load(t *Tuple) {
 // isUnstored reports whether a period has been seen only ahead, under hindsight, and records that as a gap.
 func (b *builder) isUnstored(period int64) bool {
 	if period >= b.status.Next {
-		b.Warn("the clean stage looked ahead to readings after " + b.Archive.Graph.Clock.Text(b.status.Next-1) + ", whose periods have not run yet")
+		b.Warn(
+			"the clean stage looked ahead to readings after " + b.Archive.Graph.Clock.Text(
+				b.status.Next-1,
+			) + ", whose periods have not run yet",
+		)
 	}
 	return period >= b.status.Next
 }

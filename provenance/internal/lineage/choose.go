@@ -124,7 +124,8 @@ func (a *Archive) Find(ctx context.Context, choice Choice, limit int) ([]*Tuple,
 	if err != nil {
 		return nil, err
 	}
-	from, to := int64(math.MinInt64), int64(math.MaxInt64)
+	from := int64(math.MinInt64)
+	to := int64(math.MaxInt64)
 	if choice.At != "" {
 		at, err := a.ParseTime(choice.At)
 		if err != nil {

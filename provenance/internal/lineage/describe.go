@@ -24,7 +24,8 @@ func Cells(g *runtime.Graph, t *Tuple) []string {
 	}
 	var parts []string
 	for c, column := range t.Batch.Schema {
-		v, text := t.Batch.Cols[c][t.Row], t.Batch.Text(int(t.Row), c, g.Clock.Zone)
+		v := t.Batch.Cols[c][t.Row]
+		text := t.Batch.Text(int(t.Row), c, g.Clock.Zone)
 		switch {
 		case v == tuple.Null:
 			text = "null"

@@ -83,7 +83,8 @@ func (b *bridge) forward(ctx context.Context, input runtime.Ref) ([]runtime.Link
 	for _, step := range b.steps {
 		if slices.Contains(step.Inputs, input.Relation) {
 			more, err := b.forwardThrough(ctx, step, input)
-			if links = append(links, more...); err != nil {
+			links = append(links, more...)
+			if err != nil {
 				return links, err
 			}
 		}
@@ -185,7 +186,8 @@ func (b *bridge) maker(id runtime.ID) (externalStep, bool) {
 func (b *bridge) refresh() error {
 	status, err := b.archive.Status()
 	if b.crossings == nil || status.First != b.status.First || status.Next != b.status.Next {
-		b.crossings, b.status = map[runtime.ID]crossing{}, status
+		b.crossings = map[runtime.ID]crossing{}
+		b.status = status
 	}
 	return err
 }

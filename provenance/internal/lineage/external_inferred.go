@@ -68,7 +68,8 @@ func (c *inferredCrossing) inputs(ctx context.Context, output runtime.Ref) (find
 	if c.uncountable() || output.Period < c.status.First {
 		return finding{answer: inference.Answer{Doubt: "retention has removed rows that it depends on"}}, store.ErrExpired
 	}
-	c.ctx, c.err = ctx, nil
+	c.ctx = ctx
+	c.err = nil
 	number := c.output.number(output)
 	found := finding{answer: c.step.Inputs(number)}
 	for i, span := range found.answer.Inputs {
@@ -90,7 +91,8 @@ func (c *inferredCrossing) outputs(ctx context.Context, input runtime.Ref) ([]ru
 	if c.uncountable() || input.Period < c.status.First {
 		return nil, store.ErrExpired
 	}
-	c.ctx, c.err = ctx, nil
+	c.ctx = ctx
+	c.err = nil
 	var refs []runtime.Ref
 	source := slices.IndexFunc(c.sources, func(s loggedStream) bool { return s.id == input.Relation })
 	for _, number := range c.step.Outputs(source, c.sources[source].number(input)) {
@@ -113,7 +115,8 @@ func (c *inferredCrossing) splitsTie(output int, spans []inference.Span) bool {
 	if !c.step.ByOrder() {
 		return false
 	}
-	lastIn, firstOut := tuple.Value(math.MinInt64), tuple.Value(math.MaxInt64)
+	lastIn := tuple.Value(math.MinInt64)
+	firstOut := tuple.Value(math.MaxInt64)
 	for i, span := range spans {
 		if span.End > 0 {
 			lastIn = max(lastIn, c.exactTime(c.sources[i], span.End-1))

@@ -144,7 +144,10 @@ func (h *historian) likeliest(ctx context.Context, c chapter) (found []store.Mov
 			thing := c.ThingAt(slice.Batch, int(row))
 			if !placed[thing] {
 				percent := moves.Percent(slice.Events.P(int(row)))
-				found = append(found, store.Move{Thing: thing, Period: slice.Period, Place: c.PlaceAt(slice.Batch, int(row)), Percent: percent})
+				found = append(
+					found,
+					store.Move{Thing: thing, Period: slice.Period, Place: c.PlaceAt(slice.Batch, int(row)), Percent: percent},
+				)
 			}
 			placed[thing] = true
 		}

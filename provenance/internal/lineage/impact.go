@@ -19,7 +19,15 @@ func (a *Archive) Impact(ctx context.Context, ref runtime.Ref, patience int) (*G
 		return nil, err
 	}
 	b.Forward = true
-	m := &impact{builder: b, patience: patience, reaches: map[runtime.ID]specs.Reach{}, start: math.MaxInt64, next: math.MaxInt64, until: math.MinInt64, window: 1}
+	m := &impact{
+		builder:  b,
+		patience: patience,
+		reaches:  map[runtime.ID]specs.Reach{},
+		start:    math.MaxInt64,
+		next:     math.MaxInt64,
+		until:    math.MinInt64,
+		window:   1,
+	}
 	for _, e := range a.Epochs[a.At(ref.Period).Number:] {
 		if e.Fault == nil {
 			m.allowFor(e.View)
@@ -115,11 +123,13 @@ func (m *impact) search(r *replayed) {
 		}
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
-		link, from := m.links.at(r.Number, queue[0]), r.Trace.Links[queue[0]]
+		link := m.links.at(r.Number, queue[0])
+		from := r.Trace.Links[queue[0]]
 		if *link != nil {
 			continue
 		}
-		*link, followed = m.addLink(from), append(followed, queue[0])
+		*link = m.addLink(from)
+		followed = append(followed, queue[0])
 		for _, ref := range from.Outputs {
 			t, isNew := m.add(ref)
 			t.takeFrom(r.Batches[ref.Relation])
@@ -156,7 +166,8 @@ func (m *impact) cross(t *Tuple) {
 		link.Inputs = []*Tuple{t}
 		for _, ref := range from.Outputs {
 			output, isNew := m.add(ref)
-			if link.addOutput(output); isNew {
+			link.addOutput(output)
+			if isNew {
 				m.seed(ref)
 				m.cross(output)
 			}

@@ -163,7 +163,8 @@ func newLinkIndex(p *runtime.Period, end func(runtime.Link) []runtime.Ref) *link
 	for i, link := range p.Trace.Links {
 		for _, ref := range end(link) {
 			if ref.Period == p.Number && x.holds(ref) {
-				tuples, x.links = append(tuples, x.starts[ref.Relation]+ref.Row), append(x.links, int32(i))
+				tuples = append(tuples, x.starts[ref.Relation]+ref.Row)
+				x.links = append(x.links, int32(i))
 			}
 		}
 	}

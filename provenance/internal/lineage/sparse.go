@@ -16,7 +16,8 @@ type pageKey struct{ period, page int64 }
 // turnTo returns the page for a position, or nil.
 func (s *sparse[T]) turnTo(period int64, position int32) *[pageSize]*T {
 	if key := (pageKey{period, int64(position / pageSize)}); key != s.lastKey {
-		s.lastKey, s.last = key, s.pages[key]
+		s.lastKey = key
+		s.last = s.pages[key]
 	}
 	return s.last
 }

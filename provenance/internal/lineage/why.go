@@ -80,7 +80,8 @@ func (w *why) round() {
 	w.pending = nil
 	slices.SortStableFunc(wanted, byPeriod)
 	for len(wanted) > 0 && w.err == nil && !w.isFull() {
-		n, window := 0, int64(1)
+		n := 0
+		window := int64(1)
 		for ; n < len(wanted) && wanted[n].Period == wanted[0].Period; n++ {
 			window = max(window, w.window(wanted[n].Ref))
 		}
@@ -141,7 +142,8 @@ func (w *why) follow(from runtime.Link, output *Tuple) *Link {
 		case !carried || !w.canCarry(ref):
 			w.want(input, isNew)
 		case isNew:
-			input.Earlier, w.earlier = true, append(w.earlier, input)
+			input.Earlier = true
+			w.earlier = append(w.earlier, input)
 		}
 	}
 	return link
@@ -156,7 +158,8 @@ func (w *why) canCarry(ref runtime.Ref) bool {
 // want asks for a tuple to be explained, unless that has been asked before.
 func (w *why) want(t *Tuple, isNew bool) {
 	if isNew || t.Earlier {
-		t.Earlier, w.pending = false, append(w.pending, t)
+		t.Earlier = false
+		w.pending = append(w.pending, t)
 	}
 }
 

@@ -59,7 +59,8 @@ func Naming(g *runtime.Graph, r runtime.Relation) []int {
 	if raw, ok := g.Find("Raw(" + r.Name + ")"); ok {
 		key = raw.Key
 	}
-	if key = without(key, []int{0}); len(key) >= 2 {
+	key = without(key, []int{0})
+	if len(key) >= 2 {
 		return key
 	}
 	var columns []int

@@ -32,8 +32,11 @@ type storageCase struct {
 
 // storageCases are the paper's two steps, at its size and a larger one, and a long sliding window.
 func storageCases() []storageCase {
-	first, second, sliding := testCases()[0], testCases()[1], testCases()[0]
-	sliding.window, sliding.trigger = 100, 1
+	first := testCases()[0]
+	second := testCases()[1]
+	sliding := testCases()[0]
+	sliding.window = 100
+	sliding.trigger = 1
 	return []storageCase{
 		{"case 1 (5.5)", first, 3000},
 		{"case 1 (5.5)", first, 60_000},
@@ -88,7 +91,10 @@ func storeEdges(ctx context.Context, e experiment, path string) (edges, size int
 	db.SetMaxOpenConns(1) // the temporary table belongs to its connection
 
 	var script bytes.Buffer
-	fmt.Fprintf(&script, "%s; CREATE TEMP TABLE spans(output INTEGER PRIMARY KEY, first, end); INSERT INTO spans VALUES (-1, 0, 0)", edgesTable)
+	fmt.Fprintf(
+		&script, "%s; CREATE TEMP TABLE spans(output INTEGER PRIMARY KEY, first, end); INSERT INTO spans VALUES (-1, 0, 0)",
+		edgesTable,
+	)
 	for output := range e.Triggers {
 		span := e.edges(output)
 		fmt.Fprintf(&script, ",(%d,%d,%d)", output, span.First, span.End)
@@ -100,7 +106,11 @@ func storeEdges(ctx context.Context, e experiment, path string) (edges, size int
 	if _, err := db.ExecContext(ctx, script.String()); err != nil {
 		return 0, 0, err
 	}
-	err = db.QueryRowContext(ctx, "SELECT (SELECT count(*) FROM edges), page_count*page_size FROM pragma_page_count, pragma_page_size").Scan(&edges, &size)
+	err = db.QueryRowContext(
+		ctx, "SELECT (SELECT count(*) FROM edges), page_count*page_size FROM pragma_page_count, pragma_page_size",
+	).Scan(
+		&edges, &size,
+	)
 	return edges, size, err
 }
 

@@ -102,7 +102,9 @@ func (e *Epoch) enter(catalogue *runtime.Graph, numbers map[string]runtime.ID) {
 	for _, r := range e.Graph.Relations {
 		name := strings.ToLower(r.Name)
 		if _, known := numbers[name]; !known {
-			numbers[name] = catalogue.Add(runtime.Relation{Name: r.Name, Kind: r.Kind, Schema: r.Schema, Key: r.Key, MayEstimate: r.MayEstimate})
+			numbers[name] = catalogue.Add(
+				runtime.Relation{Name: r.Name, Kind: r.Kind, Schema: r.Schema, Key: r.Key, MayEstimate: r.MayEstimate},
+			)
 		}
 		e.listed = append(e.listed, numbers[name])
 		e.renumbered = e.renumbered || numbers[name] != r.ID

@@ -28,7 +28,9 @@ type edit struct {
 func sameIn(other, g *runtime.Graph) func(part string) bool {
 	same := map[string]bool{}
 	for _, part := range g.Parts {
-		same[part.Name] = slices.ContainsFunc(other.Parts, func(p runtime.Part) bool { return p.Name == part.Name && p.Definition == part.Definition })
+		same[part.Name] = slices.ContainsFunc(
+			other.Parts, func(p runtime.Part) bool { return p.Name == part.Name && p.Definition == part.Definition },
+		)
 	}
 	return func(part string) bool { return same[part] }
 }

@@ -51,7 +51,10 @@ func (h *handover) run(ctx context.Context) error {
 		}
 		kept := inheritances[0].Takes
 		inheritances[0].Takes = func(part string) bool { return kept(part) && !faithful(part) }
-		inheritances = append(inheritances, runtime.Inheritance{From: warmed, Takes: func(part string) bool { return !kept(part) || faithful(part) }})
+		inheritances = append(
+			inheritances,
+			runtime.Inheritance{From: warmed, Takes: func(part string) bool { return !kept(part) || faithful(part) }},
+		)
 	}
 	inheritances[0].From = stored.engine
 	var err error

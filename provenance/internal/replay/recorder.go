@@ -109,7 +109,10 @@ func (r *Recorder) renumber(arrivals []runtime.Arrival) (own []runtime.Arrival) 
 	g := r.diagram.Graph
 	for _, arrival := range arrivals {
 		if stream, found := g.Find(r.Latest().Graph.Relations[arrival.Stream].Name); found {
-			own = append(own, runtime.Arrival{Stream: stream.ID, Readings: Conform(arrival.Readings, stream.Schema, g.Clock), Last: arrival.Last})
+			own = append(
+				own,
+				runtime.Arrival{Stream: stream.ID, Readings: Conform(arrival.Readings, stream.Schema, g.Clock), Last: arrival.Last},
+			)
 		}
 	}
 	return own
@@ -259,7 +262,9 @@ func (r *Recorder) announce(say func(string), before, after *store.Epoch) {
 	}
 	message := fmt.Sprintf("The edited diagram takes over at %s. This is what has become of each part:%s", at, r.edit)
 	if after.WarmUp.From != store.Dawn && after.WarmUp.Progress.Next-after.WarmUp.From < r.edit.reach {
-		message += "\nRetention has removed the readings before " + after.Graph.Clock.Text(after.WarmUp.From) + ", so the warm-up was cut short."
+		message += "\nRetention has removed the readings before " + after.Graph.Clock.Text(
+			after.WarmUp.From,
+		) + ", so the warm-up was cut short."
 	}
 	say(message)
 }

@@ -40,9 +40,17 @@ type provRelation struct {
 
 func writePROV(w io.Writer, g *lineage.Graph) error {
 	doc := provDocument{
-		Prefix:   map[string]string{"surmise": "urn:surmise:", "tuple": "urn:surmise:tuple:", "link": "urn:surmise:link:", "column": "urn:surmise:column:"},
-		Entities: map[string]provAttributes{}, Activities: map[string]provActivity{},
-		Usages: map[string]provRelation{}, Generations: map[string]provRelation{}, Derivations: map[string]provRelation{},
+		Prefix: map[string]string{
+			"surmise": "urn:surmise:",
+			"tuple":   "urn:surmise:tuple:",
+			"link":    "urn:surmise:link:",
+			"column":  "urn:surmise:column:",
+		},
+		Entities:    map[string]provAttributes{},
+		Activities:  map[string]provActivity{},
+		Usages:      map[string]provRelation{},
+		Generations: map[string]provRelation{},
+		Derivations: map[string]provRelation{},
 	}
 	storedAt := make(map[int64]json.RawMessage)
 	for _, t := range g.Tuples {

@@ -27,7 +27,8 @@ func Specs(a *lineage.Archive) []specs.Node {
 			Parameters: []runtime.Parameter{{Name: "method", Value: string(e.Spec.Method)}},
 		}}
 		for _, source := range e.Spec.Sources {
-			node.Sources, node.Windows = append(node.Sources, source.Name), append(node.Windows, source.Window)
+			node.Sources = append(node.Sources, source.Name)
+			node.Windows = append(node.Windows, source.Window)
 		}
 		list = append(list, node)
 	}
@@ -48,7 +49,10 @@ func WriteSpecs(w io.Writer, a *lineage.Archive) error {
 		for _, p := range node.Parameters {
 			parameters = append(parameters, strings.TrimPrefix(p.Name+": "+strings.Join(strings.Fields(p.Value), " "), ": "))
 		}
-		writeRow(table, []string{node.Name}, []string{node.Operator}, reads, []string{extent(node.Trigger)}, []string{string(node.Ratio)}, parameters)
+		writeRow(
+			table, []string{node.Name}, []string{node.Operator}, reads, []string{extent(node.Trigger)},
+			[]string{string(node.Ratio)}, parameters,
+		)
 	}
 	if err := table.Flush(); err != nil {
 		return err
@@ -109,7 +113,10 @@ func writeReaches(w io.Writer, a *lineage.Archive) {
 			if reach.Open {
 				further = ", and on earlier ones through row windows or carried state"
 			}
-			fmt.Fprintf(w, "A tuple of %s depends on %s of %s%s.\n", a.Graph.Relations[output.Relation].Name, wording.Count(reach.Periods+1, "period"), input.Name, further)
+			fmt.Fprintf(
+				w, "A tuple of %s depends on %s of %s%s.\n", a.Graph.Relations[output.Relation].Name,
+				wording.Count(reach.Periods+1, "period"), input.Name, further,
+			)
 		}
 	}
 }
@@ -129,7 +136,10 @@ func writeHoldings(w io.Writer, a *lineage.Archive) error {
 	}
 	usage, err := a.Store.Usage()
 	size := func(n int64) string { return humanize.Bytes(uint64(n)) }
-	fmt.Fprintf(w, "\nIt has %s of tuples, %s of snapshots, and %s of specs, counts and notes.\n", size(usage.Tuples), size(usage.Snapshots), size(usage.Periods+usage.Diagram))
+	fmt.Fprintf(
+		w, "\nIt has %s of tuples, %s of snapshots, and %s of specs, counts and notes.\n", size(usage.Tuples),
+		size(usage.Snapshots), size(usage.Periods+usage.Diagram),
+	)
 	if usage.Moves > 0 {
 		fmt.Fprintf(w, "Its index of moves takes %s.\n", size(usage.Moves))
 	}

@@ -49,7 +49,8 @@ func (p *page) heading(text string) { fmt.Fprintf(p.w, "\n%s\n", text) }
 
 // describe leaves out a time that the first line has given.
 func (p *page) describe(t *lineage.Tuple) string {
-	graph, root := p.g.Archive.Graph, p.g.Tuples[0]
+	graph := p.g.Archive.Graph
+	root := p.g.Tuples[0]
 	cells := lineage.Cells(graph, t)
 	if t != root && len(cells) > 1 && graph.Relations[t.Relation].Kind != runtime.Table && cells[0] == lineage.Cells(graph, root)[0] {
 		cells = cells[1:]
@@ -77,9 +78,11 @@ func (p *page) list(tuples []*lineage.Tuple, more func(*lineage.Tuple)) {
 
 // remainder sums up the tuples that a list leaves out.
 func remainder(tuples []*lineage.Tuple) string {
-	least, most := 1.0, 0.0
+	least := 1.0
+	most := 0.0
 	for _, t := range tuples {
-		least, most = min(least, t.P()), max(most, t.P())
+		least = min(least, t.P())
+		most = max(most, t.P())
 	}
 	text := "and " + wording.Count(len(tuples), "other")
 	switch from, to := fmt.Sprintf("%.3g", least), fmt.Sprintf("%.3g", most); {
@@ -108,7 +111,12 @@ func (p *page) sources() {
 func (p *page) caveats() {
 	for _, note := range p.g.Notes {
 		if note.Kind == runtime.Conflicts || note.Kind == runtime.Late || note.Kind == runtime.Rejected || note.Kind == runtime.Warning {
-			p.line("%s", strings.TrimSuffix(fmt.Sprintf("Noted in that period: %s, %s (%d): %s", note.Subject, note.Kind, note.Count, note.Detail), ": "))
+			p.line(
+				"%s",
+				strings.TrimSuffix(
+					fmt.Sprintf("Noted in that period: %s, %s (%d): %s", note.Subject, note.Kind, note.Count, note.Detail), ": ",
+				),
+			)
 		}
 	}
 }
@@ -129,7 +137,8 @@ func (p *page) doubts() {
 			switch {
 			case link.Detail == "":
 			case !p.told[link]:
-				p.told[link], fresh = true, append(fresh, Sentence(p.g, link))
+				p.told[link] = true
+				fresh = append(fresh, Sentence(p.g, link))
 			case link.Rule != "" && !slices.Contains(repeated, link.Rule):
 				repeated = append(repeated, link.Rule)
 			}
@@ -152,7 +161,8 @@ func (p *page) earlier() {
 }
 
 func (p *page) impact() {
-	a, touched := p.g.Archive, p.g.Tuples[1:]
+	a := p.g.Archive
+	touched := p.g.Tuples[1:]
 	p.line("It touched %s.", census(p.g, touched))
 	p.drops()
 	isResult := make([]bool, len(a.Graph.Relations))

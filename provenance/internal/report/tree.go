@@ -62,7 +62,8 @@ func repeats(link, other *lineage.Link) bool {
 // isAside reports whether a link only lists the tuples behind a constraint's
 // sentence. Those are spelt out for the tuple in question, and with no limit.
 func (p *page) isAside(link *lineage.Link, t *lineage.Tuple) bool {
-	return link.Rule != "" && link.Role != runtime.Input && (link.Detail == "" || p.told[link]) && t != p.g.Tuples[0] && p.limit < math.MaxInt
+	return link.Rule != "" && link.Role != runtime.Input && (link.Detail == "" || p.told[link]) && t != p.g.Tuples[0] &&
+		p.limit < math.MaxInt
 }
 
 // linkBranches explains one cause of a tuple. A plain link to one or two inputs

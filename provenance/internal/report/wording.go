@@ -49,12 +49,14 @@ func census(g *lineage.Graph, tuples []*lineage.Tuple) string {
 	}
 	var parts []string
 	for id, n := range counts {
-		name, noun := relations[id].Name, "tuple"
+		name := relations[id].Name
+		noun := "tuple"
 		switch relations[id].Kind {
 		case runtime.Table:
 			noun = "row"
 		case runtime.Readings:
-			name, noun = strings.TrimSuffix(strings.TrimPrefix(name, "Readings("), ")"), "reading"
+			name = strings.TrimSuffix(strings.TrimPrefix(name, "Readings("), ")")
+			noun = "reading"
 		}
 		if n > 0 {
 			parts = append(parts, wording.Count(n, noun)+" of "+name)

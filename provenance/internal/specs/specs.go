@@ -71,7 +71,8 @@ func Compose(g *runtime.Graph, results ...runtime.ID) map[runtime.ID]Reach {
 		needed := false
 		for _, id := range node.Outputs {
 			if reach, ok := reaches[id]; ok {
-				out, needed = out.Widen(reach), true
+				out = out.Widen(reach)
+				needed = true
 			}
 		}
 		if !needed {
@@ -96,7 +97,8 @@ func Everything(g *runtime.Graph) map[runtime.ID]Reach {
 // LongestWindow returns the most periods that any one node on the way to a
 // relation reads at once.
 func LongestWindow(g *runtime.Graph, result runtime.ID) int64 {
-	longest, reaches := int64(1), Compose(g, result)
+	longest := int64(1)
+	reaches := Compose(g, result)
 	for _, node := range g.Query {
 		if _, ok := reaches[node.Outputs[0]]; ok {
 			longest = max(longest, Window(node))

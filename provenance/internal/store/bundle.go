@@ -168,7 +168,12 @@ func decodeShapes(d *snapshot.Decoder, relations int) []Summary {
 	for i := range shapes {
 		step := d.Int()
 		both := d.Uint()
-		shapes[i] = Summary{Number: step, Phase: runtime.Phase(both & (1<<phaseBits - 1)), Horizon: int64(both >> phaseBits), Rows: make([]int, relations)}
+		shapes[i] = Summary{
+			Number:  step,
+			Phase:   runtime.Phase(both & (1<<phaseBits - 1)),
+			Horizon: int64(both >> phaseBits),
+			Rows:    make([]int, relations),
+		}
 	}
 	for id := range relations {
 		decodeCounts(d, shapes, id)
@@ -199,7 +204,10 @@ func encodeNotes(e *snapshot.Encoder, notes []runtime.Note) {
 
 func decodeNotes(d *snapshot.Decoder) (notes []runtime.Note) {
 	for range d.Len() {
-		notes = append(notes, runtime.Note{Kind: runtime.NoteKind(d.Bytes()), Subject: string(d.Bytes()), Count: int(d.Int()), Detail: string(d.Bytes())})
+		notes = append(
+			notes,
+			runtime.Note{Kind: runtime.NoteKind(d.Bytes()), Subject: string(d.Bytes()), Count: int(d.Int()), Detail: string(d.Bytes())},
+		)
 	}
 	return notes
 }

@@ -75,10 +75,11 @@ func (passedOver) Unwrap() error { return ErrNoPeriod }
 // Owns reports whether a file is one of the store's.
 func (d database) Owns(path string) bool {
 	target, err := os.Stat(path)
-	return err == nil && slices.ContainsFunc([]string{databaseName, databaseName + "-wal", databaseName + "-shm", lockName}, func(name string) bool {
-		own, err := os.Stat(filepath.Join(d.dir, name))
-		return err == nil && os.SameFile(own, target)
-	})
+	return err == nil &&
+		slices.ContainsFunc([]string{databaseName, databaseName + "-wal", databaseName + "-shm", lockName}, func(name string) bool {
+			own, err := os.Stat(filepath.Join(d.dir, name))
+			return err == nil && os.SameFile(own, target)
+		})
 }
 
 // A database is the SQLite file of a store.
@@ -108,7 +109,11 @@ func openDatabase(dir, parameters string) (database, error) {
 // package cannot read.
 func (d *database) isBlank() (bool, error) {
 	var application, tables int
-	err := d.db.QueryRow(`SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version`).Scan(&application, &d.version, &tables)
+	err := d.db.QueryRow(
+		`SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version`,
+	).Scan(
+		&application, &d.version, &tables,
+	)
 	switch {
 	case err != nil:
 		return false, err

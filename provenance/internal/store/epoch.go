@@ -163,7 +163,15 @@ type Succession struct {
 
 // NextEpoch returns the epoch that would follow the last.
 func (w *Writer) NextEpoch(filename, text string, g *runtime.Graph) *Epoch {
-	e := &Epoch{Number: len(w.Epochs), First: w.status.Next, Format: Version, Filename: filename, Text: text, Arithmetic: g.Arithmetic, Graph: g}
+	e := &Epoch{
+		Number:     len(w.Epochs),
+		First:      w.status.Next,
+		Format:     Version,
+		Filename:   filename,
+		Text:       text,
+		Arithmetic: g.Arithmetic,
+		Graph:      g,
+	}
 	if w.status.First == w.status.Next {
 		e.First = Dawn
 	}

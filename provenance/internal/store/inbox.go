@@ -30,7 +30,10 @@ func (w *Writer) Receive(arrivals ...runtime.Arrival) error {
 func saveArrivals(t *transaction, arrivals []runtime.Arrival) {
 	for _, a := range arrivals {
 		if a.Readings != nil && a.Readings.Len > 0 {
-			t.exec(`INSERT INTO inbox(relation, last, data) VALUES(?, ?, ?)`, a.Stream, a.Last, seal(block.Pack(a.Readings), int64(a.Stream), a.Last))
+			t.exec(
+				`INSERT INTO inbox(relation, last, data) VALUES(?, ?, ?)`, a.Stream, a.Last,
+				seal(block.Pack(a.Readings), int64(a.Stream), a.Last),
+			)
 		}
 	}
 }

@@ -64,7 +64,9 @@ func (w *Writer) planRewind(target int64, done *Rewound) (cut int64, err error) 
 	case err != nil:
 		return 0, err
 	case cut < latest.First:
-		return 0, w.Explain(fmt.Errorf("its last epoch began at %s, and it cannot go back past that", latest.Graph.Clock.Text(latest.First)))
+		return 0, w.Explain(
+			fmt.Errorf("its last epoch began at %s, and it cannot go back past that", latest.Graph.Clock.Text(latest.First)),
+		)
 	case cut == w.status.First && w.status.Expired:
 		return 0, w.Explain(errors.New("retention has removed all that would be left; start a new store"))
 	case cut == w.status.First:

@@ -103,7 +103,9 @@ func (w *Writer) format(first *Epoch) error {
 	w.Epochs = []*Epoch{first}
 	w.status = Status{Progress: runtime.NoProgress(), Positions: map[string][]byte{}, Received: map[runtime.ID][]byte{}}
 	return w.transact(func(t *transaction) {
-		t.exec(fmt.Sprintf(`PRAGMA application_id = %d; PRAGMA user_version = %d; %s %s`, applicationID, Version, schema, schemaSinceVersion1))
+		t.exec(
+			fmt.Sprintf(`PRAGMA application_id = %d; PRAGMA user_version = %d; %s %s`, applicationID, Version, schema, schemaSinceVersion1),
+		)
 		first.save(t, runtime.State{})
 		w.status.save(t)
 	})
@@ -120,7 +122,11 @@ func (w *Writer) reopen(compile Compiler) (err error) {
 	}
 	for _, table := range latest.Graph.OfKind(runtime.Table) {
 		var v version
-		err := w.db.QueryRow(`SELECT since, data FROM versions WHERE relation = ? ORDER BY since DESC LIMIT 1`, table.ID).Scan(&v.since, &v.frame)
+		err := w.db.QueryRow(
+			`SELECT since, data FROM versions WHERE relation = ? ORDER BY since DESC LIMIT 1`, table.ID,
+		).Scan(
+			&v.since, &v.frame,
+		)
 		if err != nil {
 			return err
 		}

@@ -34,7 +34,8 @@ func (s *Server) drawings(context.Context, *query) (drawingsAnswer, error) {
 
 func fullSize(n diagrams.Box) diagrams.Size {
 	const rateWidth = 108
-	widest, lines := max(rateWidth, letters(n.Title)*titleAdvance), 2+len(n.Lines)
+	widest := max(rateWidth, letters(n.Title)*titleAdvance)
+	lines := 2 + len(n.Lines)
 	for _, line := range n.Lines {
 		widest = max(widest, letters(line)*lineAdvance)
 	}

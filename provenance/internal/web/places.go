@@ -98,7 +98,10 @@ type floor struct {
 
 func (s *Server) places(ctx context.Context, q *query) (a placesAnswer, err error) {
 	o, err := s.timeline.now(ctx)
-	r, period, paging, order := s.relation(q), q.period(o.latest()), q.paging(), thingOrder(q)
+	r := s.relation(q)
+	period := q.period(o.latest())
+	paging := q.paging()
+	order := thingOrder(q)
 	if !isPlaceable(s.graph, r) {
 		_ = q.blame(fmt.Errorf("%s is not a stream with two columns to name things and places", r.Name))
 	}
@@ -110,7 +113,13 @@ func (s *Server) places(ctx context.Context, q *query) (a placesAnswer, err erro
 		return a, err
 	}
 	name := func(c int) string { return r.Schema[c].Name }
-	a = placesAnswer{moment: *s.moment(period), Thing: each(f.thing, name), Place: each(f.place, name), Cleaned: f.raw.Batch != nil, Counts: f.counts()}
+	a = placesAnswer{
+		moment:  *s.moment(period),
+		Thing:   each(f.thing, name),
+		Place:   each(f.place, name),
+		Cleaned: f.raw.Batch != nil,
+		Counts:  f.counts(),
+	}
 	if len(f.places) <= mostPlaces {
 		a.Places = append([]string{}, slices.SortedFunc(maps.Keys(f.places), compareNames)...)
 	}
@@ -150,7 +159,8 @@ func (s *Server) floor(ctx context.Context, q *query, r runtime.Relation, period
 	if f.at, err = s.slice(ctx, r.ID, period); err != nil {
 		return nil, err
 	}
-	if f.axes = s.axesFor(q, r, f.at.Batch); q.fault != nil {
+	f.axes = s.axesFor(q, r, f.at.Batch)
+	if q.fault != nil {
 		return nil, q.fault
 	}
 	named := map[string]*thing{}
@@ -165,7 +175,8 @@ func (s *Server) floor(ctx context.Context, q *query, r runtime.Relation, period
 	}
 	for row := range f.at.Len {
 		t := thingAt(f.at, row)
-		t.at, t.best = append(t.at, int32(row)), max(t.best, f.at.Events.P(row))
+		t.at = append(t.at, int32(row))
+		t.best = max(t.best, f.at.Events.P(row))
 	}
 	if raw := rawOf(s.graph, r); raw.ID != r.ID {
 		if f.raw, err = s.slice(ctx, raw.ID, period); err != nil {
@@ -199,7 +210,8 @@ func (f *floor) counts() thingCounts {
 // search returns the things that have a text in their names, or that may be at a
 // place of that name.
 func (f *floor) search(text string) []*thing {
-	if text = strings.ToLower(strings.TrimSpace(text)); text == "" {
+	text = strings.ToLower(strings.TrimSpace(text))
+	if text == "" {
 		return f.things
 	}
 	isAt := func(b slice, rows []int32) bool {

@@ -43,9 +43,13 @@ func (s *Server) run(ctx context.Context, _ *query) (runAnswer, error) {
 	if err != nil || len(o.stretches) == 0 {
 		return a, err
 	}
-	whole, last := o.whole(), o.stretches[len(o.stretches)-1]
-	a.Periods, a.Expired = whole.periods, o.status.Expired
-	a.First, a.Last, a.Latest = s.moment(whole.first), s.moment(whole.last), s.moment(o.latest())
+	whole := o.whole()
+	last := o.stretches[len(o.stretches)-1]
+	a.Periods = whole.periods
+	a.Expired = o.status.Expired
+	a.First = s.moment(whole.first)
+	a.Last = s.moment(whole.last)
+	a.Latest = s.moment(o.latest())
 	for _, r := range s.graph.Relations {
 		if r.Kind == runtime.Table {
 			a.Relations[r.Name] = flow{Tuples: last.lastRows[r.ID]}
@@ -96,7 +100,9 @@ func (s *Server) period(ctx context.Context, q *query) (a periodAnswer, err erro
 	if err != nil {
 		return a, err
 	}
-	a.moment, a.Rows, a.Notes = *s.moment(number), map[string]int{}, append([]runtime.Note{}, summary.Notes...)
+	a.moment = *s.moment(number)
+	a.Rows = map[string]int{}
+	a.Notes = append([]runtime.Note{}, summary.Notes...)
 	a.Phase = [...]string{runtime.Running: "running", runtime.History: "history", runtime.Draining: "draining"}[summary.Phase]
 	for id, n := range summary.Rows {
 		a.Rows[s.graph.Relations[id].Name] = n
@@ -135,7 +141,8 @@ func (s *Server) notes(ctx context.Context, _ *query) ([]topicAnswer, error) {
 		return cmp.Or(cmp.Compare(a.Subject, b.Subject), cmp.Compare(a.Kind, b.Kind))
 	})
 	return each(topics, func(topic summary.Topic) topicAnswer {
-		total, counts := totals[topic], each(o.stretches, func(s stretch) int64 { return s.notes[topic].count })
+		total := totals[topic]
+		counts := each(o.stretches, func(s stretch) int64 { return s.notes[topic].count })
 		return topicAnswer{topic.Kind, topic.Subject, total.count, s.moment(total.period), total.detail, counts}
 	}), err
 }

@@ -89,9 +89,11 @@ func (c *chart) line(key lineKey) line {
 func (c *chart) isGrouped() bool { return len(c.labels) > 0 && len(c.groups) <= mostLines }
 
 func (c *chart) add(period int64, b *tuple.Batch) {
-	span, total := runtime.FloorDiv(period, c.span), 0.0
+	span := runtime.FloorDiv(period, c.span)
+	total := 0.0
 	for row := range b.Len {
-		p, group := b.Events.P(row), ""
+		p := b.Events.P(row)
+		group := ""
 		total += p
 		if c.isGrouped() && len(c.figures) > 0 {
 			group = label(b, row, c.labels)
@@ -172,7 +174,8 @@ func (s *Server) series(ctx context.Context, q *query) (a seriesAnswer, err erro
 	if s.charts[r.ID] == nil {
 		s.charts[r.ID] = newChart(r, status.First)
 	}
-	c, began := s.charts[r.ID], time.Now()
+	c := s.charts[r.ID]
+	began := time.Now()
 	c.expire(status.First)
 	a.Complete = true
 	for period, err := range s.archive.Slices(ctx, r, max(c.next, status.First), status.Next, nil) {
@@ -182,12 +185,15 @@ func (s *Server) series(ctx context.Context, q *query) (a seriesAnswer, err erro
 		if period.Phase != runtime.History {
 			c.add(period.Period, period.Batch)
 		}
-		if c.next = period.Period + 1; time.Since(began) > chartTurn {
+		c.next = period.Period + 1
+		if time.Since(began) > chartTurn {
 			a.Complete = c.next == status.Next
 			break
 		}
 	}
-	a.Span, a.Tuples, a.Lines = c.span, s.points(c, lineKey{column: expected}, status.First), []lineAnswer{}
+	a.Span = c.span
+	a.Tuples = s.points(c, lineKey{column: expected}, status.First)
+	a.Lines = []lineAnswer{}
 	for _, column := range c.figures {
 		name := r.Schema[column].Name
 		if !c.isGrouped() {

@@ -54,8 +54,11 @@ func (s stretch) join(next stretch) stretch {
 	if s.periods == 0 {
 		return next
 	}
-	s.last, s.lastRows, s.periods = next.last, next.lastRows, s.periods+next.periods
-	s.rows, s.notes = slices.Clone(s.rows), maps.Clone(s.notes)
+	s.last = next.last
+	s.lastRows = next.lastRows
+	s.periods += next.periods
+	s.rows = slices.Clone(s.rows)
+	s.notes = maps.Clone(s.notes)
 	for id, n := range next.rows {
 		s.rows[id] += n
 	}
@@ -104,7 +107,8 @@ func (t *timeline) now(ctx context.Context) (_ outline, err error) {
 		if err != nil {
 			return outline{}, err
 		}
-		if t.add(summary); ctx.Err() != nil {
+		t.add(summary)
+		if ctx.Err() != nil {
 			return outline{}, ctx.Err()
 		}
 	}
@@ -123,7 +127,8 @@ func (t *timeline) add(summary store.Summary) {
 		for i := range mostStretches / 2 {
 			t.stretches[i] = t.stretches[2*i].join(t.stretches[2*i+1])
 		}
-		t.stretches, t.width = t.stretches[:mostStretches/2], 2*t.width
+		t.stretches = t.stretches[:mostStretches/2]
+		t.width = 2 * t.width
 	}
 	t.stretches = append(t.stretches, stretchOf(summary))
 }
@@ -141,7 +146,8 @@ func (t *timeline) expire() error {
 		}
 		rest = rest.join(stretchOf(summary))
 	}
-	if t.stretches[0] = rest; rest.periods == 0 {
+	t.stretches[0] = rest
+	if rest.periods == 0 {
 		t.stretches = t.stretches[1:]
 	}
 	return nil
@@ -249,7 +255,8 @@ func (o outline) seek(id runtime.ID, from int64, way direction, n int) (found []
 		if way == backwards {
 			slices.Reverse(numbers)
 		}
-		if found = append(found, numbers...); len(found) >= n {
+		found = append(found, numbers...)
+		if len(found) >= n {
 			return found[:n], nil
 		}
 	}

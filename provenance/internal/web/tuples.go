@@ -27,7 +27,9 @@ func (s *Server) tuple(t *lineage.Tuple) tupleAnswer {
 	if t.Batch == nil {
 		return a
 	}
-	a.P, a.FixUp, a.Values = t.P(), t.IsFixUp(), make([]*string, len(t.Batch.Cols))
+	a.P = t.P()
+	a.FixUp = t.IsFixUp()
+	a.Values = make([]*string, len(t.Batch.Cols))
 	for c, values := range t.Batch.Cols {
 		if values[t.Row] != tuple.Null {
 			a.Values[c] = new(t.Batch.Text(int(t.Row), c, s.graph.Clock.Zone))
@@ -67,7 +69,9 @@ type tuplesAnswer struct {
 
 func (s *Server) tuples(ctx context.Context, q *query) (a tuplesAnswer, err error) {
 	o, err := s.timeline.now(ctx)
-	r, period, paging := s.relation(q), q.period(o.latest()), q.paging()
+	r := s.relation(q)
+	period := q.period(o.latest())
+	paging := q.paging()
 	order := rowOrder(q, r)
 	if err = cmp.Or(err, q.fault); err != nil {
 		return a, err
@@ -80,7 +84,9 @@ func (s *Server) tuples(ctx context.Context, q *query) (a tuplesAnswer, err erro
 	if order != nil {
 		slices.SortStableFunc(rows, func(x, y int32) int { return order(b.Batch, x, y) })
 	}
-	a.moment, a.Total, a.Matches = *s.moment(period), b.Len, len(rows)
+	a.moment = *s.moment(period)
+	a.Total = b.Len
+	a.Matches = len(rows)
 	a.Tuples = each(pageOf(rows, paging), func(row int32) tupleAnswer { return s.tuple(b.tuple(row)) })
 	if b.Len > 0 {
 		return a, nil
@@ -169,7 +175,9 @@ func (s *Server) output(q *query) runtime.Relation {
 // results gives an output's latest tuples up to a period, newest period first.
 func (s *Server) results(ctx context.Context, q *query) ([]tupleAnswer, error) {
 	o, err := s.timeline.now(ctx)
-	r, upTo, limit := s.output(q), q.period(o.status.Next-1), q.limit()
+	r := s.output(q)
+	upTo := q.period(o.status.Next - 1)
+	limit := q.limit()
 	if err = cmp.Or(err, q.fault); err != nil {
 		return nil, err
 	}

@@ -78,10 +78,14 @@ func (s *Server) why(ctx context.Context, q *query) (a whyAnswer, err error) {
 		a.Relations[s.graph.Relations[t.Relation].Name]++
 	}
 	doubtful := report.Doubtful(g)
-	a.Doubtful, a.Steps = len(doubtful), s.steps(g, limit)
+	a.Doubtful = len(doubtful)
+	a.Steps = s.steps(g, limit)
 	a.Doubts = each(pageOf(doubtful, paging{limit: mostDoubts}), func(t *lineage.Tuple) doubt {
 		told := slices.DeleteFunc(slices.Clone(t.Causes), func(link *lineage.Link) bool { return link.Detail == "" })
-		return doubt{s.tuple(t), each(pageOf(told, paging{limit: mostCauses}), func(link *lineage.Link) string { return report.Sentence(g, link) })}
+		return doubt{
+			s.tuple(t),
+			each(pageOf(told, paging{limit: mostCauses}), func(link *lineage.Link) string { return report.Sentence(g, link) }),
+		}
 	})
 	return a, nil
 }
@@ -135,7 +139,8 @@ func (s *Server) steps(g *lineage.Graph, limit int) (steps []step) {
 				current.Causes = append(current.Causes, cause{link.Role, link.Rule, report.Sentence(g, link), len(inputs), shown})
 			}
 		}
-		if steps, t = append(steps, current), nil; len(madeFrom) > 0 {
+		steps, t = append(steps, current), nil
+		if len(madeFrom) > 0 {
 			t = rank(madeFrom)[0]
 		}
 	}

@@ -72,7 +72,10 @@ func (s *site) prepare(trust float64, portal bool) {
 	s.strayOdds = odds(s.stray)
 	for i := range s.places {
 		p := &s.places[i]
-		p.quiet, p.tags, p.open, p.missed = 1, 0, 0, 0
+		p.quiet = 1
+		p.tags = 0
+		p.open = 0
+		p.missed = 0
 	}
 	noStrays := 1.0
 	for i := range s.antennas {
@@ -169,7 +172,8 @@ func (s *site) findRefuges() {
 
 // credit counts a read, as far as the hypothesis is true.
 func (s *site) credit(r *read, h *hypothesis, contested bool) {
-	a, p := &s.antennas[r.antenna], h.p*r.weight
+	a := &s.antennas[r.antenna]
+	p := h.p * r.weight
 	if a.place == h.place {
 		a.own.hits += p
 		s.own.hits += p

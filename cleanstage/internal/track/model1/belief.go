@@ -27,7 +27,9 @@ type belief struct {
 }
 
 func (b *belief) load(at []hypothesis, rest float64, places int) {
-	b.at, b.rest, b.places = b.at[:0], rest, places
+	b.at = b.at[:0]
+	b.rest = rest
+	b.places = places
 	for i := range at {
 		if at[i].p > 0 { // or else a constraint has ruled it out
 			b.at = append(b.at, at[i])
@@ -84,7 +86,8 @@ func (b *belief) conclude() {
 		total += b.at[i].p
 	}
 	if total == 0 { // constraints have ruled out every place
-		b.at, b.rest = b.at[:0], 1
+		b.at = b.at[:0]
+		b.rest = 1
 		return
 	}
 	b.scale(1 / total)

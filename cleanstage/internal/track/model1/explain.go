@@ -33,8 +33,10 @@ func (e explainer) link(outputs []runtime.Ref, role runtime.Role, inputs []runti
 }
 
 func (e explainer) tag(number int32) {
-	g, before := &e.tags[number], &e.earlier.tags[number]
-	at, reads := slices.Clone(e.hypotheses[g.first:g.first+g.count]), e.reads.of(number)
+	g := &e.tags[number]
+	before := &e.earlier.tags[number]
+	at := slices.Clone(e.hypotheses[g.first : g.first+g.count])
+	reads := e.reads.of(number)
 	for i := range at {
 		at[i].row = finalRow(at[i].row, e.rows)
 	}
@@ -148,9 +150,15 @@ func (e explainer) health() {
 		detail := fmt.Sprintf("antenna %s read %d of about %.0f tags at %s; its rate is learned from earlier periods too",
 			e.antennaName(antenna), a.reads, e.site.places[a.place].tags, e.placeName(a.place))
 		if a.isDark() {
-			detail = fmt.Sprintf("antenna %s has read nothing where reads were due, so it is dark with probability %.3g", e.antennaName(antenna), a.dark)
+			detail = fmt.Sprintf(
+				"antenna %s has read nothing where reads were due, so it is dark with probability %.3g", e.antennaName(antenna),
+				a.dark,
+			)
 		}
-		e.link(runtime.Refs(e.env.Antennas, e.period, antenna), runtime.Input, runtime.Refs(e.env.Raw.ID, e.period, rows.Of(antenna)...), detail)
+		e.link(
+			runtime.Refs(e.env.Antennas, e.period, antenna), runtime.Input,
+			runtime.Refs(e.env.Raw.ID, e.period, rows.Of(antenna)...), detail,
+		)
 	}
 }
 

@@ -12,7 +12,8 @@ func (t *Tracker) filter(g *tag, reads []read, silent int64) {
 	b := &t.belief
 	t.predict(g, t.motion.chance(&g.habits, len(reads) > 0, silent))
 	// A tag is known only because it was read, so its first period is no fair trial.
-	first, open := g.lastAntenna == none, 0.0
+	first := g.lastAntenna == none
+	open := 0.0
 	if !first {
 		open = t.listen(g, reads)
 	}
@@ -39,7 +40,8 @@ func (t *Tracker) filter(g *tag, reads []read, silent int64) {
 // returns the chance that it could be.
 func (t *Tracker) listen(g *tag, reads []read) float64 {
 	b := &t.belief
-	audible, surprise := b.rest*t.site.elsewhere.audible, 0.0
+	audible := b.rest * t.site.elsewhere.audible
+	surprise := 0.0
 	for i := range b.at {
 		h := &b.at[i]
 		p := &t.site.places[h.place]
@@ -54,7 +56,8 @@ func (t *Tracker) listen(g *tag, reads []read) float64 {
 }
 
 func (t *Tracker) weighSilence(open float64) {
-	b, s := &t.belief, &t.site
+	b := &t.belief
+	s := &t.site
 	if len(s.refuges) > 0 && len(b.at) > 0 && b.share() > negligible {
 		for _, place := range s.refuges {
 			b.consider(place)
@@ -72,7 +75,8 @@ func (s *site) silent(h *hypothesis, open float64) float64 {
 }
 
 func (t *Tracker) weighReads(reads []read) {
-	b, s := &t.belief, &t.site
+	b := &t.belief
+	s := &t.site
 	expected := false
 	for i := range reads {
 		expected = b.consider(s.antennas[reads[i].antenna].place).p > 0.5 || expected
@@ -129,9 +133,11 @@ func (t *Tracker) blur(reads []read) {
 // weighRead multiplies in the odds of one read. An uncertain read leaves a
 // mixture of the beliefs with it and without it (Jeffrey's rule).
 func (t *Tracker) weighRead(r *read) {
-	b, s := &t.belief, &t.site
+	b := &t.belief
+	s := &t.site
 	b.odds = b.odds[:0]
-	without, with := b.rest, b.rest*s.strayOdds
+	without := b.rest
+	with := b.rest * s.strayOdds
 	for i := range b.at {
 		h := &b.at[i]
 		o := s.readOdds(r, h)
@@ -142,7 +148,8 @@ func (t *Tracker) weighRead(r *read) {
 	if with == 0 {
 		return
 	}
-	genuine, spurious := r.weight/with, 0.0
+	genuine := r.weight / with
+	spurious := 0.0
 	if r.weight < 1 {
 		spurious = (1 - r.weight) / without
 	}

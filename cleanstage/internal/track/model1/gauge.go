@@ -45,7 +45,8 @@ func (m *moments) add(x, weight float64) {
 
 func (m *moments) limit(weight float64) {
 	if m.weight > weight {
-		m.weight, m.squares = weight, m.squares*weight/m.weight
+		m.squares = m.squares * weight / m.weight
+		m.weight = weight
 	}
 }
 
@@ -62,10 +63,12 @@ func (g *gauge) observe(x, own float64) {
 func (g *gauge) prepare(period moments, priorGap float64) {
 	g.own.limit(gaugeMemory)
 	g.outside.limit(gaugeMemory)
-	own, outside := g.own, g.outside
+	own := g.own
+	outside := g.outside
 	seen := own.weight + outside.weight
 	if seen < gapWeight {
-		g.slope, g.midpoint = 0, period.mean
+		g.slope = 0
+		g.midpoint = period.mean
 		if period.squares > 0 {
 			g.slope = temper * priorGap / math.Sqrt(period.squares/period.weight)
 		}
@@ -81,7 +84,8 @@ func (g *gauge) prepare(period moments, priorGap float64) {
 		return
 	}
 	gap = trust*max(0, gap) + (1-trust)*priorGap*spread
-	g.slope, g.midpoint = temper*gap/spread/spread, own.mean-gap/2
+	g.slope = temper * gap / spread / spread
+	g.midpoint = own.mean - gap/2
 }
 
 // evidence returns the log of how much likelier a measure is for an own read.

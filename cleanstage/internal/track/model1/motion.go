@@ -61,7 +61,8 @@ type habits struct {
 func (m *motion) prepare(given, contested float64, s *site) {
 	m.moves.limit(moveMemory)
 	m.returns.limit(returnMemory)
-	m.rate, m.learned = given, given == 0
+	m.rate = given
+	m.learned = given == 0
 	if m.learned {
 		m.rate = clamp(m.moves.rate(priorMove+contested*(priorWalk-priorMove), priorMoveWeight), minMove, maxMove)
 	}
@@ -73,7 +74,8 @@ func (m *motion) prepare(given, contested float64, s *site) {
 }
 
 func (p *place) findExits() {
-	p.exits, p.anywhere = p.exits[:0], 1
+	p.exits = p.exits[:0]
+	p.anywhere = 1
 	total := p.departures + routeWeight
 	if n := len(p.paths); n > 0 && n <= maxExits {
 		for _, to := range p.paths {
@@ -161,14 +163,17 @@ func (t *Tracker) predict(g *tag, move float64) {
 // elapse counts a period in which a tag could have moved.
 func (m *motion) elapse(h *habits) {
 	m.moves.trials++
-	if h.movesDue += float32(m.rate); h.movesDue > restlessMemory {
-		h.moves, h.movesDue = h.moves/2, h.movesDue/2
+	h.movesDue += float32(m.rate)
+	if h.movesDue > restlessMemory {
+		h.moves /= 2
+		h.movesDue /= 2
 	}
 }
 
 // observe learns from a period that ended with the given hypotheses.
 func (m *motion) observe(h *habits, at []hypothesis, s *site) {
-	best, second := &at[0], 0.0
+	best := &at[0]
+	second := 0.0
 	if len(at) > 1 {
 		second = at[1].p
 	}
@@ -198,7 +203,8 @@ func (m *motion) settle(h *habits, to int32, s *site) {
 	default:
 		m.returns.add(0, 1)
 		if h.loyalty--; h.loyalty < 0 {
-			h.home, h.loyalty = from, 0
+			h.home = from
+			h.loyalty = 0
 		}
 	}
 	s.places[from].depart(to)
@@ -206,7 +212,8 @@ func (m *motion) settle(h *habits, to int32, s *site) {
 
 func (p *place) depart(to int32) {
 	p.routes.add(to, 1)
-	if p.departures++; p.departures > routeMemory {
+	p.departures++
+	if p.departures > routeMemory {
 		p.departures /= 2
 		for i := range p.routes {
 			p.routes[i].count /= 2

@@ -36,7 +36,8 @@ func (o *output) reset(tags int) {
 
 // emit lists the tuples of a tag whose hypotheses have been stored.
 func (t *Tracker) emit(number int32, reads []read) {
-	g, o := &t.tags[number], &t.out
+	g := &t.tags[number]
+	o := &t.out
 	at := t.hypotheses[g.first : g.first+g.count]
 	for i := range at {
 		h := &at[i]
@@ -59,10 +60,12 @@ func (t *Tracker) emit(number int32, reads []read) {
 
 // source returns the raw row of the strongest read at a place, or none.
 func (t *Tracker) source(reads []read, place int32) int32 {
-	row, strength := int32(none), 0.0
+	row := int32(none)
+	strength := 0.0
 	for i := range reads {
 		if r := &reads[i]; t.site.antennas[r.antenna].place == place && r.strength > strength {
-			row, strength = r.row, r.strength
+			row = r.row
+			strength = r.strength
 		}
 	}
 	return row
@@ -95,12 +98,14 @@ func (t *Tracker) result(step *runtime.Step, raw *tuple.Batch) prior.Result {
 // health returns a row for each antenna.
 func (t *Tracker) health(step *runtime.Step) *tuple.Batch {
 	s := &t.site
-	out, n := tuple.NewBatch(t.healthSchema, t.env.Dict), len(s.antennas)
+	out := tuple.NewBatch(t.healthSchema, t.env.Dict)
+	n := len(s.antennas)
 	cells := make([]tuple.Value, n*len(out.Cols))
 	for c := range out.Cols {
 		out.Cols[c] = cells[c*n : c*n : (c+1)*n]
 	}
-	names, places := s.antennaNames.Columns()[0], s.placeNames.Columns()[0]
+	names := s.antennaNames.Columns()[0]
+	places := s.placeNames.Columns()[0]
 	for i := range s.antennas {
 		a := &s.antennas[i]
 		out.AppendRow(step.Start, names[i], places[a.place], tuple.Value(a.reads),

@@ -44,9 +44,12 @@ func (t *Tracker) pass(g *tag, reads []read, silent int64) {
 
 // passOneOf takes in reads made at one moment, which compete.
 func (t *Tracker) passOneOf(g *tag, reads []read, skip float64) {
-	b, s := &t.belief, &t.site
+	b := &t.belief
+	s := &t.site
 	b.odds = b.odds[:0]
-	total, spurious, best := 0.0, 1.0, 0
+	total := 0.0
+	spurious := 1.0
+	best := 0
 	for i, r := range reads {
 		o := r.weight
 		if s.skipped(g.settled, s.antennas[r.antenna].place) {

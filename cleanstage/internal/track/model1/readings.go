@@ -49,12 +49,20 @@ func (r *read) hear(signal float64) {
 }
 
 func (r *read) begin(antenna int32) {
-	r.antenna, r.readings, r.signals, r.last, r.weight, r.mean, r.strength = antenna, 0, 0, math.MinInt64, 0, 0, 1
+	r.antenna = antenna
+	r.readings = 0
+	r.signals = 0
+	r.last = math.MinInt64
+	r.weight = 0
+	r.mean = 0
+	r.strength = 1
 }
 
 // add takes in the readings of one raw tuple.
 func (r *read) add(raw *tuple.Batch, row int32, weight float64, signal int) {
-	readings, first, end := raw, int(row), int(row)+1
+	readings := raw
+	first := int(row)
+	end := int(row) + 1
 	if raw.Origin != nil {
 		readings = raw.Origin.Readings
 		first, end = raw.Origin.Span(int(row))
@@ -62,7 +70,8 @@ func (r *read) add(raw *tuple.Batch, row int32, weight float64, signal int) {
 	r.readings += int32(end - first)
 	r.weight = clamp(r.weight, weight, 1)
 	if last := readings.Cols[0][end-1]; last >= r.last {
-		r.last, r.row = last, row
+		r.last = last
+		r.row = row
 	}
 	if signal == 0 {
 		return
@@ -113,14 +122,17 @@ func (t *Tracker) gather(step *runtime.Step, raw *tuple.Batch) {
 	antennas := t.site.antennas
 	r.slots = slices.Grow(r.slots[:0], len(antennas))[:len(antennas)]
 	for i := range antennas {
-		antennas[i].reads, r.slots[i] = 0, none
+		antennas[i].reads = 0
+		r.slots[i] = none
 	}
-	r.all, r.starts = slices.Grow(r.all[:0], raw.Len), append(r.starts[:0], 0)
+	r.all = slices.Grow(r.all[:0], raw.Len)
+	r.starts = append(r.starts[:0], 0)
 	r.graded = t.config.Signal > 0
 	for tag := range int32(len(t.tags)) {
 		first := int32(len(r.all))
 		for _, row := range r.rows.Of(tag) {
-			antenna, weight := r.antennas[row], raw.Events.P(int(row))
+			antenna := r.antennas[row]
+			weight := raw.Events.P(int(row))
 			if weight == 0 {
 				continue
 			}
@@ -163,10 +175,13 @@ func (t *Tracker) identify(step *runtime.Step, raw *tuple.Batch) {
 	for c := range cols {
 		cols[c] = tuple.Gather(cols[c], whole)
 	}
-	tags, antennas := t.names.Add(nil, cols[:at], len(whole)), t.site.number(nil, cols[at])
-	r.tags, r.antennas = slices.Repeat([]int32{none}, raw.Len), slices.Repeat([]int32{none}, raw.Len)
+	tags := t.names.Add(nil, cols[:at], len(whole))
+	antennas := t.site.number(nil, cols[at])
+	r.tags = slices.Repeat([]int32{none}, raw.Len)
+	r.antennas = slices.Repeat([]int32{none}, raw.Len)
 	for i, row := range whole {
-		r.tags[row], r.antennas[row] = tags[i], antennas[i]
+		r.tags[row] = tags[i]
+		r.antennas[row] = antennas[i]
 	}
 	step.Note(runtime.Note{
 		Kind: runtime.Warning, Subject: t.env.Cleaned.Name, Count: raw.Len - len(whole),

@@ -25,7 +25,8 @@ func (t *Tracker) Settle(step *runtime.Step, solved []float64, rows []int32) {
 	}
 	for i := range t.hypotheses {
 		h := &t.hypotheses[i]
-		if h.row = finalRow(h.row, rows); step.Phase == runtime.History {
+		h.row = finalRow(h.row, rows)
+		if step.Phase == runtime.History {
 			h.row = none // no result will hold it
 		}
 	}
@@ -54,7 +55,8 @@ func (t *Tracker) correct(g *tag, solved []float64) {
 	at := t.hypotheses[g.first : g.first+g.count]
 	changed := func(h *hypothesis) bool { return h.row != none && differ(solved[h.row], t.out.priors[h.row]) }
 	g.rest = max(g.rest, rounding)
-	left, free := 1.0, g.rest
+	left := 1.0
+	free := g.rest
 	for i := range at {
 		if h := &at[i]; changed(h) {
 			left -= solved[h.row]

@@ -60,7 +60,8 @@ func (t *Tracker) fade(g *tag, was *hypothesis, silent int64) bool {
 func (t *Tracker) keep(g *tag, was *hypothesis, rest, open float64) {
 	t.hypotheses = append(t.hypotheses, *was)
 	h := &t.hypotheses[len(t.hypotheses)-1]
-	h.p, g.rest = 1-rest, rest
+	h.p = 1 - rest
+	g.rest = rest
 	t.site.count(h, open)
 	t.motion.elapse(&g.habits)
 }

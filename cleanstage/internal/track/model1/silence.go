@@ -56,11 +56,14 @@ func (a *audibility) quality() float64 {
 // observe records whether a tag was read. Were it in the open, it would have
 // been with the chance audible. It returns the chance that it was in the open.
 func (s *silence) observe(a *audibility, heard, audible, surprise float64) float64 {
-	level, quality := a.level(), a.quality()
+	level := a.level()
+	quality := a.quality()
 	s.reads[level].add(heard, audible*quality)
 	a.reads += float32(heard)
-	if a.due += float32(audible * s.open[level]); a.due > qualityMemory {
-		a.reads, a.due = a.reads/2, a.due/2
+	a.due += float32(audible * s.open[level])
+	if a.due > qualityMemory {
+		a.reads /= 2
+		a.due /= 2
 	}
 	a.surprise = float32((1 - heard) * (float64(a.surprise) + surprise))
 	return clamp(s.open[level]*quality, 0, 1)

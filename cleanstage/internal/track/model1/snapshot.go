@@ -32,17 +32,21 @@ func (t *Tracker) transfer(a archive) {
 	}
 	a.keys(t.names, types...)
 	sized(a, &t.tags)
-	first, present := int32(0), 0
+	first := int32(0)
+	present := 0
 	for i := range t.tags {
 		g := &t.tags[i]
-		if a.flag(&g.present); !g.present {
+		a.flag(&g.present)
+		if !g.present {
 			continue
 		}
 		whole(a, &g.heardAt)
 		whole(a, &g.count, &g.lastAntenna, &g.settled, &g.home, &g.loyalty)
 		a.floats(&g.rest)
 		a.singles(&g.moves, &g.movesDue, &g.surprise, &g.reads, &g.due)
-		g.first, first, present = first, first+g.count, present+1
+		g.first = first
+		first += g.count
+		present++
 	}
 	t.present = present
 	sized(a, &t.hypotheses)

@@ -54,7 +54,9 @@ func (s *spot) heardBy(antenna int32, usual, weight float64) {
 		s.usual = float32(usual)
 	case s.reads <= 1 || s.others > 2*s.reads:
 		s.others += s.reads
-		s.antenna, s.usual, s.reads = antenna, float32(usual), float32(weight)
+		s.antenna = antenna
+		s.usual = float32(usual)
+		s.reads = float32(weight)
 	default:
 		s.others += float32(weight)
 	}
@@ -62,7 +64,8 @@ func (s *spot) heardBy(antenna int32, usual, weight float64) {
 
 // age adds a period in which the tag could be read with the given chance.
 func (s *spot) age(open float64) {
-	if s.periods += float32(open); s.periods > spotMemory {
+	s.periods += float32(open)
+	if s.periods > spotMemory {
 		s.dilute(0.75)
 	}
 }
@@ -75,7 +78,8 @@ func (s *spot) dilute(share float32) {
 	// A record that fades for ever would reach the slow, subnormal numbers.
 	const faded = 1e-3
 	if s.reads < faded {
-		s.antenna, s.reads = none, 0
+		s.antenna = none
+		s.reads = 0
 	}
 	if s.others < faded {
 		s.others = 0

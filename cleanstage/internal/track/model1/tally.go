@@ -23,7 +23,8 @@ func (t *tally) limit(trials float64) float64 {
 		return 1
 	}
 	fade := trials / t.trials
-	t.hits, t.trials = t.hits*fade, trials
+	t.hits *= fade
+	t.trials = trials
 	return fade
 }
 
@@ -39,7 +40,8 @@ type counted struct {
 const shortlistLength = 8
 
 func (s *shortlist) add(place int32, count float64) {
-	list, rarest := *s, 0
+	list := *s
+	rarest := 0
 	for i := range list {
 		if list[i].place == place {
 			list[i].count += count

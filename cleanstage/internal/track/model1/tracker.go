@@ -102,7 +102,9 @@ func (t *Tracker) Step(step *runtime.Step, raw *tuple.Batch, tables Tables) (pri
 		t.follow(int32(i))
 	}
 	if n := len(t.out.priors); n > runtime.MaxTuples {
-		return prior.Result{}, fmt.Errorf("tracking gives %d tuples, over the limit of %d in one period; use a shorter forget", n, runtime.MaxTuples)
+		return prior.Result{}, fmt.Errorf(
+			"tracking gives %d tuples, over the limit of %d in one period; use a shorter forget", n, runtime.MaxTuples,
+		)
 	}
 	t.site.learn(t.portal)
 	result := t.result(step, raw)
@@ -122,7 +124,8 @@ func (t *Tracker) prepare(step *runtime.Step) {
 	t.steady = t.isSteady()
 	t.out.reset(len(t.tags))
 
-	t.earlier.period, t.period = t.period, step.Period
+	t.earlier.period = t.period
+	t.period = step.Period
 	t.earlier.hypotheses, t.hypotheses = t.hypotheses, t.earlier.hypotheses[:0]
 	t.earlier.tags = nil
 	if step.Trace != nil {
@@ -132,7 +135,8 @@ func (t *Tracker) prepare(step *runtime.Step) {
 
 // follow takes one tag through the period.
 func (t *Tracker) follow(number int32) {
-	g, reads := &t.tags[number], t.reads.of(number)
+	g := &t.tags[number]
+	reads := t.reads.of(number)
 	// Its unbroken silent periods, this one included.
 	silent := t.period - g.heardAt
 	if len(reads) > 0 {
@@ -163,12 +167,14 @@ func (t *Tracker) follow(number int32) {
 		} else {
 			t.filter(g, reads, silent)
 		}
-		g.rest, t.hypotheses = b.rest, append(t.hypotheses, b.at...)
+		g.rest = b.rest
+		t.hypotheses = append(t.hypotheses, b.at...)
 	}
 	g.count = int32(len(t.hypotheses)) - g.first
 	t.emit(number, reads)
 	if len(reads) > 0 {
-		g.heardAt, g.lastAntenna = t.period, latest(reads).antenna
+		g.heardAt = t.period
+		g.lastAntenna = latest(reads).antenna
 	}
 }
 

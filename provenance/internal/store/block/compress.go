@@ -23,7 +23,10 @@ const (
 // The constructors fail only on bad options, and these are constant.
 var (
 	compressor = sync.OnceValue(func() *zstd.Encoder {
-		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(window), zstd.WithZeroFrames(true))
+		encoder, _ := zstd.NewWriter(
+			nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(window),
+			zstd.WithZeroFrames(true),
+		)
 		return encoder
 	})
 	expander = sync.OnceValue(func() *zstd.Decoder {

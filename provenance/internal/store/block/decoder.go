@@ -47,7 +47,8 @@ func (dec *Decoder) Decode(frame []byte, schema tuple.Schema, lengths []int) ([]
 		for c, column := range schema {
 			values := dec.column(d, column.Type, rows)
 			for _, b := range batches {
-				b.Cols[c], values = values[:b.Len:b.Len], values[b.Len:]
+				b.Cols[c] = values[:b.Len:b.Len]
+				values = values[b.Len:]
 			}
 		}
 		for _, x := range extras() {

@@ -45,7 +45,8 @@ func (e *Encoder) NewStrings() []byte {
 	}
 	head := binary.AppendUvarint(nil, uint64(e.LexiconLen()-e.freshCount))
 	frame := Compress(append(binary.AppendUvarint(head, uint64(e.freshCount)), e.fresh...))
-	e.fresh, e.freshCount = nil, 0
+	e.fresh = nil
+	e.freshCount = 0
 	return frame
 }
 
@@ -86,7 +87,8 @@ func (e *Encoder) number(batches []*tuple.Batch, c int) []int32 {
 	for _, b := range batches {
 		if b.Dict != e.dict {
 			e.base = int32(e.LexiconLen())
-			e.dict, e.known = b.Dict, tuple.NewKeys(1)
+			e.dict = b.Dict
+			e.known = tuple.NewKeys(1)
 		}
 		before := e.known.Len()
 		e.ofBatch = e.known.Add(e.ofBatch, b.Cols[c:c+1], b.Len)
