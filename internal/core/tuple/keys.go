@@ -20,7 +20,7 @@ type Keys struct {
 // Direct addressing is kept while the slots number at most directFloor, or
 // directSpread for each key that could be stored.
 const (
-	directFloor  = 1 << 16
+	directFloor  = 1 << 8
 	directSpread = 32
 	minSlots     = 16
 )
