@@ -184,7 +184,7 @@ func (a *aggregator) NewHistory(g Grouping, dict *tuple.Dictionary) history[part
 	case g.separable():
 		h = &summaryHistory[partials]{merger: mergeable{a}}
 	case a.keepsClusters():
-		h = &converted{&clusterHistory{tupleHistory: newTupleHistory(mergeable{a}, a.operands, dict), aggregator: a}, a}
+		h = &converted{newClusterHistory(a, dict), a}
 	case a.plan.First || a.plan.needsDistribution():
 		h = newTupleHistory(mergeable{a}, a.operands, dict)
 	default: // the figures are sums, which do not care how tuples depend on each other

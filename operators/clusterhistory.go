@@ -1,107 +1,185 @@
 package operators
 
 import (
+	"slices"
+
 	"github.com/surmise-spe/surmise/internal/core/reuse"
 	"github.com/surmise-spe/surmise/internal/core/snapshot"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/probops"
 )
 
-// A clusterHistory is for a window of rows that depend on each other only in short
-// runs, as a period's alternatives do. The runs that are wholly in the window are
-// summarised once. Only the two at its ends are gone over at each closing.
+// A clusterHistory is for a window of rows that depend on each other only in clusters,
+// as a period's alternatives do. A cluster's rows need not be neighbours, so clusters
+// do not leave in the order that they came. Their summaries are therefore the leaves of
+// a tree, and a row that comes or goes costs one leaf and the path above it.
 type clusterHistory struct {
 	*tupleHistory[partials]
 	aggregator *aggregator
-	// Rows are numbered from the group's first. added is how many there have been, and
-	// open is the first of the last run, whose name is cluster.
-	added, open, cluster int64
-	// closed has a pane for each earlier run, numbered by its first row.
-	closed stacks[partials]
+	// names has the cluster of each row in the window, and oldest is the number of the first.
+	names  []int64
+	oldest int64
+
+	leaves []cluster
+	leafOf map[int64]int
+	// sums is the tree, with node i above 2i and 2i+1, and the leaves in its second half.
+	// An entry is nil until it is needed again.
+	sums    []partials
+	scratch []int32
 }
 
-// findClusters names, for each of a period's rows, a run of rows that no other
-// depends on.
+// A cluster is some rows that no other depends on, by their numbers.
+type cluster struct {
+	name int64
+	rows []int64
+}
+
+func newClusterHistory(a *aggregator, dict *tuple.Dictionary) *clusterHistory {
+	return &clusterHistory{tupleHistory: newTupleHistory(mergeable{a}, a.operands, dict), aggregator: a, leafOf: map[int64]int{}}
+}
+
+// findClusters names the cluster of each of a period's rows.
 func findClusters(dst []int64, f *firing, formulas bool) []int64 {
-	const rowBits = 24 // enough for the most tuples in a period
+	const rowBits = 25 // enough for twice the most tuples in a period
 	in := f.inputs[0]
 	dst = reuse.Filled(dst, in.Len, f.Period<<rowBits)
 	if formulas {
 		return dst
 	}
 	alternatives := in.Events.Alternatives()
-	lastRows := make([]int, len(alternatives))
-	for row, set := range alternatives {
-		if set >= 0 {
-			lastRows[set] = row
-		}
-	}
-	start := 0
-	end := -1
 	for row := range dst {
-		if row > end {
-			start = row
-		}
 		if alternatives != nil && alternatives[row] >= 0 {
-			end = max(end, lastRows[alternatives[row]])
+			dst[row] += int64(in.Len) + int64(alternatives[row])
+		} else {
+			dst[row] += int64(row)
 		}
-		dst[row] += int64(start)
 	}
 	return dst
 }
 
-// oldest returns the first row in the window.
-func (h *clusterHistory) oldest() int64 { return h.added - int64(len(h.panes)) }
-
-func (h *clusterHistory) summarise(s *probops.Solver, from, to int64) partials {
-	return h.Summarise(s, h.tuples.Batch, h.live()[from-h.oldest():to-h.oldest()])
-}
-
 func (h *clusterHistory) Add(s *probops.Solver, pane int64, b *tuple.Batch, rows []int32) {
-	for i, row := range rows {
-		cluster := h.aggregator.clusters[row]
-		if cluster != h.cluster {
-			h.closeRun(s)
-			h.cluster = cluster
-		}
-		h.tupleHistory.Add(s, pane, b, rows[i:i+1])
-		h.added++
+	h.tupleHistory.Add(s, pane, b, rows)
+	for _, row := range rows {
+		h.enter(h.aggregator.clusters[row])
 	}
 }
 
-func (h *clusterHistory) closeRun(s *probops.Solver) {
-	first := max(h.open, h.oldest())
-	if first < h.added {
-		h.closed.push(h.aggregator, first, h.summarise(s, first, h.added))
+// enter puts the next row in a cluster.
+func (h *clusterHistory) enter(name int64) {
+	leaf := h.leaf(name)
+	h.leaves[leaf].rows = append(h.leaves[leaf].rows, h.oldest+int64(len(h.names)))
+	h.names = append(h.names, name)
+	h.outdate(leaf)
+}
+
+// leaf returns the place of a cluster, which may be new.
+func (h *clusterHistory) leaf(name int64) int {
+	leaf, ok := h.leafOf[name]
+	if ok {
+		return leaf
 	}
-	h.open = h.added
+	leaf = len(h.leaves)
+	h.leaves = append(h.leaves, cluster{name: name})
+	h.leafOf[name] = leaf
+	if leaf == h.width() {
+		wider := make([]partials, max(2, 2*len(h.sums)))
+		copy(wider[len(wider)/2:], h.sums[h.width():])
+		h.sums = wider
+	}
+	return leaf
+}
+
+// width is the number of leaves that the tree has room for.
+func (h *clusterHistory) width() int { return len(h.sums) / 2 }
+
+func (h *clusterHistory) outdate(leaf int) {
+	for node := h.width() + leaf; node > 0; node /= 2 {
+		h.sums[node] = nil
+	}
 }
 
 func (h *clusterHistory) Expire(before int64) {
 	h.tupleHistory.Expire(before)
-	h.closed.expire(h.aggregator, h.oldest())
-}
-
-func (h *clusterHistory) Total(s *probops.Solver) partials {
-	if h.closed.empty() {
-		return h.tupleHistory.Total(s)
+	for len(h.names) > len(h.panes) {
+		leaf := h.leafOf[h.names[0]]
+		h.names = h.names[1:]
+		h.oldest++
+		h.leaves[leaf].rows = h.leaves[leaf].rows[1:]
+		h.outdate(leaf)
+		if len(h.leaves[leaf].rows) == 0 {
+			h.remove(leaf)
+		}
 	}
-	total := h.aggregator.Merge(h.summarise(s, h.oldest(), h.closed.oldest()), h.closed.sum(h.aggregator))
-	return h.aggregator.Merge(total, h.summarise(s, h.open, h.added))
 }
 
+// remove gives an empty leaf's place to the last.
+func (h *clusterHistory) remove(leaf int) {
+	last := len(h.leaves) - 1
+	name := h.leaves[leaf].name
+	h.leaves[leaf] = h.leaves[last]
+	h.leafOf[h.leaves[leaf].name] = leaf
+	h.sums[h.width()+leaf] = h.sums[h.width()+last]
+	h.outdate(last)
+	h.leaves = slices.Delete(h.leaves, last, last+1)
+	delete(h.leafOf, name)
+}
+
+func (h *clusterHistory) Total(s *probops.Solver) partials { return h.sum(s, 1, 0, h.width()) }
+
+// sum returns the summary at a node, which is above so many leaves from the first.
+// Spare room changes no merge, so a restored tree rounds as this one does.
+func (h *clusterHistory) sum(s *probops.Solver, node, first, leaves int) partials {
+	half := leaves / 2
+	switch {
+	case h.sums[node] != nil:
+	case leaves == 1:
+		h.sums[node] = h.summarise(s, h.leaves[first])
+	case first+half >= len(h.leaves):
+		h.sums[node] = h.sum(s, 2*node, first, half)
+	default:
+		h.sums[node] = h.aggregator.Merge(h.sum(s, 2*node, first, half), h.sum(s, 2*node+1, first+half, half))
+	}
+	return h.sums[node]
+}
+
+func (h *clusterHistory) summarise(s *probops.Solver, c cluster) partials {
+	live := h.live()
+	h.scratch = h.scratch[:0]
+	for _, number := range c.rows {
+		h.scratch = append(h.scratch, live[number-h.oldest])
+	}
+	return h.Summarise(s, h.tuples.Batch, h.scratch)
+}
+
+// Snapshot keeps the leaves' summaries, since a sampled one would not come out the same again.
 func (h *clusterHistory) Snapshot(e *snapshot.Encoder) {
 	h.tupleHistory.Snapshot(e)
-	e.Int(h.added)
-	e.Int(h.open)
-	e.Int(h.cluster)
-	h.closed.snapshot(h.aggregator, e)
+	e.Len(len(h.leaves))
+	for _, c := range h.leaves {
+		e.Int(c.name)
+	}
+	for _, name := range h.names {
+		e.Int(name)
+	}
+	for _, summary := range h.sums[h.width():][:len(h.leaves)] {
+		e.Bool(summary != nil)
+		if summary != nil {
+			h.aggregator.Encode(e, summary)
+		}
+	}
 }
 
 func (h *clusterHistory) Restore(d *snapshot.Decoder) {
 	h.tupleHistory.Restore(d)
-	h.added = d.Int()
-	h.open = d.Int()
-	h.cluster = d.Int()
-	h.closed.restore(h.aggregator, d)
+	for range d.Len() {
+		h.leaf(d.Int())
+	}
+	for range h.panes {
+		h.enter(d.Int())
+	}
+	for leaf := range h.leaves {
+		if d.Bool() {
+			h.sums[h.width()+leaf] = h.aggregator.Decode(d)
+		}
+	}
 }
