@@ -2,6 +2,7 @@ package connectors
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"io/fs"
 	"sync"
@@ -10,6 +11,8 @@ import (
 	"github.com/surmise-spe/surmise/connectors/internal/input"
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/internal/core/wording"
+	"github.com/surmise-spe/surmise/runtime"
 )
 
 // ReadOptions says where [Read] looks and whom it tells. All are optional. The
@@ -56,6 +59,9 @@ func ReadAll(ctx context.Context, source endpoint.Source, options ReadOptions) (
 	options.Dictionary = func() *tuple.Dictionary { return all.Dict }
 	options.Borrow = true
 	err := Read(ctx, source, options, func(b *tuple.Batch) error {
+		if all.Len+b.Len > runtime.MaxReadings {
+			return fmt.Errorf("%s is over the limit of %s", source.Name, wording.Count(runtime.MaxReadings, "row"))
+		}
 		for c, values := range b.Cols {
 			all.Cols[c] = append(all.Cols[c], values...)
 		}

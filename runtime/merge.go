@@ -10,6 +10,10 @@ import (
 // MaxTuples is the most tuples that a relation may have in one period.
 const MaxTuples = 10_000_000
 
+// MaxReadings is the most rows that a file may give a table, or one period of a stream.
+// It is above [MaxTuples] because readings merge.
+const MaxReadings = 3 * MaxTuples
+
 // A Fold says what becomes of a column when readings merge. Each skips nulls.
 type Fold uint8
 

@@ -9,8 +9,10 @@ package backlog
 
 import (
 	"container/heap"
+	"fmt"
 
 	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/internal/core/wording"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -21,6 +23,8 @@ const (
 	passingStrings  = 1 << 18
 	// stringBytes is about what a dictionary spends on a tag.
 	stringBytes = 64
+	// countedPeriods is the most periods whose sizes are kept while readings are added.
+	countedPeriods = 1 << 16
 )
 
 // A Backlog holds the readings of one stream. Add them all before taking any.
@@ -28,6 +32,10 @@ type Backlog struct {
 	clock  runtime.Clock
 	schema tuple.Schema
 	budget int
+	// limit is the most readings that a period may have. Sizes has the counts so far, so that
+	// a larger one is refused at once. They begin afresh when they are many, so Take checks too.
+	limit int
+	sizes map[int64]int
 
 	// resident is the first dictionary. It stays in memory, so that spilling the
 	// readings of a settled set of tags copies no text.
@@ -47,6 +55,8 @@ func New(clock runtime.Clock, schema tuple.Schema, dict *tuple.Dictionary, budge
 		clock:    clock,
 		schema:   schema,
 		budget:   budget,
+		limit:    runtime.MaxReadings,
+		sizes:    map[int64]int{},
 		resident: &lexicon{dict: dict},
 		newest:   dict,
 		lexicons: map[*tuple.Dictionary]*lexicon{},
@@ -75,6 +85,9 @@ func (b *Backlog) Add(chunk *tuple.Batch) error {
 		}
 	}
 	block := packBlock(chunk, b.clock, words)
+	if err := b.count(block); err != nil {
+		return err
+	}
 	heap.Push(&b.runs, &run{block: block, next: block.periods[0]})
 	b.memory += block.size()
 	used := b.memory
@@ -85,6 +98,23 @@ func (b *Backlog) Add(chunk *tuple.Batch) error {
 		return nil
 	}
 	return b.spill()
+}
+
+func (b *Backlog) count(added *block) error {
+	if len(b.sizes) > countedPeriods {
+		clear(b.sizes)
+	}
+	for i, period := range added.periods {
+		b.sizes[period] += int(added.starts[i+1] - added.starts[i])
+		if b.sizes[period] > b.limit {
+			return b.overfull(period)
+		}
+	}
+	return nil
+}
+
+func (b *Backlog) overfull(period int64) error {
+	return fmt.Errorf("the period at %s is over the limit of %s; use a shorter period", b.clock.Text(period), wording.Count(b.limit, "reading"))
 }
 
 // Next returns the earliest period that has readings left.
@@ -106,6 +136,9 @@ func (b *Backlog) Take(period int64, into *tuple.Batch) error {
 	for len(b.runs) > 0 && b.runs[0].next == period {
 		if err := b.takePiece(into); err != nil {
 			return err
+		}
+		if into.Len > b.limit {
+			return b.overfull(period)
 		}
 	}
 	return nil

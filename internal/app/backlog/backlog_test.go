@@ -1,6 +1,7 @@
 package backlog
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -94,6 +95,48 @@ func TestEveryReadingComesBackInItsPeriod(t *testing.T) {
 			}
 			if err := b.Close(); err != nil {
 				t.Error(err)
+			}
+		})
+	}
+}
+
+func TestAPeriodOverTheLimitIsRefused(t *testing.T) {
+	const limit = 100
+	dict := tuple.NewDictionary()
+	rows := func(n, from, step int) *tuple.Batch {
+		chunk := tuple.NewBatch(schema, dict)
+		for i := range n {
+			chunk.AppendRow(tuple.Value(from+i*step), tuple.Null, 0)
+		}
+		return chunk
+	}
+	full := rows(limit, 30, 0)
+	const refusal = "the period at 0.00003 is over the limit of 100 readings; use a shorter period"
+	for _, c := range []struct {
+		name           string
+		chunks         []*tuple.Batch
+		adding, taking string
+	}{
+		{"at the limit", []*tuple.Batch{full, rows(1, 40, 0)}, "<nil>", "<nil>"},
+		{"over it", []*tuple.Batch{full, rows(1, 40, 0), rows(1, 39, 0)}, refusal, refusal},
+		{"far apart", []*tuple.Batch{full, rows(countedPeriods, 40, 10), rows(1, 39, 0)}, "<nil>", refusal},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			b := New(clock, schema, dict, 1<<30)
+			b.limit = limit
+			var err error
+			for _, chunk := range c.chunks {
+				err = errors.Join(err, b.Add(chunk))
+			}
+			if fmt.Sprint(err) != c.adding {
+				t.Fatalf("adding gave %v, want %s", err, c.adding)
+			}
+			if err == nil {
+				period, _ := b.Next()
+				err = b.Take(period, tuple.NewBatch(schema, dict))
+			}
+			if fmt.Sprint(err) != c.taking {
+				t.Errorf("taking gave %v, want %s", err, c.taking)
 			}
 		})
 	}
