@@ -17,6 +17,8 @@ type PageOptions struct {
 	Extensions []surmise.Extension
 	// Running is set by the program that runs the diagram, and reports whether it still does.
 	Running func() bool
+	// Down, unless nil, names the sources and outputs of that run which are disconnected.
+	Down func() []string
 }
 
 // Serve serves the web page of the store in dir, and its JSON API, until the result is
@@ -26,7 +28,8 @@ func Serve(listener net.Listener, dir string, options PageOptions) (io.Closer, e
 	if err != nil {
 		return nil, err
 	}
-	server, err := web.Serve(listener, web.Config{Dir: dir, Token: options.Token, Extensions: all, Running: options.Running})
+	config := web.Config{Dir: dir, Token: options.Token, Extensions: all, Running: options.Running, Down: options.Down}
+	server, err := web.Serve(listener, config)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"github.com/surmise-spe/surmise/provenance"
 )
 
 type viewingCommands struct {
@@ -38,7 +40,7 @@ func (u *uiCommand) Run(c *console) error {
 	if err != nil {
 		return err
 	}
-	err = v.serve(c, u.Store, nil)
+	err = v.serve(c, u.Store, provenance.PageOptions{})
 	if err == nil {
 		<-ctx.Done()
 	}

@@ -45,8 +45,8 @@ func listenForView(address string) (*view, error) {
 	return &view{listener: listener}, nil
 }
 
-// serve takes a nil running for a store that this process only reads.
-func (v *view) serve(c *console, store string, running func() bool) (err error) {
+// serve takes empty options for a store that this process only reads.
+func (v *view) serve(c *console, store string, options provenance.PageOptions) (err error) {
 	token := os.Getenv(tokenVariable)
 	link := "http://" + reachable(v.listener) + "/"
 	if token == "" && !loopback.Only(v.listener) {
@@ -55,7 +55,8 @@ func (v *view) serve(c *console, store string, running func() bool) (err error) 
 	} else if token != "" {
 		link += " (it asks for the token in " + tokenVariable + ")"
 	}
-	v.server, err = provenance.Serve(v.listener, store, provenance.PageOptions{Token: token, Running: running})
+	options.Token = token
+	v.server, err = provenance.Serve(v.listener, store, options)
 	if err == nil {
 		fmt.Fprintln(c.err, "The page is at", link)
 	}
@@ -97,7 +98,8 @@ func (r *runCommand) runInView(c *console, config pipeline.Config) (err error) {
 	}
 	defer func() { err = errors.Join(err, v.close()) }()
 	var ended atomic.Bool
-	config.Opened = func() error { return v.serve(c, config.Store, func() bool { return !ended.Load() }) }
+	options := provenance.PageOptions{Running: func() bool { return !ended.Load() }, Down: config.Tally.Down}
+	config.Opened = func() error { return v.serve(c, config.Store, options) }
 
 	signalled := config.Stop
 	stop := make(chan intake.Stop, 1)

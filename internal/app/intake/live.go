@@ -137,6 +137,7 @@ func (s *session) serve(ctx context.Context, stop <-chan Stop) (request Stop, st
 		case e := <-s.events:
 			err = s.handle(e)
 		case <-ticker.C:
+			err = s.keep(nil) // warnings come while no readings do
 		}
 		if err == nil && s.running > 0 {
 			err = s.gate.Advance(ctx, time.Now())
@@ -186,14 +187,23 @@ func (s *session) handle(e event) (err error) {
 			more = false
 		}
 	}
-	if !s.Resumable {
-		arrivals = nil // a temporary store keeps only what was refused
-	}
-	if store := s.driver.Store(); err == nil && store != nil {
-		err = store.Receive(arrivals...)
+	if err == nil {
+		err = s.keep(arrivals)
 	}
 	for _, safe := range waiting {
 		safe <- err
 	}
 	return err
+}
+
+// keep has the store, if there is one, write some arrivals and all that has been refused.
+func (s *session) keep(arrivals []runtime.Arrival) error {
+	store := s.driver.Store()
+	if store == nil {
+		return nil
+	}
+	if !s.Resumable {
+		arrivals = nil // a temporary store keeps only what was refused
+	}
+	return store.Receive(arrivals...)
 }

@@ -33,8 +33,8 @@ func (t *Tally) Handler() http.Handler {
 	return mux
 }
 
-func (t *Tally) serveHealth(w http.ResponseWriter, _ *http.Request) {
-	var down []string
+// Down names the sources and the outputs that are disconnected.
+func (t *Tally) Down() (down []string) {
 	for stream, connected := range t.Counts().Connected {
 		if !connected {
 			down = append(down, stream)
@@ -45,8 +45,13 @@ func (t *Tally) serveHealth(w http.ResponseWriter, _ *http.Request) {
 			down = append(down, fmt.Sprintf("the output %s to %s", output.Node, output.Scheme))
 		}
 	}
+	slices.Sort(down)
+	return down
+}
+
+func (t *Tally) serveHealth(w http.ResponseWriter, _ *http.Request) {
+	down := t.Down()
 	if len(down) > 0 {
-		slices.Sort(down)
 		http.Error(w, "disconnected: "+strings.Join(down, ", "), http.StatusServiceUnavailable)
 		return
 	}

@@ -95,8 +95,9 @@ func (a *Archive) checkInto(ctx context.Context, period int64, found *replay.Fin
 	return nil
 }
 
-// checkedBatch is batch, which notes how its replay departs from the store.
-func (a *Archive) checkedBatch(ctx context.Context, id runtime.ID, period int64, found *replay.Findings) (*tuple.Batch, error) {
+// CheckedBatch is Batch under the columns of the period's own epoch, which notes
+// how its replay departs from the store.
+func (a *Archive) CheckedBatch(ctx context.Context, id runtime.ID, period int64, found *replay.Findings) (*tuple.Batch, error) {
 	batch, err := a.batch(ctx, id, period)
 	if err != nil || a.IsStored(id, period) {
 		return batch, err

@@ -106,7 +106,7 @@ func (h *historian) latest(ctx context.Context, c chapter) (all []Whereabouts, _
 		if c.isIndexed() {
 			w.Since = &stay.First
 		}
-		b, err := h.archive.checkedBatch(ctx, c.Stream.ID, w.Period, h.found)
+		b, err := h.archive.CheckedBatch(ctx, c.Stream.ID, w.Period, h.found)
 		if err != nil {
 			return nil, err
 		}

@@ -13,6 +13,8 @@ import (
 type Reader struct {
 	database
 	Epochs []*Epoch
+	// file is the database as it was found. A writer's is nil.
+	file fs.FileInfo
 }
 
 var errNoStore = errors.New("there is no store here; `surmise run --store` makes one")
@@ -27,6 +29,7 @@ func Open(dir string, compile Compiler) (*Reader, error) {
 		return nil, explain(dir, err)
 	}
 	r := &Reader{database: d}
+	r.file, _ = os.Stat(filepath.Join(dir, databaseName)) // if it has just gone, reading fails
 	blank, err := r.isBlank()
 	if blank {
 		err = errNoStore
@@ -46,6 +49,12 @@ func mustExist(dir string) error {
 		return errNoStore
 	}
 	return err
+}
+
+// IsReplaced reports whether another store has been made in the place of the one that was opened.
+func (r *Reader) IsReplaced() bool {
+	now, err := os.Stat(filepath.Join(r.dir, databaseName))
+	return err == nil && r.file != nil && !os.SameFile(r.file, now)
 }
 
 // Close releases the store.

@@ -42,6 +42,7 @@ func (w *Writer) Rewind(target int64) (Rewound, error) {
 		t.exec(`DELETE FROM inbox`)
 		saveArrivals(t, pending)
 		w.status.Next = cut
+		w.status.Rewinds++
 		w.status.Progress = done.Progress
 		w.status.Checkpoint.Unwritten = min(w.status.Checkpoint.Unwritten, cut)
 	})

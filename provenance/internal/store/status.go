@@ -17,6 +17,8 @@ type Status struct {
 	// that began, and Next is then where the epochs that it knows end.
 	Epoch int  `json:"epoch"`
 	Stale bool `json:"-"`
+	// Rewinds counts the times that periods have been taken back.
+	Rewinds int `json:"rewinds,omitempty"`
 	// Expired means that retention has removed the periods before First.
 	Expired bool `json:"expired,omitempty"`
 	// Positions holds each source's position as of the last bundle that gave one,

@@ -4,13 +4,17 @@ import (
 	"fmt"
 	"math"
 	"net"
+	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/surmise-spe/surmise/diagrams"
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/internal/testkit"
+	"github.com/surmise-spe/surmise/provenance/internal/replay"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -98,7 +102,7 @@ func TestALongRunWithGaps(t *testing.T) {
 	}
 	s := finished(t, scratch(t, "period 1\nstream s(t time, v int) from \"in.csv\"\noutput s", string(input)), "")
 	var stored []int64
-	for summary, err := range s.archive.Summaries(math.MinInt64, math.MaxInt64) {
+	for summary, err := range s.scene.archive.Summaries(math.MinInt64, math.MaxInt64) {
 		testkit.Must(t, err)
 		stored = append(stored, summary.Number)
 	}
@@ -170,4 +174,29 @@ func TestWhyNot(t *testing.T) {
 		status, _ := s.request("/api/why-not?relation=misshelved&"+query, nil)
 		same(t, query, status, want)
 	}
+}
+
+func TestRoutesThatReplayWarnOfADifference(t *testing.T) {
+	s := tampered(t)
+	for route, want := range map[string]int{
+		"tuples?relation=bumped&period=1": 1, "places?relation=bumped": 1, "why?id=names:1:0": 1, "why-not?relation=bumped&where=w%3D9": 1,
+		"tuples?relation=names": 0,
+	} {
+		same(t, route, len(get[warned](s, route).Warnings), want)
+	}
+}
+
+func TestAStoreThatIsRewoundOrMadeAnew(t *testing.T) {
+	path := scratch(t, beforeEdit, "t,a,b\n1,11,12\n")
+	s := serve(t, Config{Dir: stored(t, path)})
+	same(t, "at first", get[runAnswer](s, "run").Relations["m"].Tuples, 1)
+	_, _, err := replay.Rewind(s.config.Dir, diagrams.Extensions{}, func(runtime.Clock) (tuple.Value, error) { return 0, nil })
+	testkit.Must(t, err)
+	same(t, "rewound", get[runAnswer](s, "run").Periods, 0)
+
+	if os.RemoveAll(s.config.Dir) != nil {
+		t.Skip("this system cannot remove a file that is open")
+	}
+	testkit.Must(t, RunJob(t.Context(), Job{Path: figure2, Store: s.config.Dir}))
+	same(t, "made anew", get[diagramAnswer](s, "diagram").Name, "misshelved.qd")
 }

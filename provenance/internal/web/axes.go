@@ -37,7 +37,7 @@ func isPlaceable(g *runtime.Graph, r runtime.Relation) bool {
 }
 
 // axesFor returns the axes that a request names, or else the relation's own.
-func (s *Server) axesFor(q *query, r runtime.Relation, b *tuple.Batch) axes {
+func (s *scene) axesFor(q *query, r runtime.Relation, b *tuple.Batch) axes {
 	if q.Has("thing") != q.Has("place") {
 		_ = q.blame(errors.New("give both thing and place, or neither"))
 	} else if q.Has("thing") {

@@ -13,8 +13,10 @@ import (
 )
 
 type diagramAnswer struct {
-	Name        string           `json:"name"`
-	Text        string           `json:"text"`
+	Name string `json:"name"`
+	Text string `json:"text"`
+	// Zone is empty where times are plain numbers.
+	Zone        string           `json:"zone"`
 	Relations   []relationAnswer `json:"relations"`
 	Constraints []constraint     `json:"constraints"`
 }
@@ -38,9 +40,12 @@ type constraint struct {
 	Class string `json:"class"`
 }
 
-func (s *Server) diagram(context.Context, *query) (diagramAnswer, error) {
+func (s *scene) diagram(context.Context, *query) (diagramAnswer, error) {
 	d := s.archive.Diagram
 	a := diagramAnswer{Name: filepath.Base(d.Filename), Text: d.Text, Constraints: []constraint{}}
+	if s.graph.Clock.Type == tuple.Timestamp {
+		a.Zone = s.graph.Clock.Zone.String()
+	}
 	a.Relations = each(s.graph.Relations, func(r runtime.Relation) relationAnswer {
 		columns := each(r.Schema, func(c tuple.Column) column { return column{c.Name, c.Type.String()} })
 		return relationAnswer{r.Name, kindName(r), columns, s.isOutput(r.ID), isPlaceable(s.graph, r)}
@@ -60,7 +65,7 @@ func kindName(r runtime.Relation) string {
 	}[r.Kind]
 }
 
-func (s *Server) isOutput(id runtime.ID) bool {
+func (s *scene) isOutput(id runtime.ID) bool {
 	return slices.ContainsFunc(s.archive.Diagram.Outputs, func(o diagrams.Output) bool { return o.Relation == id })
 }
 

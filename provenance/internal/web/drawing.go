@@ -24,7 +24,7 @@ const (
 	padding      = 28
 )
 
-func (s *Server) drawings(context.Context, *query) (drawingsAnswer, error) {
+func (s *scene) drawings(context.Context, *query) (drawingsAnswer, error) {
 	p := diagrams.Draw(s.archive.Diagram)
 	return drawingsAnswer{
 		Nodes: p.Nodes, Edges: append([]diagrams.Arrow{}, p.Edges...),

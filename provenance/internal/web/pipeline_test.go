@@ -20,13 +20,13 @@ func run(ctx context.Context, job web.Job) error {
 	if err != nil {
 		return err
 	}
-	d, err := diagrams.Compile(job.Path, text, diagrams.Extensions{})
+	d, err := diagrams.Compile(job.Path, text, job.Extensions)
 	if err != nil {
 		return err
 	}
 	return pipeline.Run(ctx, pipeline.Config{
 		Diagram: d, Inputs: d.Inputs, Outputs: d.Outputs, Format: endpoint.CSV,
-		Store: job.Store, Retain: job.Retain, Follow: job.Stdin != nil, Opened: job.Opened,
+		Store: job.Store, Retain: job.Retain, Follow: job.Stdin != nil, Opened: job.Opened, Migrate: true,
 		Stdin: job.Stdin, Stdout: io.Discard, Stderr: io.Discard, Tally: summary.New(d.Graph),
 	})
 }

@@ -22,6 +22,7 @@ const (
 
 type placesAnswer struct {
 	moment
+	warned
 	Thing []string `json:"thing"`
 	Place []string `json:"place"`
 	// Cleaned is false for a relation that has no raw form to go beside it.
@@ -96,7 +97,7 @@ type floor struct {
 	places  map[string]bool
 }
 
-func (s *Server) places(ctx context.Context, q *query) (a placesAnswer, err error) {
+func (s *scene) places(ctx context.Context, q *query) (a placesAnswer, err error) {
 	o, err := s.timeline.now(ctx)
 	r := s.relation(q)
 	period := q.period(o.latest())
@@ -120,6 +121,7 @@ func (s *Server) places(ctx context.Context, q *query) (a placesAnswer, err erro
 		Cleaned: f.raw.Batch != nil,
 		Counts:  f.counts(),
 	}
+	a.warned = warningsOf(q.found)
 	if len(f.places) <= mostPlaces {
 		a.Places = append([]string{}, slices.SortedFunc(maps.Keys(f.places), compareNames)...)
 	}
@@ -154,9 +156,9 @@ func thingOrder(q *query) func(x, y *thing) int {
 // compareNames puts shorter names first, so that b9 comes before b10.
 func compareNames(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }
 
-func (s *Server) floor(ctx context.Context, q *query, r runtime.Relation, period int64) (f *floor, err error) {
+func (s *scene) floor(ctx context.Context, q *query, r runtime.Relation, period int64) (f *floor, err error) {
 	f = &floor{places: map[string]bool{}}
-	if f.at, err = s.slice(ctx, r.ID, period); err != nil {
+	if f.at, err = s.slice(ctx, q, r, period); err != nil {
 		return nil, err
 	}
 	f.axes = s.axesFor(q, r, f.at.Batch)
@@ -179,7 +181,7 @@ func (s *Server) floor(ctx context.Context, q *query, r runtime.Relation, period
 		t.best = max(t.best, f.at.Events.P(row))
 	}
 	if raw := rawOf(s.graph, r); raw.ID != r.ID {
-		if f.raw, err = s.slice(ctx, raw.ID, period); err != nil {
+		if f.raw, err = s.slice(ctx, q, raw, period); err != nil {
 			return nil, err
 		}
 		for row := range f.raw.Len {
@@ -231,7 +233,7 @@ func (f *floor) search(text string) []*thing {
 }
 
 // spots describes a thing's likeliest tuples.
-func (s *Server) spots(f *floor, b slice, rows []int32, missed bool) []spotAnswer {
+func (s *scene) spots(f *floor, b slice, rows []int32, missed bool) []spotAnswer {
 	slices.SortStableFunc(rows, func(x, y int32) int { return cmp.Compare(b.Events.P(int(y)), b.Events.P(int(x))) })
 	return each(pageOf(rows, paging{limit: mostPlaces}), func(row int32) spotAnswer {
 		t := b.tuple(row)

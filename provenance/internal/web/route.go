@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/surmise-spe/surmise/provenance/internal/replay"
 	"github.com/surmise-spe/surmise/provenance/internal/store"
 	"github.com/surmise-spe/surmise/runtime"
 )
@@ -74,6 +75,21 @@ func send[T any](w http.ResponseWriter, status int, body T) {
 type query struct {
 	url.Values
 	fault error
+	// found is what the replays behind the answer have shown.
+	found replay.Findings
+}
+
+// warned is part of every answer that may rest on a replay.
+type warned struct {
+	Warnings []string `json:"warnings"`
+}
+
+func warningsOf(found replay.Findings) warned {
+	warnings := append([]string{}, found.Warnings()...)
+	if found.Undigested {
+		warnings = append(warnings, replay.NoDigests)
+	}
+	return warned{warnings}
 }
 
 // blame records an error, if there is one, as the request's own, and returns it.
@@ -115,7 +131,7 @@ func pageOf[T any](list []T, p paging) []T {
 	return list[:min(p.limit, len(list))]
 }
 
-func (s *Server) relation(q *query) runtime.Relation {
+func (s *scene) relation(q *query) runtime.Relation {
 	r, err := s.archive.Relation(q.Get("relation"))
 	_ = q.blame(err)
 	return r

@@ -17,16 +17,18 @@ type moment struct {
 	Time   string `json:"time"`
 }
 
-func (s *Server) moment(period int64) *moment { return &moment{period, s.graph.Clock.Text(period)} }
+func (s *scene) moment(period int64) *moment { return &moment{period, s.graph.Clock.Text(period)} }
 
 type runAnswer struct {
-	State     state           `json:"state"`
+	pulse
 	Periods   int64           `json:"periods"`
 	First     *moment         `json:"first"`
 	Last      *moment         `json:"last"`
 	Latest    *moment         `json:"latest"`
 	Expired   bool            `json:"expired"`
 	Relations map[string]flow `json:"relations"`
+	// Refused counts the late and rejected rows, and the warnings of inputs.
+	Refused int64 `json:"refused"`
 	// Activity is the mean number of readings a period, stretch by stretch.
 	Activity []float64 `json:"activity"`
 }
@@ -36,10 +38,13 @@ type flow struct {
 	Rate   float64 `json:"rate"`
 }
 
-func (s *Server) run(ctx context.Context, _ *query) (runAnswer, error) {
+func (s *scene) run(ctx context.Context, _ *query) (runAnswer, error) {
 	// The state is read first, so that a finished run is never short of periods.
-	a := runAnswer{State: s.state(), Relations: map[string]flow{}, Activity: []float64{}}
+	a := runAnswer{pulse: s.pulse(), Relations: map[string]flow{}, Activity: []float64{}}
 	o, err := s.timeline.now(ctx)
+	for _, refused := range o.status.Refused {
+		a.Refused += refused.Count
+	}
 	if err != nil || len(o.stretches) == 0 {
 		return a, err
 	}
@@ -50,6 +55,9 @@ func (s *Server) run(ctx context.Context, _ *query) (runAnswer, error) {
 	a.First = s.moment(whole.first)
 	a.Last = s.moment(whole.last)
 	a.Latest = s.moment(o.latest())
+	quiet := s.config.since(last.stored)
+	a.Quiet = quiet.Seconds()
+	a.Overdue = quiet > s.longestLull()
 	for _, r := range s.graph.Relations {
 		if r.Kind == runtime.Table {
 			a.Relations[r.Name] = flow{Tuples: last.lastRows[r.ID]}
@@ -77,18 +85,21 @@ func (o outline) rate(id runtime.ID) float64 {
 
 type periodAnswer struct {
 	moment
+	// Asked is the period that the request named, which may not be stored.
+	Asked *moment        `json:"asked,omitempty"`
 	Index int64          `json:"index"`
 	Phase string         `json:"phase"`
 	Rows  map[string]int `json:"rows"`
 	Notes []runtime.Note `json:"notes"`
 }
 
-func (s *Server) period(ctx context.Context, q *query) (a periodAnswer, err error) {
+func (s *scene) period(ctx context.Context, q *query) (a periodAnswer, err error) {
 	o, err := s.timeline.now(ctx)
 	if err != nil {
 		return a, err
 	}
-	if a.Index, err = s.indexAskedFor(o, q); err != nil {
+	a.Index, a.Asked, err = s.indexAskedFor(o, q)
+	if err != nil {
 		return a, err
 	}
 	number, err := o.at(a.Index)
@@ -110,18 +121,20 @@ func (s *Server) period(ctx context.Context, q *query) (a periodAnswer, err erro
 	return a, nil
 }
 
-func (s *Server) indexAskedFor(o outline, q *query) (int64, error) {
-	switch {
-	case q.Has("index"):
-		return min(q.number("index", 0, 0, math.MaxInt64), max(0, o.whole().periods-1)), nil
-	case q.Has("time"):
+func (s *scene) indexAskedFor(o outline, q *query) (index int64, asked *moment, err error) {
+	if q.Has("index") {
+		return min(q.number("index", 0, 0, math.MaxInt64), max(0, o.whole().periods-1)), nil, nil
+	}
+	period := q.period(o.latest())
+	if q.Has("time") {
 		t, err := s.archive.ParseTime(q.Get("time"))
 		if q.blame(err) != nil {
-			return 0, err
+			return 0, nil, err
 		}
-		return o.index(s.graph.Clock.Period(t))
+		period = s.graph.Clock.Period(t)
 	}
-	return o.index(q.period(o.latest()))
+	index, err = o.index(period)
+	return index, s.moment(period), err
 }
 
 type topicAnswer struct {
@@ -134,7 +147,7 @@ type topicAnswer struct {
 	Counts []int64 `json:"counts"`
 }
 
-func (s *Server) notes(ctx context.Context, _ *query) ([]topicAnswer, error) {
+func (s *scene) notes(ctx context.Context, _ *query) ([]topicAnswer, error) {
 	o, err := s.timeline.now(ctx)
 	totals := o.whole().notes
 	topics := slices.SortedFunc(maps.Keys(totals), func(a, b summary.Topic) int {

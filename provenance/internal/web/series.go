@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/provenance/internal/replay"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -64,6 +65,8 @@ type chart struct {
 	lines  map[lineKey]line
 	// next is the first period not yet read, and span the periods to a point.
 	next, span int64
+	// found is not empty only if an edit has added the output, whose earlier periods are replayed.
+	found replay.Findings
 }
 
 func newChart(r runtime.Relation, first int64) *chart {
@@ -146,6 +149,7 @@ func label(b *tuple.Batch, row int, columns []int) string {
 }
 
 type seriesAnswer struct {
+	warned
 	Complete bool         `json:"complete"`
 	Span     int64        `json:"span"`
 	Tuples   []point      `json:"tuples"`
@@ -165,11 +169,11 @@ type point struct {
 	Max  float64 `json:"max"`
 }
 
-func (s *Server) series(ctx context.Context, q *query) (a seriesAnswer, err error) {
+func (s *scene) series(ctx context.Context, q *query) (a seriesAnswer, err error) {
 	r := s.output(q)
 	status, err := s.archive.Status()
 	if err = cmp.Or(err, q.fault); err != nil || status.First == status.Next {
-		return seriesAnswer{Complete: true, Span: 1, Tuples: []point{}, Lines: []lineAnswer{}}, err
+		return seriesAnswer{warned: warningsOf(q.found), Complete: true, Span: 1, Tuples: []point{}, Lines: []lineAnswer{}}, err
 	}
 	if s.charts[r.ID] == nil {
 		s.charts[r.ID] = newChart(r, status.First)
@@ -178,7 +182,7 @@ func (s *Server) series(ctx context.Context, q *query) (a seriesAnswer, err erro
 	began := time.Now()
 	c.expire(status.First)
 	a.Complete = true
-	for period, err := range s.archive.Slices(ctx, r, max(c.next, status.First), status.Next, nil) {
+	for period, err := range s.archive.Slices(ctx, r, max(c.next, status.First), status.Next, c.found.Report) {
 		if err != nil {
 			return a, err
 		}
@@ -194,6 +198,7 @@ func (s *Server) series(ctx context.Context, q *query) (a seriesAnswer, err erro
 	a.Span = c.span
 	a.Tuples = s.points(c, lineKey{column: expected}, status.First)
 	a.Lines = []lineAnswer{}
+	a.warned = warningsOf(c.found)
 	for _, column := range c.figures {
 		name := r.Schema[column].Name
 		if !c.isGrouped() {
@@ -207,7 +212,7 @@ func (s *Server) series(ctx context.Context, q *query) (a seriesAnswer, err erro
 	return a, nil
 }
 
-func (s *Server) points(c *chart, key lineKey, first int64) []point {
+func (s *scene) points(c *chart, key lineKey, first int64) []point {
 	l := c.lines[key]
 	return each(slices.Sorted(maps.Keys(l)), func(span int64) point {
 		return point{*s.moment(max(first, span*c.span)), l[span].mean, l[span].least, l[span].most}

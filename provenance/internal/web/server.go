@@ -5,19 +5,17 @@
 package web
 
 import (
-	"context"
 	"embed"
 	"errors"
 	"io/fs"
 	"net"
 	"net/http"
 	"path"
+	"sync"
 	"time"
 
 	"github.com/surmise-spe/surmise/diagrams"
 	"github.com/surmise-spe/surmise/internal/core/loopback"
-	"github.com/surmise-spe/surmise/provenance/internal/lineage"
-	"github.com/surmise-spe/surmise/runtime"
 )
 
 //go:embed assets
@@ -32,30 +30,26 @@ type Config struct {
 	Extensions diagrams.Extensions
 	// Running is nil unless this process runs the diagram, and reports whether it still does.
 	Running func() bool
+	// Down, unless nil, names the run's sources and outputs that are disconnected.
+	Down func() []string
+
+	// since is time.Since, but for a test.
+	since func(time.Time) time.Duration
 }
 
-// A state says whether this process is running the diagram on show.
-type state string
-
-// Another process may be adding to a run that is stored.
-const (
-	stateStored   state = "stored"
-	stateRunning  state = "running"
-	stateFinished state = "finished"
-)
+// editionHeader names the scene that an answer comes from.
+const editionHeader = "Surmise-Edition"
 
 // A Server serves one store.
 type Server struct {
-	archive   *lineage.Archive
-	graph     *runtime.Graph
-	isRunning func() bool
-	timeline  *timeline
-	http      *http.Server
+	config Config
+	http   *http.Server
 
-	// turn is held by the one request that may read tuples, and guards what follows.
-	turn   chan struct{}
-	charts map[runtime.ID]*chart
-	axes   map[runtime.ID]axes
+	mu sync.Mutex
+	// scene is nil once the server has been closed.
+	scene *scene
+	// retiring are the earlier scenes that requests still read.
+	retiring sync.WaitGroup
 }
 
 // Serve opens a store and serves it until Close.
@@ -64,16 +58,19 @@ func Serve(listener net.Listener, config Config) (*Server, error) {
 	if !onLoopback && config.Token == "" {
 		return nil, errors.New("a page that other machines can reach needs a token")
 	}
-	archive, err := lineage.Open(config.Dir, config.Extensions)
+	if config.since == nil {
+		config.since = time.Since
+	}
+	first, err := openScene(config)
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{
-		archive: archive, graph: archive.Graph, isRunning: config.Running, timeline: newTimeline(archive.Archive),
-		turn: make(chan struct{}, 1), charts: map[runtime.ID]*chart{}, axes: declaredAxes(archive.Diagram),
-	}
+	s := &Server{config: config, scene: first}
+	mux := http.NewServeMux()
+	mux.HandleFunc("/api/", s.serveData)
+	mux.HandleFunc("/", serveAsset)
 	s.http = &http.Server{
-		Handler:           guard{token: config.Token, checkHost: onLoopback, next: s.routes()},
+		Handler:           guard{token: config.Token, checkHost: onLoopback, next: mux},
 		ReadHeaderTimeout: 10 * time.Second, WriteTimeout: longestAnswer + time.Minute, IdleTimeout: time.Minute,
 		MaxHeaderBytes: 64 << 10,
 	}
@@ -81,41 +78,48 @@ func Serve(listener net.Listener, config Config) (*Server, error) {
 	return s, nil
 }
 
-func (s *Server) state() state {
-	switch {
-	case s.isRunning == nil:
-		return stateStored
-	case s.isRunning():
-		return stateRunning
-	}
-	return stateFinished
-}
-
 // Close stops serving and releases the store.
 func (s *Server) Close() error {
-	err := s.http.Close()
-	s.turn <- struct{}{} // closing has cancelled the request that held it
-	return errors.Join(err, s.archive.Close())
+	err := s.http.Close() // which cancels the requests
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.scene != nil {
+		err = errors.Join(err, s.scene.close())
+	}
+	s.scene = nil
+	s.retiring.Wait()
+	return err
 }
 
-func (s *Server) routes() http.Handler {
-	mux := http.NewServeMux()
-	mux.Handle("/api/diagram", answer(s.diagram))
-	mux.Handle("/api/drawing", answer(s.drawings))
-	mux.Handle("/api/run", answer(s.run))
-	mux.Handle("/api/period", answer(s.period))
-	mux.Handle("/api/notes", answer(s.notes))
-	mux.Handle("/api/tuples", answer(inTurn(s, s.tuples)))
-	mux.Handle("/api/results", answer(inTurn(s, s.results)))
-	mux.Handle("/api/series", answer(inTurn(s, s.series)))
-	mux.Handle("/api/places", answer(inTurn(s, s.places)))
-	mux.Handle("/api/why", answer(inTurn(s, s.why)))
-	mux.Handle("/api/why-not", answer(inTurn(s, s.whyNot)))
-	mux.HandleFunc("/api/", func(w http.ResponseWriter, _ *http.Request) {
-		refuse(w, http.StatusNotFound, "there is no such route")
-	})
-	mux.HandleFunc("/", serveAsset)
-	return mux
+func (s *Server) serveData(w http.ResponseWriter, r *http.Request) {
+	current, err := s.enter()
+	if err != nil {
+		refuse(w, http.StatusInternalServerError, withoutFolder(err).Error())
+		return
+	}
+	defer current.requests.Done()
+	w.Header().Set(editionHeader, current.edition)
+	current.routes.ServeHTTP(w, r)
+}
+
+// enter adds a request to a scene that shows the store as it now is.
+func (s *Server) enter() (*scene, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	old := s.scene
+	if old == nil {
+		return nil, http.ErrServerClosed
+	}
+	if old.isOutdated() {
+		fresh, err := openScene(s.config)
+		if err != nil {
+			return nil, err
+		}
+		s.scene = fresh
+		s.retiring.Go(func() { _ = old.close() }) // it has only been read
+	}
+	s.scene.requests.Add(1)
+	return s.scene, nil
 }
 
 func serveAsset(w http.ResponseWriter, r *http.Request) {
@@ -132,28 +136,4 @@ func serveAsset(w http.ResponseWriter, r *http.Request) {
 	types := map[string]string{".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 	w.Header().Set("Content-Type", types[path.Ext(name)]+"; charset=utf-8")
 	_, _ = w.Write(content) // the browser has gone
-}
-
-// longestRest keeps the page responsive after one slow question.
-const longestRest = 2 * time.Second
-
-// inTurn makes a route wait until no other is reading tuples. While the run goes
-// on, each turn is followed by a rest as long as itself, so that all the browsers
-// together take about half a core at most. The answer is sent after the turn.
-func inTurn[T any](s *Server, next route[T]) route[T] {
-	return func(ctx context.Context, q *query) (nothing T, _ error) {
-		select {
-		case s.turn <- struct{}{}:
-		case <-ctx.Done():
-			return nothing, ctx.Err()
-		}
-		defer func(began time.Time) {
-			var rest time.Duration
-			if s.state() == stateRunning {
-				rest = min(time.Since(began), longestRest)
-			}
-			time.AfterFunc(rest, func() { <-s.turn })
-		}(time.Now())
-		return next(ctx, q)
-	}
 }

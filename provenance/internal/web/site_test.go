@@ -7,8 +7,10 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
+	"github.com/surmise-spe/surmise/diagrams"
 	"github.com/surmise-spe/surmise/internal/core/loopback"
 	"github.com/surmise-spe/surmise/internal/testkit"
 )
@@ -36,6 +38,7 @@ func scratch(t *testing.T, diagram, input string) string {
 // A Job is a run of the diagram at Path. If it has a Stdin, it follows that.
 type Job struct {
 	Path, Store, Retain string
+	Extensions          diagrams.Extensions
 	Stdin               io.Reader
 	Opened              func() error
 }
@@ -43,20 +46,38 @@ type Job struct {
 // RunJob is set in pipeline_test.go.
 var RunJob func(context.Context, Job) error
 
-func serve(t *testing.T, store, token string, running bool) *site {
-	listener, err := loopback.Listen("0")
-	testkit.Must(t, err)
-	server, err := Serve(listener, Config{Dir: store, Token: token, Running: func() bool { return running }})
-	testkit.Must(t, err)
-	t.Cleanup(func() { testkit.Must(t, server.Close()) })
-	return &site{server, t, "http://" + listener.Addr().String()}
+func serve(t *testing.T, config Config) *site {
+	s := &site{t: t}
+	s.listen("0", config)
+	t.Cleanup(func() { testkit.Must(t, s.Close()) })
+	return s
 }
 
-// finished runs a diagram to its end, and serves it.
-func finished(t *testing.T, path, token string) *site {
+func (s *site) listen(address string, config Config) {
+	listener, err := loopback.Listen(address)
+	testkit.Must(s.t, err)
+	s.Server, err = Serve(listener, config)
+	testkit.Must(s.t, err)
+	s.url = "http://" + listener.Addr().String()
+}
+
+// restart serves something else at the same address.
+func (s *site) restart(config Config) {
+	testkit.Must(s.t, s.Close())
+	s.listen(strings.TrimPrefix(s.url, "http://"), config)
+}
+
+func always(is bool) func() bool { return func() bool { return is } }
+
+// stored runs a diagram to its end, and returns its store.
+func stored(t *testing.T, path string) string {
 	job := Job{Path: path, Store: t.TempDir()}
 	testkit.Must(t, RunJob(t.Context(), job))
-	return serve(t, job.Store, token, false)
+	return job.Store
+}
+
+func finished(t *testing.T, path, token string) *site {
+	return serve(t, Config{Dir: stored(t, path), Token: token, Running: always(false)})
 }
 
 // running serves a diagram that follows standard input, which is the writer.
@@ -75,7 +96,7 @@ func running(t *testing.T, diagram, retain string) (*site, io.Writer) {
 		testkit.Must(t, writer.Close())
 		<-ended
 	})
-	return serve(t, job.Store, "", true), writer
+	return serve(t, Config{Dir: job.Store, Running: always(true)}), writer
 }
 
 // request returns the status and the body of a request, which change may alter.

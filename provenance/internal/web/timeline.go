@@ -10,6 +10,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/surmise-spe/surmise/internal/app/summary"
 	"github.com/surmise-spe/surmise/provenance/internal/replay"
@@ -27,6 +28,8 @@ const (
 type stretch struct {
 	first, last int64
 	periods     int64
+	// stored is when the last of them was.
+	stored time.Time
 	// rows counts each relation's tuples, and lastRows those of the last period.
 	rows, lastRows []int64
 	notes          map[summary.Topic]noted
@@ -39,7 +42,7 @@ type noted struct {
 }
 
 func stretchOf(s store.Summary) stretch {
-	one := stretch{first: s.Number, last: s.Number, periods: 1, notes: map[summary.Topic]noted{}}
+	one := stretch{first: s.Number, last: s.Number, periods: 1, stored: s.Stored, notes: map[summary.Topic]noted{}}
 	one.rows = each(s.Rows, func(n int) int64 { return int64(n) })
 	one.lastRows = one.rows
 	for _, note := range s.Notes {
@@ -59,6 +62,7 @@ func (s stretch) join(next stretch) stretch {
 	s.periods += next.periods
 	s.rows = slices.Clone(s.rows)
 	s.notes = maps.Clone(s.notes)
+	s.stored = next.stored
 	for id, n := range next.rows {
 		s.rows[id] += n
 	}

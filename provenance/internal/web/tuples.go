@@ -10,6 +10,7 @@ import (
 
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/provenance/internal/lineage"
+	"github.com/surmise-spe/surmise/provenance/internal/replay"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -22,7 +23,7 @@ type tupleAnswer struct {
 	Margin float64   `json:"margin,omitempty"`
 }
 
-func (s *Server) tuple(t *lineage.Tuple) tupleAnswer {
+func (s *scene) tuple(t *lineage.Tuple) tupleAnswer {
 	a := tupleAnswer{ID: s.graph.TupleID(t.Ref)}
 	if t.Batch == nil {
 		return a
@@ -48,9 +49,13 @@ type slice struct {
 	period   int64
 }
 
-func (s *Server) slice(ctx context.Context, id runtime.ID, period int64) (slice, error) {
-	batch, err := s.archive.Batch(ctx, id, period)
-	return slice{batch, id, period}, err
+// slice gives the tuples under the columns that the relation r has.
+func (s *scene) slice(ctx context.Context, q *query, r runtime.Relation, period int64) (slice, error) {
+	batch, err := s.archive.CheckedBatch(ctx, r.ID, period, &q.found)
+	if err != nil {
+		return slice{}, err
+	}
+	return slice{replay.Conform(batch, r.Schema, s.graph.Clock), r.ID, period}, nil
 }
 
 func (b slice) tuple(row int32) *lineage.Tuple {
@@ -59,6 +64,7 @@ func (b slice) tuple(row int32) *lineage.Tuple {
 
 type tuplesAnswer struct {
 	moment
+	warned
 	Total   int           `json:"total"`
 	Matches int           `json:"matches"`
 	Tuples  []tupleAnswer `json:"tuples"`
@@ -67,7 +73,7 @@ type tuplesAnswer struct {
 	Later   *moment `json:"later,omitempty"`
 }
 
-func (s *Server) tuples(ctx context.Context, q *query) (a tuplesAnswer, err error) {
+func (s *scene) tuples(ctx context.Context, q *query) (a tuplesAnswer, err error) {
 	o, err := s.timeline.now(ctx)
 	r := s.relation(q)
 	period := q.period(o.latest())
@@ -76,7 +82,7 @@ func (s *Server) tuples(ctx context.Context, q *query) (a tuplesAnswer, err erro
 	if err = cmp.Or(err, q.fault); err != nil {
 		return a, err
 	}
-	b, err := s.slice(ctx, r.ID, period)
+	b, err := s.slice(ctx, q, r, period)
 	if err != nil {
 		return a, err
 	}
@@ -87,6 +93,7 @@ func (s *Server) tuples(ctx context.Context, q *query) (a tuplesAnswer, err erro
 	a.moment = *s.moment(period)
 	a.Total = b.Len
 	a.Matches = len(rows)
+	a.warned = warningsOf(q.found)
 	a.Tuples = each(pageOf(rows, paging), func(row int32) tupleAnswer { return s.tuple(b.tuple(row)) })
 	if b.Len > 0 {
 		return a, nil
@@ -98,7 +105,7 @@ func (s *Server) tuples(ctx context.Context, q *query) (a tuplesAnswer, err erro
 	return a, err
 }
 
-func (s *Server) nearest(o outline, id runtime.ID, from int64, way direction) (*moment, error) {
+func (s *scene) nearest(o outline, id runtime.ID, from int64, way direction) (*moment, error) {
 	found, err := o.seek(id, from, way, 1)
 	if len(found) == 0 {
 		return nil, err
@@ -133,7 +140,7 @@ const mostWords = 8
 
 // search returns the rows that hold every word of a text, in any case. A word of
 // the form COLUMN=VALUE must be the whole of that column.
-func (s *Server) search(b *tuple.Batch, text string) []int32 {
+func (s *scene) search(b *tuple.Batch, text string) []int32 {
 	rows := make([]int32, b.Len)
 	for row := range rows {
 		rows[row] = int32(row)
@@ -164,7 +171,7 @@ func (s *Server) search(b *tuple.Batch, text string) []int32 {
 
 // output reads the relation of a route that covers many periods. Only outputs are
 // stored, and any other would need the whole run to be replayed.
-func (s *Server) output(q *query) runtime.Relation {
+func (s *scene) output(q *query) runtime.Relation {
 	r := s.relation(q)
 	if !s.isOutput(r.ID) {
 		_ = q.blame(fmt.Errorf("%s is not an output of the diagram", r.Name))
@@ -173,7 +180,7 @@ func (s *Server) output(q *query) runtime.Relation {
 }
 
 // results gives an output's latest tuples up to a period, newest period first.
-func (s *Server) results(ctx context.Context, q *query) ([]tupleAnswer, error) {
+func (s *scene) results(ctx context.Context, q *query) ([]tupleAnswer, error) {
 	o, err := s.timeline.now(ctx)
 	r := s.output(q)
 	upTo := q.period(o.status.Next - 1)
@@ -184,7 +191,7 @@ func (s *Server) results(ctx context.Context, q *query) ([]tupleAnswer, error) {
 	periods, err := o.seek(r.ID, upTo, backwards, limit)
 	results := []tupleAnswer{}
 	for _, period := range periods {
-		b, err := s.slice(ctx, r.ID, period)
+		b, err := s.slice(ctx, q, r, period)
 		if err != nil {
 			return nil, err
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/surmise-spe/surmise/provenance/internal/lineage"
 	"github.com/surmise-spe/surmise/provenance/internal/moves"
+	"github.com/surmise-spe/surmise/provenance/internal/replay"
 	"github.com/surmise-spe/surmise/provenance/internal/report"
 	"github.com/surmise-spe/surmise/runtime"
 )
@@ -20,8 +21,8 @@ const (
 )
 
 type whyAnswer struct {
-	Summary  []string `json:"summary"`
-	Warnings []string `json:"warnings"`
+	warned
+	Summary []string `json:"summary"`
 	// Relations counts the tuples of each relation that had a part.
 	Relations map[string]int `json:"relations"`
 	// Doubts are the first of the Doubtful tuples at which doubt entered.
@@ -51,7 +52,7 @@ type cause struct {
 	Inputs   []tupleAnswer `json:"inputs"`
 }
 
-func (s *Server) why(ctx context.Context, q *query) (a whyAnswer, err error) {
+func (s *scene) why(ctx context.Context, q *query) (a whyAnswer, err error) {
 	ref, err := s.archive.ParseID(q.Get("id"))
 	limit := q.limit()
 	if err = cmp.Or(q.blame(err), q.fault); err != nil {
@@ -68,12 +69,13 @@ func (s *Server) why(ctx context.Context, q *query) (a whyAnswer, err error) {
 	if err != nil {
 		return a, err
 	}
-	a = whyAnswer{Summary: report.Summary(g), Warnings: append([]string{}, g.Warnings()...), Relations: map[string]int{}}
-	fate, err := s.fate(ctx, g.Tuples[0])
+	a = whyAnswer{Summary: report.Summary(g), Relations: map[string]int{}}
+	fate, err := s.fate(ctx, g.Tuples[0], &g.Findings)
 	if err != nil {
 		return a, err
 	}
 	a.Summary = append(a.Summary, fate...)
+	a.warned = warningsOf(g.Findings)
 	for _, t := range g.Tuples {
 		a.Relations[s.graph.Relations[t.Relation].Name]++
 	}
@@ -92,17 +94,18 @@ func (s *Server) why(ctx context.Context, q *query) (a whyAnswer, err error) {
 
 // fate says why cleaning made nothing of a tuple as read, if it did. That lies
 // ahead of the tuple, where why does not look.
-func (s *Server) fate(ctx context.Context, t *lineage.Tuple) (sentences []string, _ error) {
-	cleaned := s.graph.OfKind(runtime.Cleaned)
-	i := slices.IndexFunc(cleaned, func(r runtime.Relation) bool { return rawOf(s.graph, r).ID == t.Relation && r.ID != t.Relation })
+func (s *scene) fate(ctx context.Context, t *lineage.Tuple, found *replay.Findings) (sentences []string, _ error) {
+	view := s.archive.ViewAt(t.Period)
+	cleaned := view.OfKind(runtime.Cleaned)
+	i := slices.IndexFunc(cleaned, func(r runtime.Relation) bool { return rawOf(view, r).ID == t.Relation && r.ID != t.Relation })
 	if i < 0 || t.Batch == nil {
 		return nil, nil
 	}
-	kept, err := s.archive.Batch(ctx, cleaned[i].ID, t.Period)
+	kept, err := s.archive.CheckedBatch(ctx, cleaned[i].ID, t.Period, found)
 	if err != nil {
 		return nil, err
 	}
-	columns := moves.Naming(s.graph, cleaned[i])
+	columns := moves.Naming(view, cleaned[i])
 	name := label(t.Batch, int(t.Row), columns)
 	for row := range kept.Len {
 		if label(kept, row, columns) == name {
@@ -121,7 +124,7 @@ func (s *Server) fate(ctx context.Context, t *lineage.Tuple) (sentences []string
 	return sentences, nil
 }
 
-func (s *Server) steps(g *lineage.Graph, limit int) (steps []step) {
+func (s *scene) steps(g *lineage.Graph, limit int) (steps []step) {
 	rank := report.Ranker()
 	for t := g.Tuples[0]; t != nil && len(steps) < mostSteps; {
 		current := step{tupleAnswer: s.tuple(t), Causes: []cause{}}

@@ -9,8 +9,8 @@ import (
 )
 
 type whyNotAnswer struct {
-	Reasons  []reasonAnswer `json:"reasons"`
-	Warnings []string       `json:"warnings"`
+	warned
+	Reasons []reasonAnswer `json:"reasons"`
 }
 
 type reasonAnswer struct {
@@ -21,7 +21,7 @@ type reasonAnswer struct {
 	Tuples   []tupleAnswer      `json:"tuples"`
 }
 
-func (s *Server) whyNot(ctx context.Context, q *query) (a whyNotAnswer, err error) {
+func (s *scene) whyNot(ctx context.Context, q *query) (a whyNotAnswer, err error) {
 	choice := lineage.Choice{Name: s.relation(q).Name, Where: q.Values["where"]}
 	if q.Has("period") {
 		choice.At = s.graph.Clock.Text(q.period(0))
@@ -36,7 +36,7 @@ func (s *Server) whyNot(ctx context.Context, q *query) (a whyNotAnswer, err erro
 		}
 		return a, err
 	}
-	a.Warnings = append([]string{}, absence.Warnings()...)
+	a.warned = warningsOf(absence.Findings)
 	a.Reasons = each(absence.Reasons, func(r lineage.Reason) reasonAnswer {
 		return reasonAnswer{*s.moment(r.Period), s.graph.Relations[r.Relation].Name, r.Kind, r.Text, each(r.Tuples, s.tuple)}
 	})

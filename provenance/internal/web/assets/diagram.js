@@ -1,6 +1,5 @@
 // The diagram, beside the tuples of the node that is chosen.
 import { afresh, chosen, go, link } from "./address.js";
-import { ask } from "./api.js";
 import { html, show } from "./dom.js";
 import { counted, when, whole } from "./format.js";
 import { graph } from "./graph.js";
@@ -31,13 +30,13 @@ export function mountDiagram(root, { diagram, relations, run }) {
   const busiestFirst = (a, b) => run.relations[b.name].tuples - run.relations[a.name].tuples;
   const usual = diagram.relations.filter((relation) => relation.output).sort(busiestFirst)[0] ?? diagram.relations.at(-1);
 
-  return async (scene, signal) => {
+  return async (scene, ask) => {
     const { node, search: words, sort, offset } = chosen();
     const relation = relations.get(node) ?? usual;
     nodes.value = relation.name;
     syncSearch(search);
     show(picture, html("div", { class: "scroll" }, graph(scene, { why: scene.why, selected: relation.name })));
-    const answer = await ask("tuples", { relation: relation.name, period: scene.period.period, search: words, sort, offset, limit: pageSize }, signal);
+    const answer = await ask("tuples", { relation: relation.name, period: scene.period.period, search: words, sort, offset, limit: pageSize });
     count.textContent = (words ? `${whole(answer.matches)} of ` : "") + counted(answer.total, relation.kind === "table" ? "row" : "tuple");
     await show(list, listing(relation, answer));
   };

@@ -35,6 +35,10 @@ export function arrowKeys(group) {
 export function shortcuts(actions) {
   addEventListener("keydown", (event) => {
     const typing = event.target.matches?.("input:not([type=range]), select");
+    if (typing && event.key === "Escape") {
+      event.preventDefault(); // a search box would lose its text
+      return event.target.blur();
+    }
     const action = actions[event.key.toLowerCase()];
     const command = event.metaKey || event.ctrlKey !== event.altKey; // both together are AltGr
     if (!action || typing || command) return;

@@ -3,7 +3,7 @@ import { afresh, explain, link, parseID } from "./address.js";
 import { classes, html } from "./dom.js";
 import { cell, sentence, when, whole } from "./format.js";
 import { graph } from "./graph.js";
-import { chance, empty, neverRead } from "./parts.js";
+import { chance, empty, neverRead, tryAgain } from "./parts.js";
 
 const inputsShown = 3;
 
@@ -62,7 +62,7 @@ export function lineageHead(id) {
     html("a", { class: "button", href: link({ why: null }), "aria-label": "Close the lineage" }, "✕"));
 }
 
-export const lineageFault = (fault) => empty("That tuple cannot be explained", sentence(fault.message));
+export const lineageFault = (fault, retry) => empty("That tuple cannot be explained", sentence(fault.message), " ", tryAgain(retry));
 
 export function lineageBody(scene) {
   const { steps, summary, warnings } = scene.why;

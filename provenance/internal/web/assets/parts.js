@@ -11,6 +11,8 @@ export const card = (title, aside, ...body) =>
 
 export const empty = (title, ...advice) => html("div", { class: "empty" }, html("strong", {}, title), html("p", {}, advice));
 
+export const tryAgain = (onclick) => html("button", { onclick }, "Try again");
+
 export const stat = (value, label, tone) => html("div", { class: classes("stat", tone) }, html("b", {}, value), html("span", {}, label));
 
 export const neverRead = () => html("span", { class: "badge fix-up" }, "never read");

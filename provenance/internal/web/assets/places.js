@@ -1,6 +1,5 @@
 // Things against places: a grid where the places fit, and otherwise each thing's own few.
 import { adjust, afresh, chosen, explain, go } from "./address.js";
-import { ask } from "./api.js";
 import { classes, html, show } from "./dom.js";
 import { percent, when, whole } from "./format.js";
 import { arrowKeys } from "./keys.js";
@@ -90,7 +89,7 @@ export function mountPlaces(root, { diagram }) {
   root.append(summary, html("section", { class: "card" }, html("div", { class: "head" }, streams, byName, swap, search), content));
   const usualAxes = new Map();
 
-  return async ({ period }, signal) => {
+  return async ({ period }, ask) => {
     const choice = chosen();
     const relation = (streams.value = names.includes(choice.stream) ? choice.stream : names[0]);
     byName.setAttribute("aria-pressed", Boolean(choice.sort));
@@ -98,10 +97,10 @@ export function mountPlaces(root, { diagram }) {
     syncSearch(search);
     const question = { relation, period: period.period, search: choice.search, sort: choice.sort, offset: choice.offset, limit: pageSize };
     if (choice.swap) {
-      if (!usualAxes.has(relation)) usualAxes.set(relation, await ask("places", question, signal));
+      if (!usualAxes.has(relation)) usualAxes.set(relation, await ask("places", question));
       Object.assign(question, { thing: usualAxes.get(relation).place, place: usualAxes.get(relation).thing });
     }
-    const answer = await ask("places", question, signal);
+    const answer = await ask("places", question);
     show(summary, stats(answer));
     await show(content, body(answer, content.clientWidth));
   };

@@ -1,6 +1,5 @@
 // What was wrong with the input: constraints, refused rows and antennas.
 import { link } from "./address.js";
-import { ask } from "./api.js";
 import { classes, html, show } from "./dom.js";
 import { counted, figure, percent, when, whole } from "./format.js";
 import { card, empty, sparkline, stat } from "./parts.js";
@@ -22,7 +21,7 @@ function subjectTable(title, subjects, kinds, notes, period) {
   const countCell = (subject, kind) => {
     const matches = (note) => note.subject === subject && note.kind === kind;
     const note = notes.find(matches);
-    const now = total(period.notes.filter(matches), kind);
+    const now = total(period?.notes.filter(matches) ?? [], kind);
     if (!note) return html("td", { class: "muted" }, "0");
     return html("td", { class: kind }, html("div", { class: "count" },
       html("a", { href: link({ period: note.latest.period }), title: `Go to the latest, at ${when(note.latest.time)}` }, whole(note.count)),
@@ -46,7 +45,7 @@ function constraints({ diagram, period }, notes) {
 
 function input({ diagram, period, run }, notes) {
   const streams = diagram.relations.filter((relation) => relation.kind === "readings")
-    .map(({ name }) => ({ name: name.slice("Readings(".length, -1), about: `${counted(run.relations[name].tuples, "reading")} taken` }));
+    .map(({ name }) => ({ name: name.slice("Readings(".length, -1), about: `${counted(run.relations[name]?.tuples ?? 0, "reading")} taken` }));
   const refusedTables = diagram.relations.filter(({ kind, name }) => kind === "table" && notes.some((note) => note.subject === name));
   return card("Input", "Rows that were left out", subjectTable("source", [...streams, ...refusedTables], inputKinds, notes, period));
 }
@@ -74,8 +73,8 @@ function antenna({ name, place, reads, tags, rate, dark, badge }) {
     html("small", {}, `${reads} read, ${figure(Math.round(tags))} thought to be ${place}`));
 }
 
-async function antennas(relation, { period }, signal) {
-  const { tuples, total: count } = await ask("tuples", { relation: relation.name, period: period.period, sort: "-dark", limit: mostAntennas }, signal);
+async function antennas(relation, { period }, ask) {
+  const { tuples, total: count } = await ask("tuples", { relation: relation.name, period: period.period, sort: "-dark", limit: mostAntennas });
   const first = relation.columns.findIndex((column) => column.name === "antenna");
   const byName = (a, b) => b.dark - a.dark || a.name.localeCompare(b.name, "en", { numeric: true });
   const aside = `${count > tuples.length ? `${tuples.length} of ${whole(count)}, dark ones first. ` : ""}Bars show the share of its own tags that each one reads`;
@@ -87,8 +86,8 @@ async function antennas(relation, { period }, signal) {
 export function mountQuality(root, { diagram }) {
   const tracked = diagram.relations.filter((relation) => relation.kind === "antennas");
   const alarming = ["conflicts", ...inputKinds];
-  return async (scene, signal) => {
-    const [notes, ...cards] = await Promise.all([ask("notes", {}, signal), ...tracked.map((relation) => antennas(relation, scene, signal))]);
+  return async (scene, ask) => {
+    const [notes, ...cards] = await Promise.all([ask("notes", {}), ...(scene.period ? tracked : []).map((relation) => antennas(relation, scene, ask))]);
     const stats = [...constraintKinds, ...inputKinds].map((kind) => stat(whole(total(notes, kind)), kind, alarming.includes(kind) && total(notes, kind) > 0 && "bad"));
     await show(root, html("div", { class: "stats" }, stats), cards, constraints(scene, notes), input(scene, notes), others(scene, notes));
   };
