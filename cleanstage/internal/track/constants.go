@@ -49,6 +49,8 @@ const (
 	// A read makes a cell if the tag is this likely to be there, and usualHits make it usual.
 	cellChance = 0.4
 	usualHits  = 2.0
+	// ownLead is the least, as a log, by which being read by its own antennas puts a place ahead.
+	ownLead = 1.0
 
 	spotWeight  = 17.0 // of a place's rate, in that of one stay
 	spotMemory  = 28.0

@@ -87,6 +87,11 @@ func (f *filter) weighReads(b *belief, m *memory, reads []read) {
 		s := &b.slots[i]
 		p := f.viewOf(s.place)
 		s.evidence = f.evidence(p)
+	}
+	f.boundHearing(b)
+	for i := range b.slots {
+		s := &b.slots[i]
+		p := f.viewOf(s.place)
 		s.hearing += f.now.hearingWeight * f.spotEvidence(&s.spot, p, reads)
 		f.addToSpot(&s.spot, p, reads)
 		if s.place == m.settled && m.trail != nil {
@@ -109,6 +114,28 @@ func (f *filter) weighReads(b *belief, m *memory, reads []read) {
 	b.update(weight)
 }
 
+// boundHearing keeps each place whose own antennas all missed the tag behind the best whose antennas
+// read it, except as far as labels have taught it. Rates that are learned from beliefs could
+// otherwise give one place the corner of another, and from then on confirm themselves.
+func (f *filter) boundHearing(b *belief) {
+	bound := math.Inf(-1)
+	for i := range b.slots {
+		if s := &b.slots[i]; s.byOwn {
+			bound = max(bound, s.hearing)
+		}
+	}
+	if math.IsInf(bound, 0) || f.now.namedByLabels {
+		return
+	}
+	bound -= ownLead * f.now.hearingWeight
+	b.rest.hearing = min(b.rest.hearing, bound)
+	for i := range b.slots {
+		if s := &b.slots[i]; !s.byOwn && s.hearing > bound {
+			s.hearing = blend(bound, s.hearing, saturation(f.site.places[s.place].taught, taughtHalf))
+		}
+	}
+}
+
 // suggestPlaces gives a belief a slot for each place that some reads make worth judging.
 func (f *filter) suggestPlaces(b *belief, reads []read, strongest int32) {
 	for i := range reads {
@@ -126,6 +153,8 @@ func (f *filter) suggestPlaces(b *belief, reads []read, strongest int32) {
 // evidence holds the weighted log likelihoods, at a place, of which antennas read a tag and of how strongly.
 type evidence struct {
 	hearing, signal float64
+	// byOwn means that one of the place's own antennas read the tag.
+	byOwn bool
 }
 
 // combine leaves the log of a slot's likelihood in its place, and returns it. No period's
@@ -142,6 +171,7 @@ func (f *filter) evidence(p *place) evidence {
 	hearing := p.view.quiet
 	loudness := math.Inf(-1)
 	fit := fit{product: 1}
+	byOwn := false
 	at := 0
 	for i := range f.heard {
 		h := &f.heard[i]
@@ -152,6 +182,7 @@ func (f *filter) evidence(p *place) evidence {
 		if at < len(p.cells) && p.cells[at].antenna == h.antenna {
 			expected = p.cells[at].expectation
 			if p.cells[at].own {
+				byOwn = true
 				loudness = max(loudness, h.weight*h.loudness)
 			}
 		}
@@ -160,7 +191,7 @@ func (f *filter) evidence(p *place) evidence {
 			fit.add(h.signal-expected.mean, expected.precision)
 		}
 	}
-	e := evidence{hearing: now.hearingWeight * hearing, signal: p.view.favour}
+	e := evidence{hearing: now.hearingWeight * hearing, signal: p.view.favour, byOwn: byOwn}
 	if fit.precision == 0 {
 		return e
 	}

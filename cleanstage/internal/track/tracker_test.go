@@ -329,3 +329,19 @@ func TestATraceExplainsEveryTuple(t *testing.T) {
 		t.Errorf("%d tuples are explained, want %d", len(explained), want)
 	}
 }
+
+func TestAPlaceDoesNotLearnTheCornerOfAnother(t *testing.T) {
+	r := newRig(t, setup{Options: withSignal, covers: "head bed side bed foot bed seat chair"})
+	for n := range 300 {
+		sitter := fmt.Sprintf(" sitter@seat:%d", -50-n%4)
+		if n%3 == 0 {
+			sitter = fmt.Sprintf(" sitter@foot:%d", -55-n%4)
+		}
+		r.step(fmt.Sprintf("sleeper@head:%d sleeper@side:%d", -50-n%5, -52-n%3) + sitter)
+	}
+	var result prior.Result
+	for n := range 60 {
+		result = r.step(fmt.Sprintf("x@foot:%d sleeper@head:-51 sleeper@side:-53 sitter@seat:-51", -55-n%4))
+	}
+	expect(t, result, "x", "bed", 0.6, 1)
+}
