@@ -197,6 +197,8 @@ func (k *keyed[S]) gather(f *firing) {
 	for input, cols := range k.keys {
 		in := f.inputs[input]
 		keys := in.Select(cols)
+		k.arrived = slices.Grow(k.arrived, in.Len)
+		k.visitors = slices.Grow(k.visitors, in.Len)
 		var things []int32
 		if k.chain != nil {
 			things = k.chain.find(input, in.Batch)

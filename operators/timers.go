@@ -14,6 +14,8 @@ type timers[T any] struct {
 	// latest is the list that was last added to, which the next item usually joins.
 	latest       *[]T
 	latestPeriod int64
+	// spare is the memory of the list that was last popped.
+	spare []T
 }
 
 func (t *timers[T]) add(period int64, item T) {
@@ -29,7 +31,8 @@ func (t *timers[T]) list(period int64) *[]T {
 		t.waiting = make(map[int64]*[]T)
 	}
 	if t.waiting[period] == nil {
-		t.waiting[period] = new([]T)
+		t.waiting[period] = new(t.spare[:0])
+		t.spare = nil
 		heap.Push(&t.periods, period)
 	}
 	return t.waiting[period]
@@ -43,13 +46,14 @@ func (t *timers[T]) next() int64 {
 	return t.periods[0]
 }
 
-// pop removes and returns the items that wait for the next period.
+// pop removes and returns the items that wait for the next period. They are valid until the next add.
 func (t *timers[T]) pop() []T {
 	period := t.next()
 	items := *t.waiting[period]
 	heap.Pop(&t.periods)
 	delete(t.waiting, period)
 	t.latest = nil
+	t.spare = items
 	return items
 }
 

@@ -95,13 +95,15 @@ func (a *Arranger) radixSort(b *tuple.Batch, order []int) {
 func (a *Arranger) pack(b *tuple.Batch, order []int, room int) (used, packed int) {
 	clear(a.words)
 	for _, c := range order {
+		if isConstant(b.Cols[c]) {
+			packed++
+			continue
+		}
 		low, high := a.sortKeys(b.Schema[c].Type, b.Cols[c], a.spare)
 		need := bits.Len64(high - low)
 		take := min(need, room-used)
 		if take > 0 {
-			for row, key := range a.spare {
-				a.words[row] = a.words[row]<<take | (key-low)>>(need-take)
-			}
+			shiftIn(a.words, a.spare, low, take, need-take)
 		}
 		used += take
 		if take < need {
@@ -112,17 +114,27 @@ func (a *Arranger) pack(b *tuple.Batch, order []int, room int) (used, packed int
 	return used, packed
 }
 
+// shiftIn appends to each word some bits of its key's distance from low: all but the last dropped.
+func shiftIn(words, keys []uint64, low uint64, bits, dropped int) {
+	words = words[:len(keys)]
+	for row, key := range keys {
+		words[row] = words[row]<<(bits&63) | (key-low)>>(dropped&63)
+	}
+}
+
 // sortKeys fills keys with unsigned numbers in the order of the column's values,
 // and returns their range.
 func (a *Arranger) sortKeys(t tuple.Type, column []tuple.Value, keys []uint64) (low, high uint64) {
 	const sign = 1 << 63
+	keys = keys[:len(column)]
+	rank := a.ranks.of
 	low = math.MaxUint64
 	for row, v := range column {
 		key := uint64(v) ^ sign
 		switch {
 		case v == tuple.Null:
 		case t == tuple.String:
-			key = uint64(a.ranks.of[v])
+			key = uint64(rank[v])
 		case t == tuple.Float && v < 0:
 			key = ^uint64(v)
 		}
@@ -131,6 +143,10 @@ func (a *Arranger) sortKeys(t tuple.Type, column []tuple.Value, keys []uint64) (
 		high = max(high, key)
 	}
 	return low, high
+}
+
+func isConstant(column []tuple.Value) bool {
+	return len(column) == 0 || slices.Equal(column[1:], column[:len(column)-1])
 }
 
 func (a *Arranger) sortWords(shift, keyBits int) {

@@ -81,7 +81,10 @@ func (m *merger) merge(step *Step, readings *tuple.Batch) ([]*tuple.Batch, error
 				cols[c] = m.fold(readings, c, starts)
 			}
 		}
-		cols[0] = tuple.Repeat(step.Start, out.Len)
+		cols[0] = cols[0][:out.Len]
+		if slices.ContainsFunc(cols[0], func(t tuple.Value) bool { return t != step.Start }) {
+			cols[0] = tuple.Repeat(step.Start, out.Len)
+		}
 	}
 	out.Cols = cols[:len(out.Schema)]
 	if out.Len > MaxTuples {

@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"cmp"
+	"encoding/binary"
 	"slices"
 
 	"github.com/surmise-spe/surmise/internal/core/tuple"
@@ -31,43 +32,63 @@ func (r *ranks) cover(b *tuple.Batch) {
 	if r.dict != b.Dict {
 		*r = ranks{dict: b.Dict}
 	}
-	r.of = append(r.of, make([]int32, b.Dict.Len()-len(r.of))...)
-	added, cells := r.unranked(b)
+	size := b.Dict.Len()
+	r.of = append(r.of, make([]int32, size-len(r.of))...)
+	if len(r.sorted) == size {
+		return
+	}
+	columns, cells := stringColumns(b)
+	added := r.unranked(columns, cells)
 	if len(added) == 0 {
 		return
 	}
-	if len(r.sorted) > staleFactor*cells {
+	switch {
+	case size <= staleFactor*cells:
+		// Ranking the whole dictionary costs little more, and spares later batches the search.
+		for v := range tuple.Value(size) {
+			added = r.appendUnranked(added, v)
+		}
+	case len(r.sorted) > staleFactor*cells:
 		for _, s := range slices.Concat(r.sorted, added) {
 			r.of[s.v] = 0
 		}
 		r.sorted = r.sorted[:0]
-		added, _ = r.unranked(b)
+		added = r.unranked(columns, cells)
 	}
 	r.merge(added)
 }
 
-// unranked returns the batch's strings that have no rank, and its number of string cells.
-func (r *ranks) unranked(b *tuple.Batch) (found []ranked, cells int) {
-	const pending = -1
+func stringColumns(b *tuple.Batch) (columns [][]tuple.Value, cells int) {
 	for c, column := range b.Schema {
-		if column.Type != tuple.String {
-			continue
-		}
-		cells += b.Len
-		for _, v := range b.Cols[c] {
-			if v == tuple.Null || r.of[v] != 0 {
-				continue
-			}
-			text := r.dict.Text(v)
-			prefix := uint64(0)
-			for i := range min(8, len(text)) {
-				prefix |= uint64(text[i]) << (56 - 8*i)
-			}
-			r.of[v] = pending
-			found = append(found, ranked{prefix, v})
+		if column.Type == tuple.String {
+			columns = append(columns, b.Cols[c])
+			cells += b.Len
 		}
 	}
-	return found, cells
+	return columns, cells
+}
+
+func (r *ranks) unranked(columns [][]tuple.Value, cells int) []ranked {
+	found := make([]ranked, 0, min(len(r.of)-len(r.sorted), cells))
+	for _, column := range columns {
+		for _, v := range column {
+			if v != tuple.Null && r.of[v] == 0 {
+				found = r.appendUnranked(found, v)
+			}
+		}
+	}
+	return found
+}
+
+func (r *ranks) appendUnranked(found []ranked, v tuple.Value) []ranked {
+	const pending = -1
+	if r.of[v] != 0 {
+		return found
+	}
+	r.of[v] = pending
+	var prefix [8]byte
+	copy(prefix[:], r.dict.Text(v))
+	return append(found, ranked{binary.BigEndian.Uint64(prefix[:]), v})
 }
 
 func (r *ranks) compare(x, y ranked) int {
@@ -79,7 +100,7 @@ func (r *ranks) compare(x, y ranked) int {
 
 func (r *ranks) merge(added []ranked) {
 	slices.SortFunc(added, r.compare)
-	merged := r.spare[:0]
+	merged := slices.Grow(r.spare[:0], len(r.sorted)+len(added))
 	old := r.sorted
 	for _, s := range added {
 		before, _ := slices.BinarySearchFunc(old, s, r.compare)

@@ -91,7 +91,7 @@ func (t *Tracker) fill(f *frame, period int64, raw, known *tuple.Batch) {
 	s := &t.sorter
 	t.identifyReads(f)
 	t.identifyLabels(f)
-	t.tags = append(t.tags, make([]tag, t.names.Len()-len(t.tags))...)
+	t.makeRoomForTags()
 	s.counts = append(s.counts, make([]int32, len(t.site.antennas)-len(s.counts))...)
 	s.rawRows.Fill(s.tags, len(t.tags))
 	if len(s.labelled) > 0 {
@@ -124,6 +124,17 @@ func (t *Tracker) fill(f *frame, period int64, raw, known *tuple.Batch) {
 		f.counts = append(f.counts, s.counts[antenna])
 		s.counts[antenna] = 0
 	}
+}
+
+// makeRoomForTags leaves half as much again, as a site's first periods each miss some of its tags.
+func (t *Tracker) makeRoomForTags() {
+	known := len(t.tags)
+	n := t.names.Len()
+	if n > cap(t.tags) {
+		t.tags = slices.Grow(t.tags, n+n/2-known)
+	}
+	t.tags = t.tags[:n]
+	clear(t.tags[known:])
 }
 
 // identifyReads numbers the tag and the antenna of each raw row. One that lacks either has no tag.

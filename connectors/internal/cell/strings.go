@@ -7,10 +7,12 @@ import (
 	"encoding/hex"
 	"hash/maphash"
 	"math/bits"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/surmise-spe/surmise/connectors/internal/sheet"
+	"github.com/surmise-spe/surmise/internal/core/reuse"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
@@ -20,7 +22,7 @@ const (
 		`add with (null: "NA") if it marks a missing value, or with (null: "") if not`
 )
 
-// A stringCache spares a column the dictionary's lock and map. It is a hash
+// A stringCache spares a column the dictionary's slower search. It is a hash
 // table with linear probing, at most half full. The key of a short string is
 // the string itself, so finding it touches nothing but its slot.
 type stringCache struct {
@@ -42,6 +44,7 @@ const (
 	longestShort = 7       // the eighth byte of its key holds a short string's length
 	longKey      = 1 << 63 // marks a key that is a hash
 	fewestSlots  = 1 << 6
+	growth       = 4
 	coldSlots    = 1 << 13 // a table this large outgrows the nearer caches
 	blockRows    = 256
 	mostSlots    = 1 << 22            // 64 MB; a full table of this size starts again
@@ -54,7 +57,7 @@ func (sc *stringCache) reset(dict *tuple.Dictionary) {
 }
 
 func (sc *stringCache) allot(size int) {
-	sc.slots = make([]slot, size)
+	sc.slots = reuse.Touched[slot](size)
 	sc.shift = uint(bits.LeadingZeros64(uint64(size - 1)))
 	sc.used = 0
 }
@@ -72,7 +75,7 @@ func (sc *stringCache) find(key uint64) *slot {
 func (sc *stringCache) store(key uint64, value tuple.Value) {
 	old := sc.slots
 	if 2*sc.used >= len(old) {
-		sc.allot(min(2*len(old), mostSlots))
+		sc.allot(min(growth*len(old), mostSlots))
 		for i := 0; i < len(old) && len(old) < mostSlots; i++ {
 			if old[i].key != 0 {
 				sc.store(old[i].key, old[i].value)
@@ -156,6 +159,11 @@ func (c *Converter) lookUp(col *column, s *sheet.Sheet, row int, key uint64, out
 	if len(raw) == 0 || col.isStatedNull(raw) {
 		return tuple.Null
 	}
+	if !col.base64 && isPlain(raw) {
+		v := cache.dict.InternBytes(raw)
+		cache.store(key, v)
+		return v
+	}
 	text, doubtful, err := col.text(raw)
 	if err != nil {
 		c.refuse(col, s, row, err)
@@ -168,6 +176,11 @@ func (c *Converter) lookUp(col *column, s *sheet.Sheet, row int, key uint64, out
 		cache.store(key, v)
 	}
 	return v
+}
+
+// isPlain reports whether a cell is its own text, beyond doubt.
+func isPlain(raw []byte) bool {
+	return string(raw) != "NA" && !slices.ContainsFunc(raw, func(b byte) bool { return b >= utf8.RuneSelf })
 }
 
 func (c *column) text(raw []byte) (text string, doubtful bool, err error) {

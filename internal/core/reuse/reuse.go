@@ -21,6 +21,14 @@ func Filled[T any](s []T, n int, v T) []T {
 	return s
 }
 
+// Touched returns n zeros in new memory, for a hash table. It writes them, since a
+// fresh page that is read before it is written costs two faults and not one.
+func Touched[T any](n int) []T {
+	s := make([]T, n)
+	clear(s)
+	return s
+}
+
 // Gathered returns a column's elements at some positions, in dst's memory. That may
 // be the column's own, if the positions rise. An empty column stays empty.
 func Gathered[T any](dst, column []T, positions []int32) []T {

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/surmise-spe/surmise/internal/core/reuse"
 )
 
 const (
@@ -24,22 +26,21 @@ type Dictionary struct {
 	// Pages never move, so Text needs no lock.
 	pages atomic.Pointer[[]*[pageSize]string]
 
-	mu   sync.Mutex
 	seed maphash.Seed
 	// slots is a hash table with linear probing. Unlike a map it holds no pointers
-	// for the collector to follow, and grows without reading the texts again.
-	slots []entry
-	slab  strings.Builder
-}
+	// for the collector to follow, and grows without reading the texts again. A slot
+	// is written once, after its text, so finding a string needs no lock either.
+	slots atomic.Pointer[[]uint64]
 
-type entry struct {
-	hash   uint32
-	number uint32 // the string's plus 1, or 0 in a free slot
+	// mu is held to add a string.
+	mu   sync.Mutex
+	slab strings.Builder
 }
 
 // NewDictionary returns an empty dictionary.
 func NewDictionary() *Dictionary {
-	d := &Dictionary{seed: maphash.MakeSeed(), slots: make([]entry, minSlots)}
+	d := &Dictionary{seed: maphash.MakeSeed()}
+	d.slots.Store(new(make([]uint64, minSlots)))
 	d.pages.Store(new([]*[pageSize]string))
 	return d
 }
@@ -60,24 +61,41 @@ func (d *Dictionary) InternBytes(text []byte) Value {
 	return intern(d, text, maphash.Bytes(d.seed, text))
 }
 
+// An entry fills a slot: a string's hash, and then its number plus 1. A free slot has 0.
+type entry uint64
+
+func (e entry) hash() uint32 { return uint32(e >> 32) }
+func (e entry) value() Value { return Value(uint32(e)) - 1 }
+
 func intern[T string | []byte](d *Dictionary, text T, wideHash uint64) Value {
+	hash := uint32(wideHash)
+	if _, found := find(d, text, hash); found != 0 {
+		return found.value()
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	hash := uint32(wideHash)
-	mask := uint32(len(d.slots) - 1)
-	slot := hash & mask
-	for ; d.slots[slot].number != 0; slot = (slot + 1) & mask {
-		e := d.slots[slot]
-		if e.hash == hash && d.Text(Value(e.number-1)) == string(text) {
-			return Value(e.number - 1)
-		}
+	slot, found := find(d, text, hash)
+	if found != 0 {
+		return found.value()
 	}
 	v := d.add(string(text))
-	d.slots[slot] = entry{hash, uint32(v) + 1}
-	if 3*d.Len() > 2*len(d.slots) {
+	atomic.StoreUint64(slot, uint64(hash)<<32 | uint64(v+1))
+	if 3*d.Len() > 2*len(*d.slots.Load()) {
 		d.grow()
 	}
 	return v
+}
+
+// find returns the slot that has a text, or the free one where it belongs.
+func find[T string | []byte](d *Dictionary, text T, hash uint32) (*uint64, entry) {
+	slots := *d.slots.Load()
+	mask := uint32(len(slots) - 1)
+	for i := hash & mask; ; i = (i + 1) & mask {
+		e := entry(atomic.LoadUint64(&slots[i]))
+		if e == 0 || e.hash() == hash && d.Text(e.value()) == string(text) {
+			return &slots[i], e
+		}
+	}
 }
 
 func (d *Dictionary) add(text string) Value {
@@ -99,17 +117,18 @@ func (d *Dictionary) add(text string) Value {
 }
 
 func (d *Dictionary) grow() {
-	old := d.slots
-	d.slots = make([]entry, 2*len(old))
-	mask := uint32(len(d.slots) - 1)
+	old := *d.slots.Load()
+	slots := reuse.Touched[uint64](2 * len(old))
+	mask := uint32(len(slots) - 1)
 	for _, e := range old {
-		if e.number == 0 {
+		if e == 0 {
 			continue
 		}
-		slot := e.hash & mask
-		for d.slots[slot].number != 0 {
+		slot := entry(e).hash() & mask
+		for slots[slot] != 0 {
 			slot = (slot + 1) & mask
 		}
-		d.slots[slot] = e
+		slots[slot] = e
 	}
+	d.slots.Store(&slots)
 }

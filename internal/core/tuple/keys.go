@@ -3,6 +3,8 @@ package tuple
 import (
 	"math/bits"
 	"slices"
+
+	"github.com/surmise-spe/surmise/internal/core/reuse"
 )
 
 // Keys numbers the distinct keys that it is shown from 0, in order of first
@@ -64,7 +66,7 @@ func (k *Keys) Add(dst []int32, cols [][]Value, n int) []int32 {
 	dst = slices.Grow(dst[:0], n)[:n]
 	if k.direct && k.fitDirect(cols[0][:n]) {
 		slots := k.slots
-		keys := k.cols[0]
+		keys := slices.Grow(k.cols[0], min(n, len(slots)-k.n))
 		for i, v := range cols[0][:n] {
 			if slots[v] == 0 {
 				keys = append(keys, v)
@@ -97,17 +99,21 @@ func (k *Keys) Add(dst []int32, cols [][]Value, n int) []int32 {
 
 // Find is Add without the storing: a key that is not there gets -1.
 func (k *Keys) Find(dst []int32, cols [][]Value, n int) []int32 {
-	dst = slices.Grow(dst[:0], n)[:n]
-	for row := range dst {
-		switch {
-		case k.n == 0:
-			dst[row] = -1
-		case !k.direct:
-			dst[row] = k.slots[k.probe(cols, row)] - 1
-		case uint64(cols[0][row]) < uint64(len(k.slots)):
-			dst[row] = k.slots[cols[0][row]] - 1
-		default:
-			dst[row] = -1
+	if k.n == 0 {
+		return reuse.Filled(dst, n, -1)
+	}
+	dst = reuse.Resized(dst, n)
+	slots := k.slots
+	if !k.direct {
+		for row := range dst {
+			dst[row] = slots[k.probe(cols, row)] - 1
+		}
+		return dst
+	}
+	for row, v := range cols[0][:n] {
+		dst[row] = -1
+		if uint64(v) < uint64(len(slots)) {
+			dst[row] = slots[v] - 1
 		}
 	}
 	return dst
