@@ -125,7 +125,7 @@ func (d *Driver) Dictionary() *tuple.Dictionary { return d.strings.current() }
 
 // SetTable gives a table's rows for the periods that have not run.
 func (d *Driver) SetTable(id ID, rows *tuple.Batch) error {
-	rows, err := d.graph.ArrangeTable(id, rows.In(d.Dictionary()))
+	rows, err := d.graph.arrangeTable(id, rows.In(d.Dictionary()), &d.arrangers[id])
 	if err != nil {
 		return err
 	}
@@ -383,7 +383,11 @@ func (d *Driver) take(period int64, dict *tuple.Dictionary) (map[ID]*tuple.Batch
 
 // give adds one period of a stream's readings to the input of a step.
 func (d *Driver) give(p *Period, stream ID, readings *tuple.Batch) {
-	arranged := d.arrangers[stream].Arrange(readings.In(p.Dict), d.graph.Relations[stream].Key)
+	arranger := &d.arrangers[stream]
+	for _, t := range d.tables { // whose strings are mostly the readings' too
+		arranger.ranks.takeOver(&d.arrangers[t.ID].ranks, readings)
+	}
+	arranged := arranger.Arrange(readings.In(p.Dict), d.graph.Relations[stream].Key)
 	input := d.graph.InputOf(stream)
 	if p.Batches[input] == nil {
 		p.Batches[input] = arranged

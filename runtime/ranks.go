@@ -27,6 +27,14 @@ type ranked struct {
 	v      tuple.Value
 }
 
+// takeOver takes another's ranks, if they would be a better start for a batch.
+func (r *ranks) takeOver(other *ranks, b *tuple.Batch) {
+	if other.dict == b.Dict && len(other.sorted) > len(r.sorted) && len(other.sorted) <= staleFactor*b.Len {
+		*r = *other
+		*other = ranks{}
+	}
+}
+
 // cover gives a rank to every string of the batch.
 func (r *ranks) cover(b *tuple.Batch) {
 	if r.dict != b.Dict {

@@ -11,8 +11,12 @@ import (
 // ArrangeTable puts a table's rows in canonical order, and keeps one of any rows
 // with a key that are wholly the same. It refuses two different rows with one key.
 func (g *Graph) ArrangeTable(id ID, rows *tuple.Batch) (*tuple.Batch, error) {
+	return g.arrangeTable(id, rows, new(Arranger))
+}
+
+func (g *Graph) arrangeTable(id ID, rows *tuple.Batch, arranger *Arranger) (*tuple.Batch, error) {
 	table := g.Relations[id]
-	rows = new(Arranger).Arrange(rows, table.Key)
+	rows = arranger.Arrange(rows, table.Key)
 	if len(table.Key) == 0 {
 		return rows, nil
 	}

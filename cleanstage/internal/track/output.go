@@ -115,17 +115,24 @@ func (t *Tracker) source(reads []read, place int32) int32 {
 	return best.row
 }
 
-// result puts the shards' tuples together.
-func (t *Tracker) result(step *runtime.Step) (prior.Result, error) {
-	o := &t.out
-	n := 0
+func (t *Tracker) countTuples() (n int) {
 	for i := range t.shards {
 		n += len(t.shards[i].priors)
 	}
-	if n > runtime.MaxTuples {
-		return prior.Result{}, fmt.Errorf("tracking gives %d tuples, over the limit of %d in one period; use a shorter forget",
-			n, runtime.MaxTuples)
+	return n
+}
+
+func (t *Tracker) checkSize() error {
+	if n := t.countTuples(); n > runtime.MaxTuples {
+		return fmt.Errorf("tracking gives %d tuples, over the limit of %d in one period; use a shorter forget", n, runtime.MaxTuples)
 	}
+	return nil
+}
+
+// result puts the shards' tuples together. It runs beside learning, so it must not look at the tallies.
+func (t *Tracker) result(step *runtime.Step) prior.Result {
+	o := &t.out
+	n := t.countTuples()
 	for _, place := range o.places {
 		o.occupancy[place] = 0
 	}
@@ -148,12 +155,12 @@ func (t *Tracker) result(step *runtime.Step) (prior.Result, error) {
 		o.groups[row] = group
 		o.occupancy[place] += o.priors[row]
 	}
-	result := prior.Result{Batch: t.batch(step), Priors: o.priors, Groups: o.groups, Sources: o.sources, Health: t.healthRows(step)}
+	result := prior.Result{Batch: t.batch(step), Priors: o.priors, Groups: o.groups, Sources: o.sources}
 	if t.config.Cleaned.Chain != nil {
 		o.links = t.linkRows()
 		result.Links = o.links
 	}
-	return result, nil
+	return result
 }
 
 func (t *Tracker) batch(step *runtime.Step) *tuple.Batch {

@@ -16,6 +16,7 @@
 package track
 
 import (
+	"errors"
 	"fmt"
 	goruntime "runtime"
 	"slices"
@@ -125,9 +126,15 @@ func (t *Tracker) Step(step *runtime.Step, in prior.Inputs) (prior.Result, error
 	}
 	t.countWorking()
 	t.prepare()
-	t.followAll()
-	t.learn()
-	return t.result(step)
+	workers := t.followAll()
+	if err := t.checkSize(); err != nil {
+		return prior.Result{}, err
+	}
+	var result prior.Result
+	jobs := [...]func(){t.learn, func() { result = t.result(step) }}
+	share(len(jobs), workers, func(_, job int) { jobs[job]() })
+	result.Health = t.healthRows(step)
+	return result, nil
 }
 
 func (t *Tracker) noteLeftOut(step *runtime.Step) {
@@ -150,11 +157,11 @@ func (t *Tracker) noteLeftOut(step *runtime.Step) {
 // the number of processors, and are merged in order, so neither do the results.
 const shardSize = 2048
 
-// followAll takes every tag through the period.
-func (t *Tracker) followAll() {
+// followAll takes every tag through the period, and returns the number of workers that this took.
+func (t *Tracker) followAll() (workers int) {
 	count := (len(t.tags) + shardSize - 1) / shardSize
 	t.shards = append(t.shards, make([]shard, max(0, count-len(t.shards)))...)[:count]
-	workers := 1
+	workers = 1
 	// Workers share the views, so all must be made beforehand. That pays only for many tags.
 	if count > 1 && len(t.tags) >= len(t.site.places) {
 		workers = min(count, goruntime.GOMAXPROCS(0))
@@ -165,33 +172,37 @@ func (t *Tracker) followAll() {
 	for len(t.filters) < workers {
 		t.filters = append(t.filters, &filter{Tracker: t})
 	}
+	share(count, workers, func(worker, shard int) { t.filters[worker].followShard(shard) })
+	return workers
+}
+
+// share does some jobs on a number of workers. With one, it does them in order on this goroutine.
+func share(jobs, workers int, do func(worker, job int)) {
 	if workers == 1 {
-		for i := range count {
-			t.filters[0].followShard(i)
+		for job := range jobs {
+			do(0, job)
 		}
 		return
 	}
 	var taken atomic.Int32
 	faults := make([]error, workers)
 	var group sync.WaitGroup
-	for w, f := range t.filters[:workers] {
+	for worker := range workers {
 		group.Go(func() {
 			// The engine can stop a panic only on its own goroutine.
 			defer func() {
 				if fault := recover(); fault != nil {
-					faults[w] = fmt.Errorf("%v", fault)
+					faults[worker] = fmt.Errorf("%v", fault)
 				}
 			}()
-			for i := int(taken.Add(1)); i <= count; i = int(taken.Add(1)) {
-				f.followShard(i - 1)
+			for job := int(taken.Add(1)); job <= jobs; job = int(taken.Add(1)) {
+				do(worker, job-1)
 			}
 		})
 	}
 	group.Wait()
-	for _, fault := range faults {
-		if fault != nil {
-			panic(fault)
-		}
+	if fault := errors.Join(faults...); fault != nil {
+		panic(fault)
 	}
 }
 

@@ -113,7 +113,7 @@ func (b *block) takeFirst(into *tuple.Batch) {
 	b.starts = b.starts[1:]
 }
 
-// A packed column holds each value as its distance from the least, in 0, 4 or 8 bytes.
+// A packed column holds each value as its distance from the least, in 0, 2, 4 or 8 bytes.
 type packed struct {
 	least tuple.Value
 	width int
@@ -135,11 +135,17 @@ func pack(column []tuple.Value) packed {
 		for i, v := range column {
 			binary.LittleEndian.PutUint64(p.data[8*i:], uint64(v-least))
 		}
-	case spread > 0:
+	case spread > math.MaxUint16:
 		p.width = 4
 		p.data = make([]byte, 4*len(column))
 		for i, v := range column {
 			binary.LittleEndian.PutUint32(p.data[4*i:], uint32(v-least))
+		}
+	case spread > 0:
+		p.width = 2
+		p.data = make([]byte, 2*len(column))
+		for i, v := range column {
+			binary.LittleEndian.PutUint16(p.data[2*i:], uint16(v-least))
 		}
 	}
 	return p
@@ -155,6 +161,10 @@ func (p packed) unpack(dst []tuple.Value, first int) {
 	case 4:
 		for i := range dst {
 			dst[i] = p.least + tuple.Value(binary.LittleEndian.Uint32(data[4*i:]))
+		}
+	case 2:
+		for i := range dst {
+			dst[i] = p.least + tuple.Value(binary.LittleEndian.Uint16(data[2*i:]))
 		}
 	default:
 		for i := range dst {
