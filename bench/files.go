@@ -19,7 +19,9 @@ const (
 
 // race times each diagram against DuckDB's time for the plain query.
 func (b *bench) race() {
-	for _, c := range []struct{ diagram, format string }{{"plain", "csv"}, {"plain", "jsonl"}, {"cleaned", "csv"}, {"tracked", "csv"}} {
+	for _, c := range []struct{ diagram, format string }{
+		{"plain", "csv"}, {"plain", "jsonl"}, {"cleaned", "csv"}, {"tracked", "csv"}, {"visits", "csv"},
+	} {
 		library := b.library(books, periods, c.format)
 		ours, theirs, ratio := inTurn(turns, b.runner(c.diagram, library, c.format), func() measure {
 			return b.time(library, "duckdb", "-csv", "-c", fmt.Sprintf(plainQuery, c.format))
@@ -47,30 +49,34 @@ func sameFractions(a, b string) bool {
 	return true
 }
 
-// store measures what --store costs, and why in a store and in one ten times its size.
+// store measures what --store costs, and then questions of a store and of one ten times its size.
 func (b *bench) store() {
-	stored := func(length int) func() measure {
-		return func() measure {
-			dir := filepath.Join(b.dir, fmt.Sprint("store-", length))
-			b.fail(os.RemoveAll(dir))
-			return b.time(".", append(b.command("cleaned", b.library(books, length, "csv"), "csv"), "--store", dir)...)
+	for _, diagram := range []string{"cleaned", "tracked"} {
+		name := func(length int) string { return filepath.Join(b.dir, fmt.Sprint(diagram, "-store-", length)) }
+		stored := func(length int) func() measure {
+			return func() measure {
+				b.fail(os.RemoveAll(name(length)))
+				return b.time(".", append(b.command(diagram, b.library(books, length, "csv"), "csv"), "--store", name(length))...)
+			}
+		}
+		why := func(length int) func() measure {
+			return func() measure {
+				return b.time(".", b.surmise, "why", "--store", name(length), fmt.Sprintf("result:%d:0", length-5))
+			}
+		}
+		library := b.library(books, periods, "csv")
+		with, without, ratio := inTurn(2*turns+1, stored(periods), b.runner(diagram, library, "csv"))
+		fmt.Printf("  %s: with a store %v; without %v; %.0f%% more time\n", diagram, with, without, 100*(ratio-1))
+		fmt.Printf("    the store has %.1f MB, and the CSV %.1f MB\n",
+			b.size(filepath.Join(name(periods), "*")), b.size(filepath.Join(library, "sightings.csv")))
+		stored(10 * periods)()
+		large, small, ratio := inTurn(3, why(10*periods), why(periods))
+		fmt.Printf("    why: %v; in ten times the store %v; %.2f times\n", small, large, ratio)
+		if diagram == "tracked" {
+			history := b.time(".", b.surmise, "where", "--store", name(10*periods), "b777", "--history")
+			fmt.Printf("    where --history, in ten times the store: %v\n", history)
 		}
 	}
-	why := func(length int) func() measure {
-		return func() measure {
-			return b.time(b.dir, b.surmise, "why", "--store", fmt.Sprint("store-", length), fmt.Sprintf("result:%d:0", length-5))
-		}
-	}
-	library := b.library(books, periods, "csv")
-	with, without, ratio := inTurn(2*turns+1, stored(periods), b.runner("cleaned", library, "csv"))
-	fmt.Printf("  with a store %v; without %v; %.0f%% more time\n", with, without, 100*(ratio-1))
-	fmt.Printf(
-		"  the store has %.1f MB, and the CSV %.1f MB\n", b.size(filepath.Join(b.dir, fmt.Sprint("store-", periods), "*")),
-		b.size(filepath.Join(library, "sightings.csv")),
-	)
-	stored(10 * periods)()
-	large, small, ratio := inTurn(3, why(10*periods), why(periods))
-	fmt.Printf("  why: %v; in ten times the store %v; %.2f times\n", small, large, ratio)
 }
 
 func (b *bench) size(pattern string) (megabytes float64) {

@@ -31,6 +31,8 @@ type stringCache struct {
 	slots []slot
 	shift uint
 	used  int
+	// inherited is how many strings the dictionary had to begin with, until they are taken in.
+	inherited int
 	// warmed is never read. It keeps the compiler from dropping warm's loads.
 	warmed uint64
 }
@@ -52,7 +54,7 @@ const (
 )
 
 func (sc *stringCache) reset(dict *tuple.Dictionary) {
-	*sc = stringCache{dict: dict, seed: maphash.MakeSeed()}
+	*sc = stringCache{dict: dict, seed: maphash.MakeSeed(), inherited: dict.Len()}
 	sc.allot(fewestSlots)
 }
 
@@ -103,6 +105,9 @@ func (c *Converter) convertStrings(col *column, s *sheet.Sheet, dict *tuple.Dict
 	}
 	var block [blockRows]uint64
 	for first := 0; first < len(out); first += blockRows {
+		if cache.isFarBehind() && !col.base64 {
+			col.catchUp()
+		}
 		keys := block[:min(blockRows, len(out)-first)]
 		cache.makeKeys(keys, s.Text, s.Cells[first*c.width+col.first:], c.width)
 		cache.warm(keys)
@@ -117,6 +122,37 @@ func (c *Converter) convertStrings(col *column, s *sheet.Sheet, dict *tuple.Dict
 	}
 }
 
+// isFarBehind reports whether a column has so many strings that it will probably meet most of
+// those that the dictionary had to begin with, as tags do those of a table.
+func (sc *stringCache) isFarBehind() bool {
+	const share = 32
+	return sc.used >= blockRows && sc.inherited > sc.used && sc.inherited <= share*sc.used && sc.inherited < mostSlots/2
+}
+
+// catchUp takes in those strings in order, which is much quicker than finding each when it comes.
+func (c *column) catchUp() {
+	cache := &c.strings
+	count := cache.inherited
+	cache.inherited = 0
+	cache.allot(1 << bits.Len(uint(2*count)))
+	var padded []byte
+	for v := range tuple.Value(count) {
+		text := cache.dict.Text(v)
+		padded = append(append(padded[:0], text...), make([]byte, 8)...)
+		raw := padded[:len(text)]
+		if len(raw) > 0 && isPlain(raw) && !c.isStatedNull(raw) {
+			cache.store(cache.keyOf(padded, sheet.SpanOf(0, len(raw))), v)
+		}
+	}
+}
+
+func (sc *stringCache) keyOf(text []byte, span sheet.Span) uint64 {
+	if span.End-span.Start <= longestShort {
+		return shortKey(text, span)
+	}
+	return maphash.Bytes(sc.seed, text[span.Start:span.End]) | longKey
+}
+
 func (sc *stringCache) makeKeys(keys []uint64, text []byte, cells []sheet.Span, width int) {
 	for i := range keys {
 		span := cells[i*width]
@@ -126,7 +162,7 @@ func (sc *stringCache) makeKeys(keys []uint64, text []byte, cells []sheet.Span, 
 		case i > 0 && span == cells[(i-1)*width]: // the rows of one JSON record share cells
 			keys[i] = keys[i-1]
 		default:
-			keys[i] = maphash.Bytes(sc.seed, text[span.Start:span.End]) | longKey
+			keys[i] = sc.keyOf(text, span)
 		}
 	}
 }

@@ -12,9 +12,11 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
 	"go.uber.org/goleak"
@@ -206,5 +208,30 @@ func TestParquetFromDuckDB(t *testing.T) {
 		if !strings.HasPrefix(got, want) {
 			t.Errorf("got:\n%s\nwant:\n%s", got, want)
 		}
+	}
+}
+
+func TestWhatADictionaryAlreadyHoldsChangesNoCell(t *testing.T) {
+	const decomposed = "e\u0301"
+	cells := []string{"NA", "-", decomposed, "\u00e9"}
+	for i := range 3000 {
+		cells = append(cells, fmt.Sprint("a long prefix"[:i%14], i))
+	}
+	full := tuple.NewDictionary()
+	for _, text := range cells {
+		full.Intern(text)
+	}
+	slices.Reverse(cells) // so that the odd ones come once the cache has caught up
+	source := stream("f.csv", field("t", tuple.Tick), field("tag", tuple.String))
+	source.Options = endpoint.Options{"null": {Text: "-"}}
+	content := []byte("t,tag\n1," + strings.Join(cells, "\n1,") + "\n")
+	var got outcome
+	options := Options{FS: fstest.MapFS{"f.csv": {Data: content}}, Dictionary: func() *tuple.Dictionary { return full }}
+	if err := Read(t.Context(), source, options, got.add); err != nil {
+		t.Fatal(err)
+	}
+	want := readBytes(source, content, defaultChunk)
+	if diff := cmp.Diff(want.Rows, got.Rows); diff != "" || len(got.Rows) != len(cells) {
+		t.Errorf("%d rows of %d:\n%s", len(got.Rows), len(cells), diff)
 	}
 }
