@@ -12,9 +12,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/surmise-spe/surmise/diagrams"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/internal/testkit"
 	"github.com/surmise-spe/surmise/provenance/internal/replay"
+	"github.com/surmise-spe/surmise/provenance/internal/store"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -39,7 +41,7 @@ func TestFigure2(t *testing.T) {
 		[]string{"S1 0.40 true", "S2 0.40 true", "S3 0.20 true"})
 	same(t, "searched", names(get[placesAnswer](s, "places?relation=sightings&search=B3&limit=2")), []string{"b3", "b34"})
 	same(t, "swapped", names(get[placesAnswer](s, "places?relation=sightings&thing=sid&place=bid&sort=name")), []string{"S1", "S2", "S3"})
-	same(t, "guessed", get[placesAnswer](s, "places?relation=located").Thing, []string{"bid"})
+	same(t, "followed", get[placesAnswer](s, "places?relation=located").Thing, []string{"bid"})
 
 	tuples := get[tuplesAnswer](s, "tuples?relation=sightings&search=sid%3Ds3+B3&sort=p&limit=1")
 	same(t, "tuples", fmt.Sprint(tuples.Total, tuples.Matches, tuples.Tuples[0].ID), fmt.Sprint(33, 5, "sightings:5:32"))
@@ -199,4 +201,35 @@ func TestAStoreThatIsRewoundOrMadeAnew(t *testing.T) {
 	}
 	testkit.Must(t, RunJob(t.Context(), Job{Path: figure2, Store: s.config.Dir}))
 	same(t, "made anew", get[diagramAnswer](s, "diagram").Name, "misshelved.qd")
+}
+
+func TestAxesFollowTheDiagram(t *testing.T) {
+	const diagram = `period 1
+		stream s(t time, sid string key, bid string key, home string) from "in.csv"
+		clean { track s by bid at sid }
+		moves   = Changes(s, by: [bid], of: sid)
+		renamed = Map(moves, was: previous, here: sid, book: bid)
+		lost    = Map(moves, bid, previous, change)
+		visits  = Visits(s, by: [bid], of: sid)
+		stock   = Aggregate(s, by: [sid, home], n: count())
+		output renamed`
+	got := map[string]string{}
+	for _, r := range get[diagramAnswer](finished(t, scratch(t, diagram, "t,sid,bid,home\n1,a,b,c\n"), ""), "diagram").Relations {
+		if r.Kind == "derived" {
+			got[r.Name] = fmt.Sprint(r.Thing, r.Place)
+		}
+	}
+	same(t, "axes", got, map[string]string{
+		"moves": "[bid] [sid]", "renamed": "[book] [here]", "lost": "[bid] []", "visits": "[bid] [sid]", "stock": "[] []",
+	})
+}
+
+func TestRefusalsAreGroupedByCause(t *testing.T) {
+	causes := new(scene{graph: new(runtime.Graph)}).causes([]store.Refusal{
+		{Input: "books", Kind: runtime.Warning, Rejection: endpoint.Rejection{Reason: "it changed"}},
+		{Input: "s", Kind: runtime.Late, Rejection: endpoint.Rejection{Reason: "the periods before 7 had closed"}},
+		{Input: "s", Kind: runtime.Late, Rejection: endpoint.Rejection{Reason: "the periods before 5 had closed"}},
+	})
+	same(t, "causes", each(causes, func(c *refusalCause) string { return fmt.Sprint(c.Count, " ", c.Reason) }),
+		[]string{"2 the periods before 7 had closed", "1 it changed"})
 }

@@ -7,20 +7,55 @@ import (
 	"github.com/surmise-spe/surmise/diagrams"
 	"github.com/surmise-spe/surmise/internal/app/summary"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/operators"
 	"github.com/surmise-spe/surmise/provenance/internal/moves"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
-// axes are the columns that name a thing, and those that name a place.
+// axes are the columns that name a thing, and those that name its place. Either may be nil.
 type axes struct{ thing, place []int }
 
-// declaredAxes returns the axes of the streams whose diagram says what a thing is.
+// declaredAxes follows the columns of which the clean block says that they name things
+// and places, through every operator that passes them on.
 func declaredAxes(d *diagrams.Diagram) map[runtime.ID]axes {
 	declared := map[runtime.ID]axes{}
 	for _, a := range moves.AxesOf(d) {
-		declared[a.Stream.ID] = axes{slices.Concat(a.Partition, a.Thing), a.Place}
+		own := axes{slices.Concat(a.Partition, a.Thing), a.Place}
+		if isSmoothed(d.Graph, a.Stream) {
+			own.place = nil // its other key is a sensor
+		}
+		declared[a.Stream.ID] = own
+		declared[rawOf(d.Graph, a.Stream).ID] = own
+	}
+	for _, node := range d.Graph.Query {
+		sources := operators.Sources(d.Graph, node)
+		if _, ok := node.Plan.(operators.Changes); ok && sources[len(sources)-1].Kind == operators.Chosen {
+			sources[len(sources)-1].Kind = operators.Copied // the new value, which follows the previous one
+		}
+		var best axes
+		for i, input := range node.Inputs {
+			passed := axes{copies(sources, i, declared[input].thing), copies(sources, i, declared[input].place)}
+			if passed.thing != nil && best.place == nil {
+				best = passed
+			}
+		}
+		declared[node.Outputs[0]] = best
 	}
 	return declared
+}
+
+// copies returns where a result has some columns of an input, or nil unless it has them all.
+func copies(sources []operators.Source, input int, columns []int) (positions []int) {
+	for _, c := range columns {
+		position := slices.IndexFunc(sources, func(s operators.Source) bool {
+			return s.Kind == operators.Copied && slices.Contains(s.From, operators.InputColumn{Input: input, Col: c})
+		})
+		if position < 0 {
+			return nil
+		}
+		positions = append(positions, position)
+	}
+	return positions
 }
 
 // rawOf returns the stream as read behind a cleaned stream, and any other relation itself.
@@ -31,12 +66,17 @@ func rawOf(g *runtime.Graph, r runtime.Relation) runtime.Relation {
 	return r
 }
 
-func isPlaceable(g *runtime.Graph, r runtime.Relation) bool {
-	isHealth := summary.IsHealth(r) || summary.IsSensors(r)
-	return r.Kind != runtime.Table && r.Kind != runtime.Readings && !isHealth && len(moves.Naming(g, r)) >= 2
+func isSmoothed(g *runtime.Graph, r runtime.Relation) bool {
+	_, found := g.Find("Sensors(" + r.Name + ")")
+	return found
 }
 
-// axesFor returns the axes that a request names, or else the relation's own.
+func (s *scene) isPlaceable(r runtime.Relation) bool {
+	isHealth := summary.IsHealth(r) || summary.IsSensors(r)
+	return r.Kind != runtime.Table && r.Kind != runtime.Readings && !isHealth && len(moves.Naming(s.graph, r)) >= 2
+}
+
+// axesFor returns the axes that a request names, or else the relation's own, or else a guess.
 func (s *scene) axesFor(q *query, r runtime.Relation, b *tuple.Batch) axes {
 	if q.Has("thing") != q.Has("place") {
 		_ = q.blame(errors.New("give both thing and place, or neither"))
@@ -45,18 +85,14 @@ func (s *scene) axesFor(q *query, r runtime.Relation, b *tuple.Batch) axes {
 		limit := paging{limit: len(r.Schema)}
 		return axes{each(pageOf(q.Values["thing"], limit), position), each(pageOf(q.Values["place"], limit), position)}
 	}
-	if known, ok := s.axes[r.ID]; ok {
-		return known
+	if own := s.axes[r.ID]; own.place != nil {
+		return own
 	}
-	guess, sure := guessAxes(moves.Naming(s.graph, r), b)
-	if sure {
-		s.axes[r.ID] = guess // so that the view does not flip from period to period
-	}
-	return guess
+	return guessAxes(moves.Naming(s.graph, r), b)
 }
 
 // guessAxes takes the most varied column for the thing, and the next for the place.
-func guessAxes(columns []int, b *tuple.Batch) (guess axes, sure bool) {
+func guessAxes(columns []int, b *tuple.Batch) axes {
 	variety := make([]int, len(b.Cols))
 	for _, c := range columns {
 		keys := tuple.NewKeys(1)
@@ -64,5 +100,9 @@ func guessAxes(columns []int, b *tuple.Batch) (guess axes, sure bool) {
 		variety[c] = keys.Len()
 	}
 	slices.SortStableFunc(columns, func(x, y int) int { return variety[y] - variety[x] })
-	return axes{columns[:1], columns[1:2]}, variety[columns[0]] > variety[columns[1]]
+	return axes{columns[:1], columns[1:2]}
+}
+
+func columnNames(r runtime.Relation, columns []int) []string {
+	return each(columns, func(c int) string { return r.Schema[c].Name })
 }

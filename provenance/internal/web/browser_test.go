@@ -89,13 +89,26 @@ func (b tab) lacks(selector, text string) {
 func (b tab) locate(selector, text string) (x, y float64) {
 	b.Helper()
 	b.sees(selector, text)
-	_, err := fmt.Sscan(b.value(`((e) => {
+	return b.point(`((e) => {
 		e.scrollIntoView({block: "center", inline: "center"});
 		const box = e.getBoundingClientRect();
-		return (box.x + box.width / 2) + " " + (box.y + box.height / 2);
-	})(`+element(selector, text)+`)`), &x, &y)
+		return [box.x + box.width / 2, box.y + box.height / 2];
+	})(` + element(selector, text) + `)`)
+}
+
+// point evaluates a pair of coordinates.
+func (b tab) point(expression string) (x, y float64) {
+	b.Helper()
+	_, err := fmt.Sscan(b.value(expression+`.join(" ")`), &x, &y)
 	testkit.Must(b, err)
 	return x, y
+}
+
+// choose picks from a menu, whose list a headless browser does not draw.
+func (b tab) choose(selector, option string) {
+	b.Helper()
+	b.sees(selector+" option", option)
+	b.value(fmt.Sprintf(`Object.assign(document.querySelector(%q), {value: %q}).dispatchEvent(new Event("change"))`, selector, option))
 }
 
 func (b tab) click(selector, text string) {

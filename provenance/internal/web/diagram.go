@@ -28,6 +28,9 @@ type relationAnswer struct {
 	Output  bool     `json:"output"`
 	// Placeable means that its tuples can be shown as things against places.
 	Placeable bool `json:"placeable"`
+	// Thing and Place name the columns of which the diagram says that they are so. Either may be empty.
+	Thing []string `json:"thing"`
+	Place []string `json:"place"`
 }
 
 type column struct {
@@ -48,7 +51,10 @@ func (s *scene) diagram(context.Context, *query) (diagramAnswer, error) {
 	}
 	a.Relations = each(s.graph.Relations, func(r runtime.Relation) relationAnswer {
 		columns := each(r.Schema, func(c tuple.Column) column { return column{c.Name, c.Type.String()} })
-		return relationAnswer{r.Name, kindName(r), columns, s.isOutput(r.ID), isPlaceable(s.graph, r)}
+		return relationAnswer{
+			Name: r.Name, Kind: kindName(r), Columns: columns, Output: s.isOutput(r.ID), Placeable: s.isPlaceable(r),
+			Thing: columnNames(r, s.axes[r.ID].thing), Place: columnNames(r, s.axes[r.ID].place),
+		}
 	})
 	if plan := cleanPlan(s.graph); plan != nil {
 		a.Constraints = each(plan.Describe(), func(d cleanstage.Description) constraint { return constraint{d.Name, d.Class} })

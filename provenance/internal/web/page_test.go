@@ -24,6 +24,13 @@ func TestInBrowsers(t *testing.T) {
 		{"a run in trouble", tellOfTrouble},
 		{"a failed request", retryARequest},
 		{"times", chooseTimes},
+		{"the place of a derived stream", followThePlace},
+		{"crowds and nulls", showCrowdsAndNulls},
+		{"focus", keepFocusInView},
+		{"silent antennas", dateSilentAntennas},
+		{"refused rows", listRefusedRows},
+		{"a peak", clickAPeak},
+		{"hovering", hoverOnALiveChart},
 	}
 	for name, start := range map[string]func(*testing.T) browser{"chromium": startChromium, "firefox": startFirefox} {
 		t.Run(name, func(t *testing.T) {
@@ -88,7 +95,7 @@ func useKeyboard(b tab) {
 	b.press("3")
 	b.sees(".chart", "Expected tuples")
 	b.press("4")
-	b.sees(".antenna", "S1")
+	b.sees(".tile", "S1")
 	b.sees(".notes", "lent_is_absent")
 }
 
@@ -96,7 +103,8 @@ func showMarkupAsText(b tab) {
 	const markup = `<script>window.ran=1</script><img src=x onerror=window.ran=1>`
 	diagram := "# " + markup + "\nperiod 1\nstream s(t time, tag string key, place string key, v int) from \"in.csv\"\noutput s"
 	b.open(finished(b.T, scratch(b.T, diagram, "t,tag,place,v\n1,"+markup+",<b>,1\n1,other,<b>,2\n"), "").url)
-	b.click("#tuples td", markup)
+	b.sees("#tuples td", markup)
+	b.click("#tuples .why", "")
 	b.sees("#lineage .subject", markup)
 	for i, holder := range []string{"pre", "#places", ".readout"} {
 		b.press(strconv.Itoa(i + 1))

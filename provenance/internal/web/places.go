@@ -46,8 +46,10 @@ type thingAnswer struct {
 	Name string       `json:"name"`
 	Raw  []spotAnswer `json:"raw"`
 	At   []spotAnswer `json:"at"`
-	// More counts the unlikeliest tuples, which are left out.
-	More int `json:"more,omitempty"`
+	// More counts the unlikeliest tuples, which are left out: those of Raw and those of At.
+	More    int `json:"more,omitempty"`
+	MoreRaw int `json:"more_raw,omitempty"`
+	MoreAt  int `json:"more_at,omitempty"`
 }
 
 type spotAnswer struct {
@@ -103,7 +105,7 @@ func (s *scene) places(ctx context.Context, q *query) (a placesAnswer, err error
 	period := q.period(o.latest())
 	paging := q.paging()
 	order := thingOrder(q)
-	if !isPlaceable(s.graph, r) {
+	if !s.isPlaceable(r) {
 		_ = q.blame(fmt.Errorf("%s is not a stream with two columns to name things and places", r.Name))
 	}
 	if err = cmp.Or(err, q.fault); err != nil {
@@ -113,11 +115,10 @@ func (s *scene) places(ctx context.Context, q *query) (a placesAnswer, err error
 	if err != nil {
 		return a, err
 	}
-	name := func(c int) string { return r.Schema[c].Name }
 	a = placesAnswer{
 		moment:  *s.moment(period),
-		Thing:   each(f.thing, name),
-		Place:   each(f.place, name),
+		Thing:   columnNames(r, f.thing),
+		Place:   columnNames(r, f.place),
 		Cleaned: f.raw.Batch != nil,
 		Counts:  f.counts(),
 	}
@@ -125,7 +126,7 @@ func (s *scene) places(ctx context.Context, q *query) (a placesAnswer, err error
 	if len(f.places) <= mostPlaces {
 		a.Places = append([]string{}, slices.SortedFunc(maps.Keys(f.places), compareNames)...)
 	}
-	things := f.search(q.Get("search"))
+	things := s.searchFloor(f, q.Get("search"))
 	slices.SortFunc(things, func(x, y *thing) int {
 		if x.match != y.match {
 			return cmp.Compare(y.match, x.match)
@@ -134,8 +135,9 @@ func (s *scene) places(ctx context.Context, q *query) (a placesAnswer, err error
 	})
 	a.Matches = len(things)
 	a.Things = each(pageOf(things, paging), func(t *thing) thingAnswer {
-		more := max(0, len(t.raw)-mostPlaces) + max(0, len(t.at)-mostPlaces)
-		return thingAnswer{t.name, s.spots(f, f.raw, t.raw, false), s.spots(f, f.at, t.at, f.missed(t)), more}
+		moreRaw := max(0, len(t.raw)-mostPlaces)
+		moreAt := max(0, len(t.at)-mostPlaces)
+		return thingAnswer{t.name, s.spots(f, f.raw, t.raw, false), s.spots(f, f.at, t.at, f.missed(t)), moreRaw + moreAt, moreRaw, moreAt}
 	})
 	return a, nil
 }
@@ -153,9 +155,6 @@ func thingOrder(q *query) func(x, y *thing) int {
 	}
 }
 
-// compareNames puts shorter names first, so that b9 comes before b10.
-func compareNames(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }
-
 func (s *scene) floor(ctx context.Context, q *query, r runtime.Relation, period int64) (f *floor, err error) {
 	f = &floor{places: map[string]bool{}}
 	if f.at, err = s.slice(ctx, q, r, period); err != nil {
@@ -165,31 +164,44 @@ func (s *scene) floor(ctx context.Context, q *query, r runtime.Relation, period 
 	if q.fault != nil {
 		return nil, q.fault
 	}
-	named := map[string]*thing{}
-	thingAt := func(b slice, row int) *thing {
-		name := label(b.Batch, row, f.thing)
-		if named[name] == nil {
-			named[name] = &thing{name: name}
-			f.things = append(f.things, named[name])
-		}
-		f.places[label(b.Batch, row, f.place)] = true
-		return named[name]
-	}
-	for row := range f.at.Len {
-		t := thingAt(f.at, row)
-		t.at = append(t.at, int32(row))
-		t.best = max(t.best, f.at.Events.P(row))
-	}
 	if raw := rawOf(s.graph, r); raw.ID != r.ID {
-		if f.raw, err = s.slice(ctx, q, raw, period); err != nil {
-			return nil, err
+		f.raw, err = s.slice(ctx, q, raw, period)
+	}
+	if err == nil {
+		f.fill()
+	}
+	return f, cmp.Or(err, ctx.Err())
+}
+
+// fill finds the things and the places.
+func (f *floor) fill() {
+	named := make(map[string]*thing, f.at.Len)
+	enter := func(b slice, add func(t *thing, row int32)) {
+		numbers, names := distinct(b.Batch, f.thing)
+		things := each(names, func(name string) *thing {
+			t := named[name]
+			if t == nil {
+				t = &thing{name: name}
+				named[name] = t
+				f.things = append(f.things, t)
+			}
+			return t
+		})
+		for row, number := range numbers {
+			add(things[number], int32(row))
 		}
-		for row := range f.raw.Len {
-			t := thingAt(f.raw, row)
-			t.raw = append(t.raw, int32(row))
+		_, places := distinct(b.Batch, f.place)
+		for _, place := range places {
+			f.places[place] = true
 		}
 	}
-	return f, ctx.Err()
+	enter(f.at, func(t *thing, row int32) {
+		t.at = append(t.at, row)
+		t.best = max(t.best, f.at.Events.P(int(row)))
+	})
+	if f.raw.Batch != nil {
+		enter(f.raw, func(t *thing, row int32) { t.raw = append(t.raw, row) })
+	}
 }
 
 func (f *floor) missed(t *thing) bool { return f.raw.Batch != nil && len(t.raw) == 0 }
@@ -209,18 +221,25 @@ func (f *floor) counts() thingCounts {
 	return counts
 }
 
-// search returns the things that have a text in their names, or that may be at a
-// place of that name.
-func (f *floor) search(text string) []*thing {
+// searchFloor returns the things that have a text in their names, or that may be at a
+// place of that name. After COLUMN=VALUE it returns those with such a tuple.
+func (s *scene) searchFloor(f *floor, text string) []*thing {
 	text = strings.ToLower(strings.TrimSpace(text))
 	if text == "" {
 		return f.things
 	}
+	if c, _ := namedColumn(f.at.Schema, text); c >= 0 {
+		inAt := s.finder(f.at, text)
+		inRaw := s.finder(f.raw, text)
+		return slices.DeleteFunc(slices.Clone(f.things), func(t *thing) bool { return !inAt(t.at) && !inRaw(t.raw) })
+	}
 	isAt := func(b slice, rows []int32) bool {
-		return slices.ContainsFunc(rows, func(row int32) bool { return strings.EqualFold(label(b.Batch, int(row), f.place), text) })
+		return slices.ContainsFunc(rows, func(row int32) bool {
+			return strings.EqualFold(cmp.Or(label(b.Batch, int(row), f.place), nullWord), text)
+		})
 	}
 	return slices.DeleteFunc(slices.Clone(f.things), func(t *thing) bool {
-		switch name := strings.ToLower(t.name); {
+		switch name := strings.ToLower(cmp.Or(t.name, nullWord)); {
 		case name == text:
 			t.match = byName
 		case strings.Contains(name, text):
@@ -230,6 +249,20 @@ func (f *floor) search(text string) []*thing {
 		}
 		return t.match == noMatch
 	})
+}
+
+// finder returns a test of whether a search of one side finds any of some rows.
+func (s *scene) finder(b slice, text string) func(rows []int32) bool {
+	var found []int32
+	if b.Batch != nil {
+		found = s.search(b.Batch, text)
+	}
+	return func(rows []int32) bool {
+		return slices.ContainsFunc(rows, func(row int32) bool {
+			_, isFound := slices.BinarySearch(found, row)
+			return isFound
+		})
+	}
 }
 
 // spots describes a thing's likeliest tuples.

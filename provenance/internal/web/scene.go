@@ -19,6 +19,7 @@ type scene struct {
 	config   Config
 	archive  *lineage.Archive
 	graph    *runtime.Graph
+	axes     map[runtime.ID]axes
 	rewinds  int
 	timeline *timeline
 	routes   http.Handler
@@ -27,8 +28,7 @@ type scene struct {
 
 	// turn is held by the one request that may read tuples, and guards what follows.
 	turn   chan struct{}
-	charts map[runtime.ID]*chart
-	axes   map[runtime.ID]axes
+	charts map[string]*chart
 }
 
 func openScene(config Config) (*scene, error) {
@@ -40,7 +40,7 @@ func openScene(config Config) (*scene, error) {
 	s := &scene{
 		edition: rand.Text(), config: config, archive: archive, graph: archive.Graph, rewinds: status.Rewinds,
 		timeline: newTimeline(archive.Archive),
-		turn:     make(chan struct{}, 1), charts: map[runtime.ID]*chart{}, axes: declaredAxes(archive.Diagram),
+		turn:     make(chan struct{}, 1), charts: map[string]*chart{}, axes: declaredAxes(archive.Diagram),
 	}
 	s.routes = s.newRoutes()
 	return s, nil
@@ -67,6 +67,8 @@ func (s *scene) newRoutes() http.Handler {
 	mux.Handle("/api/run", answer(s.run))
 	mux.Handle("/api/period", answer(s.period))
 	mux.Handle("/api/notes", answer(s.notes))
+	mux.Handle("/api/refusals", answer(s.refusals))
+	mux.Handle("/api/antennas", answer(inTurn(s, s.antennas)))
 	mux.Handle("/api/tuples", answer(inTurn(s, s.tuples)))
 	mux.Handle("/api/results", answer(inTurn(s, s.results)))
 	mux.Handle("/api/series", answer(inTurn(s, s.series)))

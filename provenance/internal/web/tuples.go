@@ -1,7 +1,6 @@
 package web
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -58,8 +57,12 @@ func (s *scene) slice(ctx context.Context, q *query, r runtime.Relation, period 
 	return slice{replay.Conform(batch, r.Schema, s.graph.Clock), r.ID, period}, nil
 }
 
+func (b slice) ref(row int32) runtime.Ref {
+	return runtime.Ref{Relation: b.relation, Period: b.period, Row: row}
+}
+
 func (b slice) tuple(row int32) *lineage.Tuple {
-	return &lineage.Tuple{Ref: runtime.Ref{Relation: b.relation, Period: b.period, Row: row}, Batch: b.Batch}
+	return &lineage.Tuple{Ref: b.ref(row), Batch: b.Batch}
 }
 
 type tuplesAnswer struct {
@@ -135,40 +138,6 @@ func rowOrder(q *query, r runtime.Relation) func(b *tuple.Batch, x, y int32) int
 	}
 }
 
-// mostWords bounds the work of a search.
-const mostWords = 8
-
-// search returns the rows that hold every word of a text, in any case. A word of
-// the form COLUMN=VALUE must be the whole of that column.
-func (s *scene) search(b *tuple.Batch, text string) []int32 {
-	rows := make([]int32, b.Len)
-	for row := range rows {
-		rows[row] = int32(row)
-	}
-	var cell []byte
-	lowered := func(row int32, c int) []byte {
-		cell = tuple.AppendText(cell[:0], b.Schema[c].Type, b.Cols[c][row], b.Dict, s.graph.Clock.Zone)
-		return bytes.ToLower(cell)
-	}
-	for _, word := range pageOf(bytes.Fields([]byte(strings.ToLower(text))), paging{limit: mostWords}) {
-		name, value, named := bytes.Cut(word, []byte("="))
-		only := b.Schema.Index(string(name))
-		rows = slices.DeleteFunc(rows, func(row int32) bool {
-			if named && only >= 0 {
-				return !bytes.Equal(lowered(row, only), value)
-			}
-			for c, column := range b.Schema {
-				// A period's tuples share their time, so it would match all or none.
-				if (c > 0 || !column.Type.IsTime()) && bytes.Contains(lowered(row, c), word) {
-					return false
-				}
-			}
-			return true
-		})
-	}
-	return rows
-}
-
 // output reads the relation of a route that covers many periods. Only outputs are
 // stored, and any other would need the whole run to be replayed.
 func (s *scene) output(q *query) runtime.Relation {
@@ -179,12 +148,13 @@ func (s *scene) output(q *query) runtime.Relation {
 	return r
 }
 
-// results gives an output's latest tuples up to a period, newest period first.
+// results gives an output's latest tuples up to a period, newest period first. It may begin at any row of that period.
 func (s *scene) results(ctx context.Context, q *query) ([]tupleAnswer, error) {
 	o, err := s.timeline.now(ctx)
 	r := s.output(q)
 	upTo := q.period(o.status.Next - 1)
 	limit := q.limit()
+	first := int(q.number("row", 0, 0, runtime.MaxTuples))
 	if err = cmp.Or(err, q.fault); err != nil {
 		return nil, err
 	}
@@ -195,9 +165,10 @@ func (s *scene) results(ctx context.Context, q *query) ([]tupleAnswer, error) {
 		if err != nil {
 			return nil, err
 		}
-		for row := range min(b.Len, limit-len(results)) {
-			results = append(results, s.tuple(b.tuple(int32(row))))
+		for i := range min(b.Len, limit-len(results)) {
+			results = append(results, s.tuple(b.tuple(int32((first+i)%b.Len))))
 		}
+		first = 0
 		if len(results) == limit {
 			break
 		}

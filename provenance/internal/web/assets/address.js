@@ -29,13 +29,13 @@ export function record(period, changes = {}) {
 }
 
 // afresh clears the choices that belong to one list.
-export const afresh = { search: null, sort: null, offset: null, swap: null, thing: null, place: null, least: null, all: null };
+export const afresh = { search: null, sort: null, offset: null, swap: null, thing: null, place: null, least: null, all: null, picked: null };
 
 export const explain = (id) => link({ why: id });
 
 export const thingPage = (value) => link({ ...afresh, view: "thing", value, why: null });
 
 export function parseID(id) {
-  const [relation, period] = id.split(":");
-  return { relation, period };
+  const [relation, period, row] = id.split(":");
+  return { relation, period, row };
 }

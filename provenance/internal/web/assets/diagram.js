@@ -3,7 +3,8 @@ import { afresh, chosen, go, link } from "./address.js";
 import { html, show } from "./dom.js";
 import { counted, when, whole } from "./format.js";
 import { graph } from "./graph.js";
-import { card, empty, menu, pager, pageSize, searchBox, syncSearch, tupleTable } from "./parts.js";
+import { card, empty, menu, pager, pageSize, searchBox, syncSearch } from "./parts.js";
+import { tupleTable } from "./tuples.js";
 
 function nothingIn(relation, { earlier, later, time }) {
   const jump = (to, text) => to && html("a", { class: "button", href: link({ period: to.period }) }, `${text} ${when(to.time)}`);
@@ -14,7 +15,7 @@ function nothingIn(relation, { earlier, later, time }) {
 function listing(relation, answer) {
   if (answer.total === 0) return nothingIn(relation, answer);
   if (answer.matches === 0) return empty("Nothing matches", "Search for part of a value, or for a whole one as column=value.");
-  return [tupleTable(relation, answer.tuples, { onePeriod: true }), pager(answer.matches)];
+  return [tupleTable(relation, answer.tuples, { period: answer, onePeriod: true, sort: chosen().sort ?? "" }), pager(answer.matches)];
 }
 
 export function mountDiagram(root, { diagram, relations, run }) {

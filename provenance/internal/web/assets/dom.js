@@ -29,7 +29,7 @@ addEventListener("pointerdown", (press) => {
   }).then(() => (release = null));
 });
 
-const focusable = (container) => [...container.querySelectorAll("a[href], button, summary, [tabindex]")];
+const focusable = (container) => [...container.querySelectorAll("a[href], button, select, summary, [tabindex]")];
 
 // show replaces what a container holds, and keeps the keyboard's place and any scrolling.
 export async function show(container, ...children) {

@@ -23,10 +23,14 @@ export const dayOf = (time) => stamp.exec(time)?.[1];
 export const hourOf = (time) => stamp.exec(time)?.[2] ?? time;
 export const when = (time) => (dayOf(time) ? `${dayOf(time)} ${hourOf(time)}` : `time ${time}`);
 
+// Names are shown whole, as they may differ anywhere. Only one that would fill the screen loses its middle.
+const longestName = 200;
+export const named = (text) => (text.length > longestName ? `${text.slice(0, longestName / 2)}…${text.slice(-longestName / 2)}` : text || "null");
+
 export function cell(value, column) {
   if (value === null) return "null";
   if (column.type === "float") return figure(Number(value));
-  return column.type === "time" && dayOf(value) ? when(value) : value;
+  return column.type === "time" && dayOf(value) ? when(value) : value && named(value);
 }
 
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);

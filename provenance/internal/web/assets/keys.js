@@ -21,7 +21,7 @@ function nearest(from, links, [dx, dy]) {
 export function arrowKeys(group) {
   const links = [...group.querySelectorAll("a")];
   const makeStop = (stop) => links.forEach((link) => link.setAttribute("tabindex", link === stop ? 0 : -1));
-  makeStop(group.querySelector(".chosen a, a.chosen") ?? links[0]);
+  makeStop(group.querySelector(".chosen a, a.chosen") ?? group.querySelector("a[data-id]") ?? links[0]);
   group.addEventListener("focusin", (event) => makeStop(event.target));
   group.addEventListener("keydown", (event) => {
     if (!directions[event.key] || event.altKey || event.metaKey) return;

@@ -1,8 +1,7 @@
 // The pieces that several views share.
-import { adjust, chosen, explain, link } from "./address.js";
-import { classes, html, svg } from "./dom.js";
-import { cell, dayOf, hourOf, percent, whole } from "./format.js";
-import { arrowKeys } from "./keys.js";
+import { adjust, chosen, link } from "./address.js";
+import { classes, html, show, svg } from "./dom.js";
+import { percent, when, whole } from "./format.js";
 
 export const pageSize = 50;
 
@@ -14,6 +13,10 @@ export const empty = (title, ...advice) => html("div", { class: "empty" }, html(
 export const tryAgain = (onclick) => html("button", { onclick }, "Try again");
 
 export const stat = (value, label, tone) => html("div", { class: classes("stat", tone) }, html("b", {}, value), html("span", {}, label));
+
+// tile shows the health of one device. A tone is good, idle, doubtful or bad.
+export const tile = (name, state, tone, ...body) =>
+  html("li", { class: `tile ${tone}` }, html("div", { class: "caption" }, html("code", {}, name), html("span", { class: "badge" }, state)), body);
 
 export const neverRead = () => html("span", { class: "badge fix-up" }, "never read");
 
@@ -37,6 +40,27 @@ export function syncSearch(box) {
   if (document.activeElement !== box) box.value = chosen().search ?? "";
 }
 
+let suggestingBoxes = 0;
+
+// suggestingBox takes a name when Enter is pressed or a suggestion is chosen, and is then empty again.
+export function suggestingBox(hint, onChoice) {
+  const list = html("datalist", { id: `suggestions-${++suggestingBoxes}` });
+  function take() {
+    const text = box.value.trim();
+    box.value = "";
+    if (text) onChoice(text);
+  }
+  const box = html("input", {
+    list: list.id, placeholder: hint, "aria-label": hint, spellcheck: "false", autocapitalize: "off", autocomplete: "off",
+    onkeydown: (event) => event.key === "Enter" && take(),
+    oninput: ({ inputType }) => (!inputType || inputType === "insertReplacementText") && take(),
+  });
+  function suggest(names) {
+    if (names.join() !== [...list.options].map((option) => option.value).join()) show(list, names.map((value) => html("option", { value })));
+  }
+  return { root: html("span", {}, box, list), box, suggest };
+}
+
 export function menu(label, names, onChoice) {
   const onchange = (event) => onChoice(event.target.value);
   return html("select", { "aria-label": label, onchange }, names.map((name) => html("option", { value: name }, name)));
@@ -52,31 +76,16 @@ export function pager(matches) {
     turn("Next", offset + pageSize, offset + pageSize < matches));
 }
 
-const alignment = (column) => ["int", "float"].includes(column.type) && "number";
-
-function sortingHeader(column) {
-  const { sort } = chosen();
-  const order = { [column.name]: "ascending", [`-${column.name}`]: "descending" }[sort];
-  const href = link({ sort: order === "ascending" ? `-${column.name}` : column.name, offset: null });
-  return html("th", { class: alignment(column), "aria-sort": order }, html("a", { href }, column.name));
+// table takes the text of its headers, and its rows.
+export function table(headers, rows) {
+  const head = html("thead", {}, html("tr", {}, headers.map((header) => html("th", {}, header))));
+  return html("div", { class: "scroll" }, html("table", { class: "notes" }, head, html("tbody", {}, rows)));
 }
 
-const plainHeader = (column) => html("th", { class: alignment(column) }, column.name);
+export const periodLink = ({ period, time }) => html("a", { href: link({ period }) }, when(time));
 
-// tupleTable lists tuples, each of which opens its lineage. One period's can be sorted, and need no time.
-export function tupleTable(relation, tuples, { onePeriod }) {
-  const from = onePeriod && relation.kind !== "table" && relation.kind !== "readings" && relation.columns.length > 1 ? 1 : 0;
-  const oneDay = new Set(tuples.map((tuple) => dayOf(tuple.values[0] ?? ""))).size === 1;
-  const text = (value, column) => (oneDay && column.type === "time" && value && dayOf(value) === dayOf(tuples[0].values[0] ?? "") ? hourOf(value) : cell(value, column));
-  const row = (tuple) => html("tr", { class: tuple.id === chosen().why && "chosen", onclick: () => location.assign(explain(tuple.id)) },
-    relation.columns.map((column, c) => c >= from &&
-      html("td", { class: classes(alignment(column), tuple.values[c] === null && "muted"), title: tuple.values[c] }, text(tuple.values[c], column))),
-    html("td", {}, chance(tuple), tuple.fix_up && neverRead()),
-    html("td", { class: "number" }, html("a", { class: "why", href: explain(tuple.id), "data-id": tuple.id, "aria-label": `Why ${tuple.values.join(" ")}?` }, "Why?")));
-  const header = [...relation.columns.slice(from), { name: "p" }].map(onePeriod ? sortingHeader : plainHeader);
-  return html("div", { class: "scroll" },
-    html("table", { class: "tuples" }, html("thead", {}, html("tr", {}, header, html("td"))), arrowKeys(html("tbody", {}, tuples.map(row)))));
-}
+// condition is a search for the whole of a column.
+export const condition = (column, value) => `${column}=${/\s/.test(value) ? `"${value}"` : value || "null"}`;
 
 // sparkline draws counts over the whole run.
 export function sparkline(values) {
