@@ -2,10 +2,13 @@
 package testkit
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -47,12 +50,27 @@ func Eventually(t testing.TB, what string, holds func() bool) {
 	}
 }
 
+// Ports come from below the range that systems give to outgoing connections, one of
+// which could otherwise take a server's port while that is down. Each process goes
+// through them in turn, from a place of its own.
+const (
+	firstPort = 10000
+	ports     = 22000
+)
+
+var (
+	portOffset = rand.Int64N(ports)
+	portsTaken atomic.Int64
+)
+
 // FreeAddress returns a loopback address on which nothing listens.
-func FreeAddress(t testing.TB) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	Must(t, err)
-	Must(t, listener.Close())
-	return listener.Addr().String()
+func FreeAddress(t testing.TB) (address string) {
+	Eventually(t, "a free port", func() bool {
+		address = fmt.Sprint("127.0.0.1:", firstPort+(portOffset+portsTaken.Add(1))%ports)
+		listener, err := net.Listen("tcp", address)
+		return err == nil && listener.Close() == nil
+	})
+	return address
 }
 
 // AwaitListener waits until something listens at an address.
