@@ -11,6 +11,12 @@ import (
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
+const (
+	// settleTime is how long a table's file must stay the same to count as complete.
+	settleTime  = time.Second
+	mostRereads = 30
+)
+
 // A refresh is a new version of a table.
 type refresh struct {
 	input diagrams.Input
@@ -50,25 +56,56 @@ func (in *Intake) readTable(ctx context.Context, input diagrams.Input, options c
 // watch reads a table again at its refresh interval, if it has one.
 func (in *Intake) watch(ctx context.Context, input diagrams.Input, refreshes chan<- refresh) {
 	interval := input.Source.Options.Duration("refresh", 0)
-	for input.Source.Table && interval > 0 {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(interval):
-		}
-		options := in.readOptions(input)
-		options.RefuseEmpty = true // it is probably being written
-		rows, err := in.readTable(ctx, input, options)
+	var last []byte
+	for input.Source.Table && interval > 0 && sleep(ctx, interval) {
+		rows, sum, err := in.readSettled(ctx, input, last)
 		if err != nil {
 			if ctx.Err() == nil {
 				in.keepTable(input, err)
 			}
 			continue
 		}
+		last = sum
 		select {
 		case <-ctx.Done():
 		case refreshes <- refresh{input, rows}:
 		}
+	}
+}
+
+// readSettled reads a table, and returns its digest too. A file that differs from the
+// last version may be half written, so it is read until it stops changing.
+func (in *Intake) readSettled(ctx context.Context, input diagrams.Input, last []byte) (*tuple.Batch, []byte, error) {
+	options := in.readOptions(input)
+	options.RefuseEmpty = true // it is probably being written
+	for reads := 1; ; reads++ {
+		rows, err := in.readTable(ctx, input, options)
+		if err != nil || isRemote(input) {
+			return rows, nil, err
+		}
+		var d digest
+		d.add(rows)
+		if bytes.Equal(d.bytes(), last) {
+			return rows, last, nil
+		}
+		last = d.bytes()
+		if reads == mostRereads {
+			in.Listener.Warn(input.Name, "the file keeps changing, so this version may be half written")
+			return rows, last, nil
+		}
+		if !sleep(ctx, settleTime) {
+			return nil, nil, ctx.Err()
+		}
+	}
+}
+
+// sleep reports whether the time passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
 	}
 }
 
