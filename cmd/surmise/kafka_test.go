@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -125,17 +126,47 @@ func testKafkaSASL(t *testing.T, c cluster) {
 	}
 }
 
+// scatter spreads records unevenly over three partitions, so that each has leaps in time.
+func scatter(all []*kgo.Record, random *rand.Rand) {
+	for _, record := range all {
+		record.Partition = []int32{0, 0, 0, 0, 1, 1, 2}[random.IntN(7)]
+	}
+}
+
+func startFakeKafka(t *testing.T) (*kfake.Cluster, cluster) {
+	fake, err := kfake.NewCluster(kfake.NumBrokers(3))
+	testkit.Must(t, err)
+	t.Cleanup(fake.Close)
+	return fake, cluster{&testkit.Kafka{Plain: fake.ListenAddrs()[0]}, t}
+}
+
+// Three brokers answer at different times, and there is more than one poll takes.
+func TestUnevenKafkaPartitionsAreReadInOrderOfTime(t *testing.T) {
+	t.Parallel()
+	const count = 100_000
+	_, c := startFakeKafka(t)
+	c.create("uneven", 3)
+	all := records("uneven", 0, count)
+	scatter(all[:count/10], rand.New(rand.NewPCG(6, 6)))
+	scatter(all[count-100:], rand.New(rand.NewPCG(7, 7)))
+	// A wild time holds up nothing behind it.
+	c.produce(slices.Insert(all, 50, &kgo.Record{Topic: "uneven", Partition: 1, Value: []byte(reading(1e9))})...)
+	s := newSite(t, copying, c.url("uneven"), "out.csv")
+	r := s.start("--store", "store")
+	r.awaitTime(count - 2)
+	r.finish()
+	s.wantTimes(0, count)
+}
+
 // The partitions are far apart in time whenever a run starts.
 func testKafkaKills(t *testing.T, c cluster) {
 	const rounds, each = 15, 200
-	c.create("kills", 2)
+	c.create("kills", 3)
 	s := newSite(t, copying, c.url("kills"), "out.csv")
 	random := rand.New(rand.NewPCG(4, 4))
 	for round := range rounds {
 		all := records("kills", round*each, (round+1)*each)
-		for i, record := range all {
-			record.Partition = int32(i % 2)
-		}
+		scatter(all, random)
 		c.produce(all...)
 		r := s.start("--store", "store")
 		time.Sleep(time.Duration(random.ExpFloat64() * float64(100*time.Millisecond)))
@@ -208,10 +239,7 @@ func testCompaction(t *testing.T, c cluster) {
 // Apache Kafka never compacts its last segment, but other servers may leave nothing in a partition's last offsets.
 func TestAKafkaPartitionWithAHollowEndHoldsNothingBack(t *testing.T) {
 	t.Parallel()
-	fake, err := kfake.NewCluster(kfake.NumBrokers(1))
-	testkit.Must(t, err)
-	defer fake.Close()
-	c := cluster{&testkit.Kafka{Plain: fake.ListenAddrs()[0]}, t}
+	fake, c := startFakeKafka(t)
 	c.create("hollow", 1)
 	c.produce(records("hollow", 0, 10)...)
 	fake.ControlKey(int16(kmsg.ListOffsets), func(request kmsg.Request) (kmsg.Response, error, bool) {

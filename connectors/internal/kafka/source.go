@@ -2,9 +2,6 @@ package kafka
 
 // The source reads every partition itself, with no consumer group: its offsets are
 // stored with the readings, so that the two can never disagree.
-//
-// Partitions are fetched at different speeds. While one still has a backlog, each
-// delivery says how far that partition has got, so that no period closes on it.
 
 import (
 	"bytes"
@@ -23,30 +20,24 @@ import (
 )
 
 const (
-	// surveyInterval is how often the partitions and their ends are asked for,
+	// surveyInterval is how often, at least, the partitions and their ends are asked for,
 	// which also tells silence from an outage.
 	surveyInterval = time.Second
 	maxRecords     = 1 << 15
 )
 
-type partition struct {
-	end int64
-	// hollowUntil is an offset before which no more records are to be had.
-	hollowUntil int64
-	// time is that of its last reading, or null.
-	time tuple.Value
-	// stalled means that it was behind at the last survey, and has given nothing since.
-	stalled bool
-}
-
 type source struct {
 	address  *endpoint.Address
 	options  []kgo.Opt
 	receiver endpoint.Receiver
+	schema   tuple.Schema
 	rows     *live.Gatherer
 	saved    position
 	// outOfRange holds the partitions that did not have the offset that we asked for.
 	outOfRange map[int32]bool
+
+	// heard is when the last record came.
+	heard time.Time
 
 	// partitions are those that the client is reading.
 	client     *kgo.Client
@@ -65,7 +56,7 @@ func Listen(ctx context.Context, address *endpoint.Address, declared endpoint.So
 	}
 	s := &source{
 		address: address, options: options, receiver: receiver, saved: readPosition(receiver.Position, address.Path),
-		outOfRange: map[int32]bool{}, partitions: map[int32]*partition{},
+		schema: declared.Schema(), outOfRange: map[int32]bool{}, partitions: map[int32]*partition{},
 	}
 	s.options = append(s.options,
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.FetchMaxWait(surveyInterval),
@@ -86,7 +77,9 @@ func Listen(ctx context.Context, address *endpoint.Address, declared endpoint.So
 
 // read makes one survey, and reads until the next is due.
 func (s *source) read(ctx context.Context, link *live.Link) error {
+	var asked time.Time
 	err := link.Try(ctx, func() error {
+		asked = time.Now()
 		err := s.survey(ctx)
 		if err != nil {
 			s.disconnect()
@@ -101,10 +94,15 @@ func (s *source) read(ctx context.Context, link *live.Link) error {
 		return err
 	}
 	s.receiver.Connected(true)
+	s.receiver.Answered(asked)
 	untilSurvey, cancel := context.WithTimeout(ctx, surveyInterval)
 	defer cancel()
 	for untilSurvey.Err() == nil {
-		trouble := s.gather(s.client.PollRecords(untilSurvey, maxRecords))
+		fetches, isSilent := s.poll(untilSurvey)
+		if isSilent {
+			break
+		}
+		trouble := s.gather(fetches)
 		if err := s.deliver(); err != nil {
 			return err
 		}
@@ -121,6 +119,14 @@ func (s *source) read(ctx context.Context, link *live.Link) error {
 	return ctx.Err()
 }
 
+// poll returns the next records, unless there is a silence, which a survey must explain.
+func (s *source) poll(ctx context.Context) (fetches kgo.Fetches, isSilent bool) {
+	ctx, cancel := context.WithTimeout(ctx, live.ProbeInterval(s.heard))
+	defer cancel()
+	fetches = s.client.PollRecords(ctx, maxRecords)
+	return fetches, ctx.Err() != nil && errors.Is(fetches.Err0(), ctx.Err()) && fetches.Empty()
+}
+
 // isForSurvey reports whether a fetch's error is one that the next survey explains.
 func isForSurvey(err error) bool {
 	return errors.Is(err, kerr.OffsetOutOfRange) || errors.Is(err, kerr.UnknownTopicID)
@@ -128,7 +134,6 @@ func isForSurvey(err error) bool {
 
 // gather takes the records of a poll, and returns anything that calls for a new client.
 func (s *source) gather(fetches kgo.Fetches) (trouble error) {
-	arrival := time.Now()
 	for _, fetch := range fetches {
 		for _, topic := range fetch.Topics {
 			// The topic may have been made again since the survey.
@@ -137,7 +142,7 @@ func (s *source) gather(fetches kgo.Fetches) (trouble error) {
 				return kerr.UnknownTopicID
 			}
 			for _, fetched := range topic.Partitions {
-				s.gatherPartition(fetched, arrival)
+				s.gatherPartition(fetched)
 				trouble = errors.Join(trouble, s.judge(fetched))
 			}
 		}
@@ -145,24 +150,15 @@ func (s *source) gather(fetches kgo.Fetches) (trouble error) {
 	return trouble
 }
 
-func (s *source) gatherPartition(fetched kgo.FetchPartition, arrival time.Time) {
+func (s *source) gatherPartition(fetched kgo.FetchPartition) {
 	if len(fetched.Records) == 0 {
 		return
 	}
 	p := s.partitions[fetched.Partition]
 	p.end = max(p.end, fetched.LastStableOffset)
 	p.stalled = false
-	rowsBefore := s.rows.Len()
-	for _, record := range fetched.Records {
-		s.saved.Offsets[fetched.Partition] = record.Offset + 1
-		isTombstone := record.Value == nil
-		if !record.Attrs.IsControl() && !isTombstone {
-			s.rows.Add(endpoint.Origin{Topic: record.Topic, Key: record.Key, Arrival: arrival}, record.Value)
-		}
-	}
-	if s.rows.Len() > rowsBefore {
-		p.time = s.rows.LastTime()
-	}
+	s.heard = time.Now()
+	p.add(fetched.Records, s.rows)
 }
 
 func (s *source) judge(fetched kgo.FetchPartition) (trouble error) {
@@ -179,30 +175,19 @@ func (s *source) judge(fetched kgo.FetchPartition) (trouble error) {
 	return fetched.Err
 }
 
-func (s *source) isBehind(number int32) bool {
-	p := s.partitions[number]
-	return max(s.saved.Offsets[number], p.hollowUntil) < p.end
-}
-
 // deliver hands over whatever is new: readings, offsets, or that a backlog has ended.
 func (s *source) deliver() error {
-	var backlog *tuple.Value
-	for number, p := range s.partitions {
-		if s.isBehind(number) && (backlog == nil || p.time < *backlog) {
-			backlog = new(p.time)
-		}
-	}
+	delivery := s.merge()
 	position, err := json.Marshal(s.saved)
 	if err != nil {
 		return err
 	}
-	if bytes.Equal(position, s.position) && s.hadBacklog == (backlog != nil) {
+	if bytes.Equal(position, s.position) && s.hadBacklog == (delivery.Backlog != nil) {
 		return nil
 	}
 	s.position = position
-	s.hadBacklog = backlog != nil
-	delivery := s.rows.Take(position)
-	delivery.Backlog = backlog
+	s.hadBacklog = delivery.Backlog != nil
+	delivery.Position = position
 	return s.receiver.Deliver(delivery)
 }
 

@@ -74,11 +74,11 @@ func (s *source) survey(ctx context.Context) (err error) {
 			p = s.addPartition(number, now.starts[number].Offset)
 			added[number] = kgo.NewOffset().At(s.saved.Offsets[number])
 		}
-		if p.stalled && s.isBehind(number) && s.isHollow(ctx, now.topic, number) {
+		if p.stalled && p.isBehind() && s.isHollow(ctx, now.topic, number) {
 			p.hollowUntil = p.end
 		}
 		p.end = end.Offset
-		p.stalled = s.isBehind(number)
+		p.stalled = p.isBehind() && !p.paused
 	}
 	if len(added) > 0 {
 		s.client.AddConsumePartitions(map[string]map[int32]kgo.Offset{s.saved.Topic: added})
@@ -124,7 +124,7 @@ func (s *source) addPartition(number int32, start int64) *partition {
 	}
 	delete(s.outOfRange, number)
 	s.saved.Offsets[number] = max(next, start)
-	s.partitions[number] = &partition{time: tuple.Null}
+	s.partitions[number] = &partition{next: s.saved.Offsets[number], time: tuple.Null}
 	return s.partitions[number]
 }
 
@@ -134,7 +134,7 @@ func (s *source) isHollow(ctx context.Context, topic kadm.TopicDetail, number in
 	const readCommitted = 1
 	wanted := kmsg.NewFetchRequestTopicPartition()
 	wanted.Partition = number
-	wanted.FetchOffset = s.saved.Offsets[number]
+	wanted.FetchOffset = s.partitions[number].next
 	wanted.PartitionMaxBytes = 1 << 20
 	request := kmsg.NewPtrFetchRequest()
 	request.IsolationLevel = readCommitted

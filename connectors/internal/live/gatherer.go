@@ -67,20 +67,10 @@ func (g *Gatherer) note(rejected []endpoint.Rejection) {
 	}
 }
 
-// LastTime returns the time of the last row gathered, or null if there is none.
-func (g *Gatherer) LastTime() tuple.Value {
-	if g.Len() == 0 {
-		return tuple.Null
-	}
-	return g.next.Readings.Cols[0][g.Len()-1]
-}
-
-// Len returns the number of rows gathered.
-func (g *Gatherer) Len() int {
-	if g.next.Readings == nil {
-		return 0
-	}
-	return g.next.Readings.Len
+// Gathered returns what has been gathered so far, whose readings are never nil.
+func (g *Gatherer) Gathered() endpoint.Delivery {
+	g.readings()
+	return g.next
 }
 
 // Take returns what has been gathered, with the given position, and starts afresh.

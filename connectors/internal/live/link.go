@@ -164,6 +164,12 @@ func (l *Link) recover() {
 	l.reportedDown = false
 }
 
+// ProbeInterval returns how often to make sure of a server that last gave readings at the
+// given time. Their period cannot close without an answer, so at first that is often.
+func ProbeInterval(heard time.Time) time.Duration {
+	return min(max(time.Since(heard)/10, 200*time.Millisecond), time.Second)
+}
+
 // Sleep waits, unless ctx ends first.
 func Sleep(ctx context.Context, d time.Duration) error {
 	select {

@@ -40,6 +40,8 @@ type connection struct {
 	// pings and pongs are counted. The broker has dealt with all that was sent before
 	// a ping once it has answered that.
 	pings, pongs atomic.Int64
+	// probe is the number of a ping whose answer goes to the inbox.
+	probe atomic.Int64
 
 	running sync.WaitGroup
 	// dropped is closed when we end the connection, and lost when reading has ended
@@ -155,8 +157,10 @@ func (c *connection) fill() error {
 		size := packetOverhead
 		switch packet := packet.(type) {
 		case *packets.Pingresp:
-			c.pongs.Add(1)
-			continue
+			pong := c.pongs.Add(1)
+			if pong != c.probe.Load() {
+				continue
+			}
 		case *packets.Disconnect:
 			return fmt.Errorf("%w: %s", errHungUp, reason(packet.ReasonCode, packet.Properties))
 		case *packets.Publish:

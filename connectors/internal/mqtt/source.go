@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/eclipse/paho.golang/packets"
@@ -24,6 +25,8 @@ const (
 	// The broker keeps the messages of a run that is away for this many seconds.
 	storedExpiry   = 7 * 24 * 3600
 	unstoredExpiry = 3600
+	// slowAnswer is how long a ping may take before the broker counts as down.
+	slowAnswer = time.Second
 	// reconnectPause keeps two clients with one name from a tight loop.
 	reconnectPause = 200 * time.Millisecond
 )
@@ -146,9 +149,9 @@ type reading struct {
 	ledger     ledger
 	sequence   sequence
 	subscribed bool
-	// probe is the number of the last ping that was sent into a silence.
-	probe     int64
-	answering bool
+	// heard is when the last message came, and probed when the last ping went into a silence.
+	heard, probed time.Time
+	answering     bool
 	// replies are sent once the messages that they answer are safe.
 	replies []packets.Packet
 }
@@ -175,13 +178,17 @@ func (s *source) consume(ctx context.Context, c *connection) (lost, err error) {
 	}
 	lost = c.send(ctx, requests...)
 	connected := false
+	s.receiver.Answered(time.Now())
 	for lost == nil && ctx.Err() == nil {
 		var batch []received
-		batch, lost = r.await(ctx, s.probeInterval())
+		batch, lost = r.await(ctx)
 		if err := s.deliver(r, batch); err != nil {
 			return nil, err
 		}
 		r.reply(ctx)
+		if slices.ContainsFunc(batch, isPong) {
+			s.receiver.Answered(r.probed)
+		}
 		if connected != (r.subscribed && r.answering) {
 			connected = !connected
 			s.receiver.Connected(connected)
@@ -190,37 +197,37 @@ func (s *source) consume(ctx context.Context, c *connection) (lost, err error) {
 	return lost, nil
 }
 
-// probeInterval is short enough to find a cut cable before the run takes the silence
-// for the readers' own, and closes periods on it.
-func (s *source) probeInterval() time.Duration {
-	return max(s.Options.Duration("idle", 0)/3, time.Second)
+func isPong(r received) bool {
+	_, is := r.packet.(*packets.Pingresp)
+	return is
 }
 
 // await returns the next packets, or none after a silence, in which it pings.
-func (r *reading) await(ctx context.Context, silence time.Duration) ([]received, error) {
-	limited, cancel := context.WithTimeout(ctx, silence)
+func (r *reading) await(ctx context.Context) ([]received, error) {
+	limited, cancel := context.WithTimeout(ctx, live.ProbeInterval(r.heard))
 	defer cancel()
 	batch, err := r.receive(limited)
 	if err == nil || r.isLost() || ctx.Err() != nil {
 		r.answering = true
 		return batch, err
 	}
-	r.answering = r.pongs.Load() >= r.probe
-	if !r.answering {
+	if r.pongs.Load() < r.probe.Load() {
+		r.answering = time.Since(r.probed) < slowAnswer
 		return nil, nil
 	}
-	err = r.send(ctx, new(packets.Pingreq))
-	r.probe = r.pings.Load()
-	return nil, err
+	r.probed = time.Now()
+	r.probe.Store(r.pings.Load() + 1)
+	return nil, r.send(ctx, new(packets.Pingreq))
 }
 
 func (s *source) deliver(r *reading, batch []received) error {
-	if len(batch) == 0 {
+	if len(batch) == 0 || len(batch) == 1 && isPong(batch[0]) {
 		return nil
 	}
 	for _, next := range batch {
 		switch packet := next.packet.(type) {
 		case *packets.Publish:
+			r.heard = next.at
 			if s.admit(r, packet) {
 				s.rows.Add(endpoint.Origin{Topic: packet.Topic, Arrival: next.at}, packet.Payload)
 			}

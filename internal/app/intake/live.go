@@ -36,17 +36,18 @@ func (in *Intake) restore() error {
 	if in.Resumed == nil {
 		return nil
 	}
-	return in.gate.Restore(in.Resumed.Pending, time.Now())
+	return in.gate.Restore(in.Resumed, time.Now())
 }
 
 // An event is news from the goroutine of a live source: a delivery, a change in
-// its connection, or its end.
+// its connection, an answer from its server, or its end.
 type event struct {
 	stream   *liveStream
 	delivery *endpoint.Delivery
 	// safe gets the outcome of a delivery.
 	safe      chan error
 	connected bool
+	answered  time.Time
 	ended     bool
 	err       error
 }
@@ -88,6 +89,12 @@ func (in *Intake) runLive(ctx context.Context, stop <-chan Stop) error {
 func (s *session) listen(ctx context.Context, stream *liveStream) {
 	name := stream.input.Name
 	s.Listener.Connected(name, false)
+	tell := func(e event) {
+		select {
+		case s.events <- e:
+		case <-ctx.Done():
+		}
+	}
 	receiver := endpoint.Receiver{
 		Zone: s.graph.Clock.Zone, Stdin: s.Stdin, Session: s.Session,
 		Dictionary: s.driver.Dictionary,
@@ -102,13 +109,11 @@ func (s *session) listen(ctx context.Context, stream *liveStream) {
 		},
 		Connected: func(connected bool) {
 			s.Listener.Connected(name, connected)
-			select {
-			case s.events <- event{stream: stream, connected: connected}:
-			case <-ctx.Done():
-			}
+			tell(event{stream: stream, connected: connected})
 		},
-		Say:  func(message string) { s.Listener.Say(name, message) },
-		Warn: func(message string) { s.Listener.Warn(name, message) },
+		Answered: func(asked time.Time) { tell(event{stream: stream, answered: asked}) },
+		Say:      func(message string) { s.Listener.Say(name, message) },
+		Warn:     func(message string) { s.Listener.Warn(name, message) },
 	}
 	if s.Resumed != nil {
 		receiver.Position = s.Resumed.Received[stream.input.Relation]
@@ -178,6 +183,8 @@ func (s *session) handle(e event) (err error) {
 			e.stream.End()
 			s.running--
 			err = errors.Join(err, e.err)
+		case !e.answered.IsZero():
+			e.stream.Answered(e.answered, time.Now())
 		default:
 			e.stream.SetConnected(e.connected, time.Now())
 		}

@@ -19,6 +19,7 @@ const futureDated = "is more than an hour in the future"
 func (s *Stream) Admit(delivery endpoint.Delivery, now time.Time) (runtime.Arrival, error) {
 	g := s.gate
 	g.attend(now)
+	s.mark.vouch(now)
 	s.mark.backlog = delivery.Backlog
 	arrival := runtime.Arrival{Stream: s.readings, Last: never, Position: delivery.Position}
 	if delivery.Readings == nil {
@@ -76,8 +77,11 @@ func withTime(readings *tuple.Batch, t tuple.Value) *tuple.Batch {
 }
 
 // Restore takes back the open periods of a run that is resuming.
-func (g *Gate) Restore(pending []runtime.Arrival, now time.Time) error {
-	for _, arrival := range pending {
+func (g *Gate) Restore(resumed *runtime.Resumption, now time.Time) error {
+	for _, s := range g.streams {
+		s.restoreOffset(resumed.Positions)
+	}
+	for _, arrival := range resumed.Pending {
 		readings := arrival.Readings
 		// Format 1 kept a reading's own time, and the period of its arrival beside it.
 		if g.byArrival && slices.ContainsFunc(readings.Cols[0], func(t tuple.Value) bool { return g.clock.Period(t) != arrival.Last }) {

@@ -44,19 +44,23 @@ func (w *watermark) beginCatchUp(outage time.Duration, now time.Time) {
 		return
 	}
 	c := &w.catchUp
-	from := min(max(w.frontier, w.reached), w.pacedTime(now.Add(-outage)))
 	if !c.still {
-		*c = catchUp{still: true, hold: w.frontier, oldest: unheld}
+		*c = catchUp{still: true, oldest: unheld}
 	}
+	c.hold = w.granted
 	c.grace = max(c.grace, min(longestGrace, 2*outage))
 	c.until = now.Add(c.grace)
-	c.slow = from != never
-	c.from = from
+	c.slow = true
+	c.from = w.granted
 	c.since = now
 }
 
 func (w *watermark) noteLag(t int64, now time.Time) {
 	c := &w.catchUp
+	// Senders may also have been waiting for a new run.
+	if w.frontier == never && w.timestamps() && now.Sub(w.heard) < longestGrace && t < now.Add(-w.Idle).UnixNano() {
+		w.beginCatchUp(longestGrace, now)
+	}
 	if c.still && w.frontier != never && w.period(t) < w.period(w.frontier-w.units(w.Lateness)) {
 		c.oldest = min(c.oldest, t)
 		c.lagged = now
@@ -72,6 +76,9 @@ func (w *watermark) hold(now time.Time) int64 {
 		c.oldest = unheld
 		c.until = c.lagged.Add(c.grace)
 	}
+	if w.Shared && !w.connected {
+		return w.granted // a backlog may come before the news that we are connected
+	}
 	if c.still {
 		return min(c.hold, w.pacedTime(now))
 	}
@@ -85,6 +92,9 @@ func (w *watermark) pacedTime(now time.Time) int64 {
 	elapsed := max(0, now.Sub(c.since)-c.grace)
 	if !c.slow || !w.current || elapsed > w.Lateness {
 		return unheld
+	}
+	if c.from == never {
+		return never
 	}
 	return c.from + w.units(elapsed)
 }

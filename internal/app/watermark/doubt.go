@@ -1,6 +1,7 @@
 package watermark
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 )
@@ -19,12 +20,18 @@ type doubt struct {
 	// first and last are the run's times. Agreed is the lesser of the last two,
 	// which one wild reading cannot set.
 	first, last, agreed int64
+	// reach is how far plain numbers have got by leaps that are each plausible.
+	reach int64
 }
 
 func (w *watermark) suspect(t int64, now time.Time) {
 	d := &w.doubt
 	if d.count == 0 {
-		*d = doubt{since: now, first: t, last: t}
+		*d = doubt{since: now, lastHeard: cmp.Or(w.heard, now), first: t, last: t, reach: w.frontier}
+	}
+	leap := float64(t) - float64(d.reach)
+	if leap <= plausiblePeriods*float64(w.clock.Length)+2*float64(w.units(now.Sub(d.lastHeard))) {
+		d.reach = max(d.reach, t)
 	}
 	d.count++
 	d.lastHeard = now
@@ -59,9 +66,7 @@ func (w *watermark) isPlausible(t int64, now time.Time) bool {
 	if w.timestamps() {
 		return t <= w.present(now)
 	}
-	leap := float64(t) - float64(w.frontier)
-	silence := w.doubt.since.Sub(w.heard)
-	return leap <= plausiblePeriods*float64(w.clock.Length)+2*float64(w.units(silence))
+	return t <= w.doubt.reach
 }
 
 func (w *watermark) acceptLeap(now time.Time) {

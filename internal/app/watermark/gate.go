@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
@@ -72,6 +73,7 @@ type Stream struct {
 	readings     runtime.ID
 	mark         *watermark
 	ended        bool
+	savedOffset  int64
 }
 
 // NewGate returns a gate with no streams. By arrival, a reading's time is the
@@ -86,9 +88,10 @@ func (g *Gate) Add(name, origin string, readings runtime.ID, options Options) *S
 	progress := g.driver.Progress()
 	if progress.Started {
 		mark.frontier = int64(g.clock.Start(progress.Closed - 1))
+		mark.granted = int64(g.clock.Start(progress.Closed))
 		mark.committed = true
 	}
-	s := &Stream{gate: g, name: name, origin: origin, readings: readings, mark: mark}
+	s := &Stream{gate: g, name: name, origin: origin, readings: readings, mark: mark, savedOffset: unknown}
 	g.streams = append(g.streams, s)
 	g.lateness = max(g.lateness, options.Lateness)
 	return s
@@ -112,6 +115,13 @@ func (s *Stream) SetConnected(connected bool, now time.Time) {
 	s.mark.setConnected(connected, now)
 }
 
+// Answered says that the stream's server had nothing more to send at the given time.
+func (s *Stream) Answered(asked, now time.Time) {
+	s.gate.attend(now)
+	s.mark.probed = true
+	s.mark.vouch(asked)
+}
+
 // End says that the stream will have no more readings.
 func (s *Stream) End() { s.ended = true }
 
@@ -132,8 +142,27 @@ func (g *Gate) Advance(ctx context.Context, now time.Time) error {
 	}
 	for _, s := range g.streams {
 		s.mark.committed = true
+		s.saveOffset()
 	}
 	return g.driver.Advance(ctx, limit)
+}
+
+// offsetKey names the position that tells a resumed run how far its stream should have got.
+func (s *Stream) offsetKey() string { return s.name + " offset" }
+
+func (s *Stream) saveOffset() {
+	seconds := s.mark.offset / int64(time.Second)
+	if s.mark.offset != unknown && seconds != s.savedOffset {
+		s.savedOffset = seconds
+		s.gate.driver.SetPosition(s.offsetKey(), strconv.AppendInt(nil, seconds, 10))
+	}
+}
+
+func (s *Stream) restoreOffset(positions map[string][]byte) {
+	seconds, err := strconv.ParseInt(string(positions[s.offsetKey()]), 10, 64)
+	if err == nil {
+		s.mark.offset = seconds * int64(time.Second)
+	}
 }
 
 // limit returns the first period that must stay open. Each stream allows its own

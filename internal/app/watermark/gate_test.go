@@ -45,7 +45,10 @@ func (s *site) start(resume *runtime.Resumption) {
 		options.Shared = true
 		s.streams = append(s.streams, s.gate.Add(in.Name, "test", in.Relation, options))
 	}
-	testkit.Must(s, s.gate.Restore(s.pending, s.now))
+	if resume != nil {
+		resume.Pending = s.pending
+		testkit.Must(s, s.gate.Restore(resume, s.now))
+	}
 	for _, stream := range s.streams {
 		stream.SetConnected(true, s.now)
 	}
@@ -135,6 +138,80 @@ func TestOneSendersBacklogMakesNoOtherLate(t *testing.T) {
 				s.wantNothingLost(lateness + time.Second)
 			})
 		}
+	}
+}
+
+func TestAnOutageDuringACatchUpMakesNothingLate(t *testing.T) {
+	for name, second := range map[string]func(*site){
+		"a restart": func(s *site) {
+			s.restartAfter(8 * time.Second)
+			s.post(0, s.backlog(8*time.Second)...)
+			s.restartAfter(0)
+		},
+		"a backlog before the connection is announced": func(s *site) {
+			s.streams[0].SetConnected(false, s.now)
+			s.listen(8 * time.Second)
+			s.post(0, s.backlog(8*time.Second)...)
+			s.streams[0].SetConnected(true, s.now)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t, "period 1s stream s(t time)")
+			s.post(0, s.backlog(2*time.Second)...)
+			second(s)
+			s.listen(2 * time.Second)
+			s.post(0, s.backlog(10*time.Second)...)
+			s.listen(10 * time.Second)
+			s.wantNothingLost(5 * time.Second)
+		})
+	}
+}
+
+func TestSendersThatWaitedForANewRunMakeEachOtherNothingLate(t *testing.T) {
+	s := newSite(t, "period 1s stream s(t time)")
+	s.post(0, s.backlog(8*time.Second)...)
+	s.listen(2 * time.Second)
+	s.post(0, s.backlog(10*time.Second)...)
+	s.listen(10 * time.Second)
+	s.wantNothingLost(5 * time.Second)
+}
+
+func TestAServerThatHangsIsNotSilent(t *testing.T) {
+	s := newSite(t, "period 1s stream s(t time)")
+	s.listen(700 * time.Millisecond)
+	s.streams[0].Answered(s.now, s.now)
+	s.post(0, s.ago(0))
+	s.listen(2 * time.Second)
+	s.post(0, s.backlog(2*time.Second)...)
+	for range 20 {
+		s.listen(time.Second)
+		s.streams[0].Answered(s.now, s.now)
+	}
+	s.wantNothingLost(5 * time.Second)
+}
+
+func TestASilentStreamMakesUpAnOutage(t *testing.T) {
+	const outage = 5 * time.Minute
+	for _, slow := range []time.Duration{0, time.Hour} {
+		s := newSite(t, "period 1s stream s(t time)")
+		s.post(0, s.ago(slow))
+		s.listen(10 * time.Second)
+		s.now = s.now.Add(outage)
+		s.listen(outage + 10*time.Second)
+		if lag := s.lag() - slow; lag < 0 || lag > 5*time.Second {
+			t.Errorf("with a clock that is %v slow, the run lags by %v", slow, lag)
+		}
+	}
+}
+
+func TestSparsePlainNumbersAreNoWildLeap(t *testing.T) {
+	s := newSite(t, "period 1 stream s(t time)")
+	for n := range 1000 {
+		s.post(0, tuple.Value(10*n)*tuple.TicksPerUnit)
+	}
+	s.listen(10 * time.Second)
+	if closed := s.driver.Progress().Closed; closed != 9991 || s.warnings != "" {
+		t.Errorf("periods are open from %d, and the warnings are %q", closed, s.warnings)
 	}
 }
 

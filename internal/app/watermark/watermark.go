@@ -39,7 +39,8 @@ const (
 	// delayMemory is how long a slow arrival is remembered, at least.
 	delayMemory = 10 * time.Minute
 
-	never = math.MinInt64
+	never   = math.MinInt64
+	unknown = math.MaxInt64
 )
 
 type watermark struct {
@@ -50,9 +51,18 @@ type watermark struct {
 	// frontier is the latest time believed, or never. Reached is the furthest that
 	// the stream's time has run on in a silence.
 	frontier, reached int64
+	// granted is the time by which periods were last closed. The frontier may be well
+	// past it, if one sender has caught up and another has not.
+	granted int64
+	// offset is the least that the stream's time has been behind our clock, or unknown.
+	offset int64
 	// heard is when a reading near the frontier last came, or the source connected.
 	heard     time.Time
 	connected bool
+	// probed means that the source keeps asking its server, which was last known to be
+	// there at vouched. A server that hangs is as silent as one with nothing to say.
+	probed  bool
+	vouched time.Time
 	// committed means that a period has run, so the frontier may not go back.
 	committed bool
 	// current means that some reading has been near our clock, and sane that some
@@ -70,7 +80,10 @@ type watermark struct {
 }
 
 func newWatermark(clock runtime.Clock, options Options, warn func(string)) *watermark {
-	return &watermark{Options: options, clock: clock, warn: warn, frontier: never, reached: never, warned: map[string]bool{}}
+	return &watermark{
+		Options: options, clock: clock, warn: warn, warned: map[string]bool{},
+		frontier: never, reached: never, granted: never, offset: unknown,
+	}
 }
 
 func (w *watermark) timestamps() bool { return w.clock.Type == tuple.Timestamp }
@@ -107,15 +120,31 @@ func (w *watermark) setConnected(connected bool, now time.Time) {
 		return
 	}
 	w.connected = connected
+	w.vouch(now)
 	w.heard = now
 	if connected && w.frontier != never {
 		w.beginCatchUp(longestGrace, now)
 	}
 }
 
+func (w *watermark) vouch(at time.Time) {
+	if at.After(w.vouched) {
+		w.vouched = at
+	}
+}
+
+// listened returns the time up to which a silence is known to be the senders' own.
+func (w *watermark) listened(now time.Time) time.Time {
+	if limit := w.vouched.Add(jitter); w.probed && limit.Before(now) {
+		return limit
+	}
+	return now
+}
+
 // missed notes that nobody was listening for the given time, which ends now.
 func (w *watermark) missed(outage time.Duration, now time.Time) {
 	w.heard = w.heard.Add(outage)
+	w.vouched = w.vouched.Add(outage)
 	w.doubt.since = w.doubt.since.Add(outage)
 	w.doubt.lastHeard = w.doubt.lastHeard.Add(outage)
 	w.beginCatchUp(outage, now)
@@ -164,6 +193,7 @@ func (w *watermark) observe(t int64, now time.Time) {
 		// The first reading may have been the wild one.
 		w.frontier = t
 		w.reached = never
+		w.offset = unknown
 		w.believe(t, now)
 	}
 }
@@ -190,6 +220,7 @@ func (w *watermark) observeLate(t int64, now time.Time) {
 		w.noteDelay(t, now)
 	} else if t > w.frontier {
 		// A replay has paused and gone on. It can catch up only if time waits for it.
+		w.offset = unknown
 		w.believe(t, now)
 	}
 }
@@ -204,6 +235,9 @@ func (w *watermark) noteDelay(t int64, now time.Time) {
 func (w *watermark) believe(t int64, now time.Time) {
 	if t >= w.frontier {
 		w.frontier = t
+		if w.timestamps() && t > 0 {
+			w.offset = min(w.offset, now.UnixNano()-t)
+		}
 		w.prompt = w.timestamps() && t >= now.Add(-w.Idle).UnixNano() && t <= w.present(now)
 	}
 	w.heard = now
@@ -223,8 +257,13 @@ func (w *watermark) patience() time.Duration {
 // other streams back to there. Plain numbers have no pace, so for them a silence
 // goes only far enough to close the last period, given the greatest lateness.
 func (w *watermark) time(lateness time.Duration, now time.Time) (t int64, quiet bool) {
+	w.granted, quiet = w.reckon(lateness, now)
+	return w.granted, quiet
+}
+
+func (w *watermark) reckon(lateness time.Duration, now time.Time) (t int64, quiet bool) {
 	if w.connected {
-		w.settleDoubt(now)
+		w.settleDoubt(w.listened(now))
 	}
 	hold := w.hold(now)
 	switch {
@@ -235,6 +274,7 @@ func (w *watermark) time(lateness time.Duration, now time.Time) (t int64, quiet 
 	case w.catchUp.still || !w.connected:
 		return min(w.frontier, hold), false
 	}
+	now = w.listened(now)
 	silence := now.Sub(w.heard)
 	quiet = silence > w.Idle && hold == unheld
 	if w.frontier == never || silence <= w.patience() {
@@ -251,7 +291,18 @@ func (w *watermark) time(lateness time.Duration, now time.Time) (t int64, quiet 
 		t = w.reached
 	}
 	w.reached = t
-	return min(t, hold), quiet
+	return min(t+w.regained(t, now), hold), quiet
+}
+
+// regained returns how much a silent stream, which has run on to t, has made up of
+// the time that it stood still in outages. It goes at twice our pace until it is level,
+// since a leap to the present would make all of a slow sender's backlog late.
+func (w *watermark) regained(t int64, now time.Time) int64 {
+	if w.offset == unknown {
+		return 0
+	}
+	level := now.Add(-w.Idle).UnixNano() - w.offset
+	return max(0, min(level-t, t-w.frontier))
 }
 
 // A recentMax is the greatest of the values of the last one or two delayMemory.

@@ -71,7 +71,7 @@ func TestADisconnectedSourceIsNotQuiet(t *testing.T) {
 	s.wantOpenFrom(today, 0)
 	s.mark.setConnected(true, s.now)
 	s.wait(2)
-	s.wantOpenFrom(today, 1)
+	s.wantOpenFrom(today, 3) // at twice our pace, to make up the outage
 }
 
 func TestOneFutureReadingMovesNothing(t *testing.T) {

@@ -41,6 +41,9 @@ type Receiver struct {
 	// Connected says whether silence means that there is nothing to read. It is
 	// taken as false at first, and while it is false no period closes by the clock.
 	Connected func(bool)
+	// Answered says that the server has answered a question asked at that time, and had
+	// nothing more to send. Once it is called, a silence counts only as far as that.
+	Answered func(asked time.Time)
 	// Say tells the user something at once, and Warn something that may be wrong.
 	Say, Warn func(message string)
 }
