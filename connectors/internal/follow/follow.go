@@ -30,6 +30,9 @@ const (
 	pollInterval = 25 * time.Millisecond
 	// scanShare keeps the scanning of very many files to one part in so many of our time.
 	scanShare = 20
+	// A scan that takes longer than longScan is made again. If the process was paused
+	// in it, it saw one logger's backlog and not another's.
+	longScan = 250 * time.Millisecond
 	// lastWords is how long a log that has a successor may take to end its last line.
 	lastWords = time.Second
 	// A log is closed after this long without change, or if there are too many open.
@@ -98,11 +101,14 @@ func Listen(ctx context.Context, address *endpoint.Address, source endpoint.Sour
 
 func (f *follower) follow(ctx context.Context) error {
 	for connected := false; ; connected = true {
-		began := time.Now()
-		if err := f.scan(); err != nil {
+		took, err := f.timeScan()
+		if err == nil && took > longScan {
+			took, err = f.timeScan()
+		}
+		if err != nil {
 			return err
 		}
-		pause := max(pollInterval, scanShare*time.Since(began))
+		pause := max(pollInterval, scanShare*took)
 		caughtUp, err := f.read(ctx, time.Now().Add(pause))
 		if err != nil {
 			return err
@@ -118,6 +124,12 @@ func (f *follower) follow(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+func (f *follower) timeScan() (time.Duration, error) {
+	began := time.Now()
+	err := f.scan()
+	return time.Since(began), err
 }
 
 // read delivers what the last scan found, until it is time for the next.
@@ -300,6 +312,9 @@ func (f *follower) deliver() (err error) {
 
 // backlog returns the oldest time of the logs that have more to give.
 func (f *follower) backlog() *tuple.Value {
+	if f.isInDoubt() {
+		return new(tuple.Null)
+	}
 	var oldest *tuple.Value
 	for _, l := range f.logs {
 		hasMore := l.isDue() || l.ending && l.isUnfinished()

@@ -230,6 +230,21 @@ func TestLoggersThatWriteSideBySide(t *testing.T) {
 	r.want(end+2, 0)
 }
 
+func TestAFileThatIsNotYetUnderstoodHoldsTheOthersBack(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "*.csv")
+	r.write("a.csv", header+rows(0, 5))
+	r.write("b.csv", header+rows(5, 10))
+	r.start()
+	r.await(10)
+	r.stop()
+	r.write("b.csv", header+rows(10, 15))
+	r.add("a.csv", rows(15, 20))
+	r.start()
+	r.await(15)
+	r.want(20, 0)
+}
+
 func TestALinkThatIsPointedAtEachNewFile(t *testing.T) {
 	t.Parallel()
 	for _, pattern := range []string{"current.csv", "*.csv"} {

@@ -38,8 +38,9 @@ const (
 
 // An indecision is a file that has been looked at and left alone.
 type indecision struct {
-	info        os.FileInfo
-	since, next time.Time
+	entry
+	// found is when it was first left alone, and since when it last changed.
+	found, since, next time.Time
 }
 
 func (f *follower) scan() error {
@@ -106,12 +107,24 @@ func (f *follower) postpone(left, strangers []entry) {
 	}
 	now := time.Now()
 	for _, e := range left {
-		if kept[e.path] == nil || isChanged(kept[e.path].info, e.info) {
-			kept[e.path] = &indecision{info: e.info, since: now}
+		if earlier := kept[e.path]; earlier == nil {
+			kept[e.path] = &indecision{entry: e, found: now, since: now}
+		} else if isChanged(earlier.info, e.info) {
+			kept[e.path] = &indecision{entry: e, found: earlier.found, since: now}
 		}
 		kept[e.path].next = now.Add(now.Sub(kept[e.path].since) / 4)
 	}
 	f.undecided = kept
+}
+
+// isInDoubt reports whether a file that was left alone may soon turn out to have readings.
+func (f *follower) isInDoubt() bool {
+	for _, file := range f.undecided {
+		if file.matched && time.Since(file.found) < rewritePatience {
+			return true
+		}
+	}
+	return false
 }
 
 // neighbours returns the files beside the pattern's that may hold something unread.
