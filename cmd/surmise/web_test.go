@@ -4,6 +4,8 @@ package main
 
 import (
 	"bytes"
+	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"os"
@@ -49,6 +51,27 @@ func TestThePageOutlastsAFileAndChangesNoOutput(t *testing.T) {
 	if got := whileServing(t, "/api/run", `"state":"finished"`, "run", "misshelved.qd"); got != string(want) {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
+}
+
+func TestTheTemporaryStoreOfAPipeReadByArrivalDropsOldPeriods(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, `period 1ms by arrival stream reads(t time, tag string) from "-" output reads to "out.csv"`)
+	address := testkit.FreeAddress(t)
+	process := surmise(t, s.dir, "run", "d.qd", "--follow", "--ui", address)
+	pipe, err := process.StdinPipe()
+	testkit.Must(t, errors.Join(err, process.Start()))
+	testkit.Eventually(t, "periods to expire", func() bool {
+		_, err := io.WriteString(pipe, `{"tag": "a"}`+"\n")
+		testkit.Must(t, err)
+		response, err := http.Get("http://" + address + "/api/run")
+		if err != nil {
+			return false
+		}
+		var run struct{ Expired bool }
+		testkit.Must(t, errors.Join(json.NewDecoder(response.Body).Decode(&run), response.Body.Close()))
+		return run.Expired
+	})
+	testkit.Must(t, errors.Join(pipe.Close(), process.Process.Signal(os.Interrupt), process.Wait()))
 }
 
 func TestAStoredRunOpens(t *testing.T) {

@@ -17,7 +17,6 @@ import (
 	"github.com/surmise-spe/surmise/internal/core/loopback"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/provenance"
-	"github.com/surmise-spe/surmise/runtime"
 )
 
 // tokenVariable is not a flag, because any user of a machine can read those.
@@ -88,9 +87,7 @@ func (r *runCommand) runInView(c *console, config pipeline.Config) (err error) {
 			return err
 		}
 		defer func() { err = errors.Join(err, os.RemoveAll(config.Store)) }()
-		if config.Retain == "" && config.IsLive() {
-			config.Retain = temporaryRetention(config.Diagram.Graph.Clock)
-		}
+		config.Retain = temporaryRetention(config)
 	}
 	v, err := listenForView(*r.UI)
 	if err != nil {
@@ -124,8 +121,12 @@ func (r *runCommand) runInView(c *console, config pipeline.Config) (err error) {
 }
 
 // temporaryRetention keeps a live run's temporary store from filling the disk.
-func temporaryRetention(clock runtime.Clock) string {
+func temporaryRetention(config pipeline.Config) string {
 	const periods = 3600
+	if config.Retain != "" || !config.IsLive() {
+		return config.Retain
+	}
+	clock := config.Diagram.Graph.Clock
 	span := periods * float64(clock.Length)
 	if clock.Type == tuple.Tick {
 		return fmt.Sprint(span / tuple.TicksPerUnit)

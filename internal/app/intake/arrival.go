@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"math/bits"
 	"strconv"
+	"time"
 
 	"github.com/surmise-spe/surmise/connectors"
 	"github.com/surmise-spe/surmise/diagrams"
@@ -18,8 +19,12 @@ import (
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
-// maxHeldBack is the most rows that are kept while it is not known whether they are new.
-const maxHeldBack = 1 << 20
+const (
+	// maxHeldBack is the most rows that are kept while it is not known whether they are new.
+	maxHeldBack = 1 << 20
+	// slowPipe is how long standard input may stay open before it seems to be a sensor's.
+	slowPipe = 3 * time.Second
+)
 
 // A prefix describes the first rows of an input. Its JSON is part of the store's format.
 type prefix struct {
@@ -53,6 +58,8 @@ type rereader struct {
 	// stored is what the earlier run read, until the rows have passed it or left it.
 	stored, read prefix
 	heldBack     []*tuple.Batch
+	// slow warns of a pipe that gives nothing. It is nil for a file.
+	slow *time.Timer
 }
 
 func (in *Intake) readAsLive(ctx context.Context, source endpoint.Source, receiver endpoint.Receiver) error {
@@ -63,6 +70,12 @@ func (in *Intake) readAsLive(ctx context.Context, source endpoint.Source, receiv
 		_ = json.Unmarshal(receiver.Position, &r.stored) // any other position is another kind of source's
 	}
 	receiver.Connected(true)
+	if source.Location == endpoint.Standard {
+		r.slow = time.AfterFunc(slowPipe, func() {
+			receiver.Warn("standard input is read only when it ends, so its rows will all arrive together; add --follow")
+		})
+		defer r.slow.Stop()
+	}
 	if err := connectors.Read(ctx, source, in.readOptions(diagrams.Input{Name: source.Name}), r.take); err != nil {
 		return err
 	}
@@ -73,6 +86,9 @@ func (in *Intake) readAsLive(ctx context.Context, source endpoint.Source, receiv
 }
 
 func (r *rereader) take(chunk *tuple.Batch) error {
+	if r.slow != nil {
+		r.slow.Stop()
+	}
 	var fresh []int32
 	differs := false
 	for row, hash := range r.hashes.ofRows(chunk, 1) {
