@@ -18,6 +18,7 @@ import (
 
 	"github.com/surmise-spe/surmise/diagrams"
 	"github.com/surmise-spe/surmise/internal/app/cli"
+	"github.com/surmise-spe/surmise/internal/testkit"
 )
 
 func TestMain(m *testing.M) {
@@ -85,6 +86,26 @@ func TestExamplesRun(t *testing.T) {
 			}
 		}
 	})
+}
+
+// Go runs the examples, so a fragment that is cut from one is run too.
+func TestGoFragmentsAreCutFromExamples(t *testing.T) {
+	unindented := func(text string) string { return regexp.MustCompile(`(?m)^\t+`).ReplaceAllString(text, "") }
+	var examples string
+	for _, folder := range []string{"..", "../provenance", "../surmisetest"} {
+		text, err := os.ReadFile(filepath.Join(folder, "example_test.go"))
+		testkit.Must(t, err)
+		examples += unindented(string(text))
+	}
+	page, err := os.ReadFile("go-api.md")
+	testkit.Must(t, err)
+	for _, match := range fence.FindAllStringSubmatch(string(page), -1) {
+		for piece := range strings.SplitSeq(unindented(match[3]), "\n...\n") {
+			if !strings.Contains(examples, piece) {
+				t.Errorf("no example has\n%s", piece)
+			}
+		}
+	}
 }
 
 type shell struct {

@@ -24,7 +24,7 @@ func first(in []surmise.Tuple[Person], _ struct{}) ([]surmise.Tuple[Person], err
 }
 
 func firstOfThosePresent(in []surmise.Tuple[Person], _ struct{}) ([]surmise.Tuple[Person], error) {
-	var nobodyYet surmise.Event
+	var nobodyYet surmise.Event // the zero Event is certain
 	for i, person := range in {
 		in[i].Event = surmise.And(nobodyYet, person.Event)
 		nobodyYet = surmise.And(nobodyYet, surmise.Not(person.Event))
