@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"math"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -84,6 +87,12 @@ func TestBadRequestsNameTheirFault(t *testing.T) {
 		"period?time=noon":                          "400 \\\"noon\\\" is not a time",
 		"why?id=result:5:1":                         "400 there is no result:5:1",
 		"why?id=result":                             "400 \\\"result\\\" is not an _id",
+		"tuples?relation=result&least=2":            "400 least must be a probability",
+		"tuples.csv?relation=located&all=1":         "400 located is not an output",
+		"antennas?relation=result":                  "400 result is not Antennas",
+		"measurements?relation=sightings":           "400 sightings is not a smoothed stream",
+		"where":                                     "400 give the value",
+		"drawing?epoch=1":                           "400 epoch must",
 		"everything":                                "404 there is no such route",
 	} {
 		status, body := s.request("/api/"+route, nil)
@@ -186,6 +195,10 @@ func TestRoutesThatReplayWarnOfADifference(t *testing.T) {
 	} {
 		same(t, route, len(get[warned](s, route).Warnings), want)
 	}
+	same(t, "readings", len(get[warned](s, "readings?relation=bumped&value=a").Warnings), 1)
+	file := httptest.NewRecorder()
+	s.scene.routes.ServeHTTP(file, httptest.NewRequest(http.MethodGet, "/api/tuples.csv?relation=bumped", nil))
+	same(t, "a file", len(file.Header().Values(warningHeader)), 1)
 }
 
 func TestAStoreThatIsRewoundOrMadeAnew(t *testing.T) {
@@ -232,4 +245,34 @@ func TestRefusalsAreGroupedByCause(t *testing.T) {
 	})
 	same(t, "causes", each(causes, func(c *refusalCause) string { return fmt.Sprint(c.Count, " ", c.Reason) }),
 		[]string{"2 the periods before 7 had closed", "1 it changed"})
+}
+
+// The band's mean must be what Aggregate makes of the same alternatives, and the readings those of the file.
+func TestMeasurementsAgreeWithTheDiagram(t *testing.T) {
+	const diagram = `period 1
+		partition by site
+		stream s(t time, site string key, c float) from "in.csv"
+		clean { smooth s.c rate 2 per 1 }
+		means = Aggregate(s, by: [site], c: avg(c))
+		output means`
+	s := finished(t, scratch(t, diagram, "t,site,c\n1,a,4\n1,b,9\n2,a,85\n3,a,4.5\n4,a,5\n"), "")
+	got := get[measurementsAnswer](s, "measurements?relation=s&thing=a")
+	same(t, "readings", each(got.Readings, func(r readingAnswer) string { return fmt.Sprint(r.Value, r.Fault) }), []string{"4", "4.5", "5", "85rate"})
+	means := get[tuplesAnswer](s, "tuples?relation=means&all=1&search=site%3Da&sort=t").Tuples
+	same(t, "periods", len(got.Band), len(means))
+	for i, e := range got.Band {
+		want, err := strconv.ParseFloat(*means[i].Values[2], 64)
+		if err != nil || math.Abs(e.Mean-want) > 1e-6 || e.Min > e.Mean || e.Max < e.Mean {
+			t.Errorf("got %+v, want a mean of %v", e, want)
+		}
+	}
+	same(t, "things", get[sensorsAnswer](s, "sensors?relation=s").Things, []string{"a", "b"})
+}
+
+func TestAThingThatOnlyAConstraintPlaces(t *testing.T) {
+	s := finished(t, figure2, "")
+	places := get[whereAnswer](s, "where?value=b34").Things[0].Places
+	same(t, "places", each(places, func(s spotAnswer) string { return fmt.Sprintf("%s %.1f", s.Place, s.P) }), []string{"S1 0.4", "S2 0.4", "S3 0.2"})
+	same(t, "stays", get[historyAnswer](s, "history?value=b1").Histories[0].Stays[0].Place, "S1")
+	same(t, "nothing", len(get[whereAnswer](s, "where?value=none").Things), 0)
 }

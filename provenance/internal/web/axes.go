@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/surmise-spe/surmise/diagrams"
-	"github.com/surmise-spe/surmise/internal/app/summary"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/operators"
 	"github.com/surmise-spe/surmise/provenance/internal/moves"
@@ -72,8 +71,8 @@ func isSmoothed(g *runtime.Graph, r runtime.Relation) bool {
 }
 
 func (s *scene) isPlaceable(r runtime.Relation) bool {
-	isHealth := summary.IsHealth(r) || summary.IsSensors(r)
-	return r.Kind != runtime.Table && r.Kind != runtime.Readings && !isHealth && len(moves.Naming(s.graph, r)) >= 2
+	isReport := r.Kind == runtime.Cleaned && rawOf(s.graph, r).ID == r.ID // of the clean stage, on antennas, sensors or links
+	return r.Kind != runtime.Table && r.Kind != runtime.Readings && !isReport && len(moves.Naming(s.graph, r)) >= 2
 }
 
 // axesFor returns the axes that a request names, or else the relation's own, or else a guess.
@@ -82,8 +81,7 @@ func (s *scene) axesFor(q *query, r runtime.Relation, b *tuple.Batch) axes {
 		_ = q.blame(errors.New("give both thing and place, or neither"))
 	} else if q.Has("thing") {
 		position := func(name string) int { return q.column(r, name) }
-		limit := paging{limit: len(r.Schema)}
-		return axes{each(pageOf(q.Values["thing"], limit), position), each(pageOf(q.Values["place"], limit), position)}
+		return axes{each(first(q.Values["thing"], len(r.Schema)), position), each(first(q.Values["place"], len(r.Schema)), position)}
 	}
 	if own := s.axes[r.ID]; own.place != nil {
 		return own

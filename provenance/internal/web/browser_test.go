@@ -22,6 +22,7 @@ type browser interface {
 	evaluate(expression string) (string, error)
 	move(x, y float64) error
 	click(x, y float64) error
+	drag(x, y, toX, toY float64) error
 	// press types text, in which the special keys are those of package kb.
 	press(keys string) error
 	// errors returns, and forgets, the uncaught errors and the breaches of the page's policy.
@@ -114,6 +115,11 @@ func (b tab) choose(selector, option string) {
 func (b tab) click(selector, text string) {
 	b.Helper()
 	testkit.Must(b, b.browser.click(b.locate(selector, text)))
+}
+
+func (b tab) drag(x, y, toX, toY float64) {
+	b.Helper()
+	testkit.Must(b, b.browser.drag(x, y, toX, toY))
 }
 
 func (b tab) press(keys string) {

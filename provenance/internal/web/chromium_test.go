@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"errors"
 	"os"
 	"sync"
 	"testing"
@@ -67,6 +68,14 @@ func (c *chromium) navigate(url string) error { return c.do(chromedp.Navigate(ur
 func (c *chromium) move(x, y float64) error   { return c.do(chromedp.MouseEvent("mouseMoved", x, y)) }
 func (c *chromium) click(x, y float64) error  { return c.do(chromedp.MouseClickXY(x, y)) }
 func (c *chromium) press(keys string) error   { return c.do(chromedp.KeyEvent(keys)) }
+
+func (c *chromium) drag(x, y, toX, toY float64) error {
+	return errors.Join(
+		c.do(chromedp.MouseEvent("mousePressed", x, y, chromedp.ButtonLeft)),
+		c.do(chromedp.MouseEvent("mouseMoved", toX, toY, chromedp.ButtonLeft)),
+		c.do(chromedp.MouseEvent("mouseReleased", toX, toY, chromedp.ButtonLeft)),
+	)
+}
 
 func (c *chromium) evaluate(expression string) (string, error) {
 	ctx, cancel := context.WithTimeout(c.ctx, patience)

@@ -121,8 +121,11 @@ func (f *firefox) move(x, y float64) error {
 	return f.perform("pointer", object{"type": "pointerMove", "x": x, "y": y})
 }
 
-func (f *firefox) click(x, y float64) error {
-	return errors.Join(f.move(x, y), f.perform("pointer", object{"type": "pointerDown", "button": 0}, object{"type": "pointerUp", "button": 0}))
+func (f *firefox) click(x, y float64) error { return f.drag(x, y, x, y) }
+
+func (f *firefox) drag(x, y, toX, toY float64) error {
+	return f.perform("pointer", object{"type": "pointerMove", "x": x, "y": y}, object{"type": "pointerDown", "button": 0},
+		object{"type": "pointerMove", "x": toX, "y": toY}, object{"type": "pointerUp", "button": 0})
 }
 
 func (f *firefox) press(keys string) error {

@@ -2,6 +2,8 @@ package web
 
 import (
 	"cmp"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -44,4 +46,29 @@ func between(first, end int) (columns []int) {
 		columns = append(columns, c)
 	}
 	return columns
+}
+
+// rowsLabelled returns the rows whose label is the given one.
+func rowsLabelled(b *tuple.Batch, columns []int, wanted string) (rows []int) {
+	for row := range b.Len {
+		if label(b, row, columns) == wanted {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+// rowsNaming returns the rows in which some column of text or whole numbers has a value.
+func rowsNaming(b *tuple.Batch, value string) (rows []int32) {
+	number, err := strconv.ParseInt(value, 10, 64)
+	for c, column := range b.Schema {
+		for row, v := range b.Cols[c] {
+			isText := column.Type == tuple.String && v != tuple.Null && b.Dict.Text(v) == value
+			if isText || column.Type == tuple.Int && err == nil && int64(v) == number {
+				rows = append(rows, int32(row))
+			}
+		}
+	}
+	slices.Sort(rows)
+	return slices.Compact(rows)
 }

@@ -31,6 +31,12 @@ func TestInBrowsers(t *testing.T) {
 		{"refused rows", listRefusedRows},
 		{"a peak", clickAPeak},
 		{"hovering", hoverOnALiveChart},
+		{"a thing", findAThing},
+		{"the first screen", openOnTheAlerts},
+		{"a list", workFromAList},
+		{"measurements", chartMeasurements},
+		{"a large diagram", readALargeDiagram},
+		{"epochs", showEpochs},
 	}
 	for name, start := range map[string]func(*testing.T) browser{"chromium": startChromium, "firefox": startFirefox} {
 		t.Run(name, func(t *testing.T) {

@@ -268,7 +268,7 @@ func (s *scene) finder(b slice, text string) func(rows []int32) bool {
 // spots describes a thing's likeliest tuples.
 func (s *scene) spots(f *floor, b slice, rows []int32, missed bool) []spotAnswer {
 	slices.SortStableFunc(rows, func(x, y int32) int { return cmp.Compare(b.Events.P(int(y)), b.Events.P(int(x))) })
-	return each(pageOf(rows, paging{limit: mostPlaces}), func(row int32) spotAnswer {
+	return each(first(rows, mostPlaces), func(row int32) spotAnswer {
 		t := b.tuple(row)
 		return spotAnswer{label(b.Batch, int(row), f.place), s.graph.TupleID(t.Ref), t.P(), t.IsFixUp(), missed && !t.IsFixUp()}
 	})

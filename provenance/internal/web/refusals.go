@@ -78,7 +78,7 @@ func (s *scene) causes(refusals []store.Refusal) []*refusalCause {
 		known[key].Count++
 	}
 	slices.SortStableFunc(causes, func(x, y *refusalCause) int { return y.Count - x.Count })
-	return pageOf(causes, paging{limit: largestLimit})
+	return first(causes, largestLimit)
 }
 
 func (s *scene) refusal(r store.Refusal) refusalAnswer {

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -26,7 +27,14 @@ const (
 // A route computes the answer to one kind of request.
 type route[T any] func(context.Context, *query) (T, error)
 
+// warningHeader repeats an answer's warnings, for the sake of those that are a list or a file.
+const warningHeader = "Surmise-Warning"
+
 func answer[T any](compute route[T]) http.HandlerFunc {
+	return answerAs(compute, func(w http.ResponseWriter, body T) { send(w, http.StatusOK, body) })
+}
+
+func answerAs[T any](compute route[T], deliver func(http.ResponseWriter, T)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), longestAnswer)
 		defer cancel()
@@ -42,7 +50,10 @@ func answer[T any](compute route[T]) http.HandlerFunc {
 		case err != nil:
 			refuse(w, http.StatusInternalServerError, withoutFolder(err).Error())
 		default:
-			send(w, http.StatusOK, body)
+			for _, warning := range warningsOf(q.found).Warnings {
+				w.Header().Add(warningHeader, strconv.QuoteToASCII(warning))
+			}
+			deliver(w, body)
 		}
 	}
 }
@@ -112,6 +123,14 @@ func (q *query) number(name string, otherwise, least, most int64) int64 {
 	return n
 }
 
+func (q *query) probability(name string) float64 {
+	p, err := strconv.ParseFloat(cmp.Or(q.Get(name), "0"), 64)
+	if err != nil || math.IsNaN(p) || p < 0 || p > 1 {
+		_ = q.blame(fmt.Errorf("%s must be a probability from 0 to 1, not %q", name, q.Get(name)))
+	}
+	return p
+}
+
 // period leaves room for the periods on either side.
 func (q *query) period(otherwise int64) int64 {
 	return q.number("period", otherwise, math.MinInt64+1, math.MaxInt64-1)
@@ -126,10 +145,9 @@ func (q *query) paging() paging {
 	return paging{int(q.number("offset", 0, 0, 2*runtime.MaxTuples)), q.limit()}
 }
 
-func pageOf[T any](list []T, p paging) []T {
-	list = list[min(p.offset, len(list)):]
-	return list[:min(p.limit, len(list))]
-}
+func pageOf[T any](list []T, p paging) []T { return first(list[min(p.offset, len(list)):], p.limit) }
+
+func first[T any](list []T, n int) []T { return list[:min(n, len(list))] }
 
 func (s *scene) relation(q *query) runtime.Relation {
 	r, err := s.archive.Relation(q.Get("relation"))

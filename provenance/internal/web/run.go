@@ -27,6 +27,7 @@ type runAnswer struct {
 	Latest    *moment         `json:"latest"`
 	Expired   bool            `json:"expired"`
 	Relations map[string]flow `json:"relations"`
+	Epochs    []epochAnswer   `json:"epochs"`
 	// Refused counts the late and rejected rows, and the warnings of inputs.
 	Refused int64 `json:"refused"`
 	// Activity is the mean number of readings a period, stretch by stretch.
@@ -40,7 +41,7 @@ type flow struct {
 
 func (s *scene) run(ctx context.Context, _ *query) (runAnswer, error) {
 	// The state is read first, so that a finished run is never short of periods.
-	a := runAnswer{pulse: s.pulse(), Relations: map[string]flow{}, Activity: []float64{}}
+	a := runAnswer{pulse: s.pulse(), Relations: map[string]flow{}, Activity: []float64{}, Epochs: []epochAnswer{}}
 	o, err := s.timeline.now(ctx)
 	for _, refused := range o.status.Refused {
 		a.Refused += refused.Count
@@ -72,7 +73,8 @@ func (s *scene) run(ctx context.Context, _ *query) (runAnswer, error) {
 		}
 		return mean
 	})
-	return a, nil
+	a.Epochs, err = s.epochs(o)
+	return a, err
 }
 
 func (o outline) rate(id runtime.ID) float64 {
@@ -88,6 +90,7 @@ type periodAnswer struct {
 	// Asked is the period that the request named, which may not be stored.
 	Asked *moment        `json:"asked,omitempty"`
 	Index int64          `json:"index"`
+	Epoch int            `json:"epoch"`
 	Phase string         `json:"phase"`
 	Rows  map[string]int `json:"rows"`
 	Notes []runtime.Note `json:"notes"`
@@ -112,6 +115,7 @@ func (s *scene) period(ctx context.Context, q *query) (a periodAnswer, err error
 		return a, err
 	}
 	a.moment = *s.moment(number)
+	a.Epoch = s.archive.At(number).Number
 	a.Rows = map[string]int{}
 	a.Notes = append([]runtime.Note{}, summary.Notes...)
 	a.Phase = [...]string{runtime.Running: "running", runtime.History: "history", runtime.Draining: "draining"}[summary.Phase]

@@ -20,11 +20,14 @@ type scene struct {
 	archive  *lineage.Archive
 	graph    *runtime.Graph
 	axes     map[runtime.ID]axes
+	gauges   map[runtime.ID]gauge
 	rewinds  int
 	timeline *timeline
 	routes   http.Handler
 	// requests are those that are being answered from it.
 	requests sync.WaitGroup
+	// stopPreparing ends the work that was begun before any request.
+	stopPreparing context.CancelFunc
 
 	// turn is held by the one request that may read tuples, and guards what follows.
 	turn   chan struct{}
@@ -39,11 +42,26 @@ func openScene(config Config) (*scene, error) {
 	status, _ := archive.Status() // each request reads it again, and reports any fault
 	s := &scene{
 		edition: rand.Text(), config: config, archive: archive, graph: archive.Graph, rewinds: status.Rewinds,
-		timeline: newTimeline(archive.Archive),
-		turn:     make(chan struct{}, 1), charts: map[string]*chart{}, axes: declaredAxes(archive.Diagram),
+		timeline: newTimeline(archive.Archive), gauges: gauges(archive.Graph),
+		turn: make(chan struct{}, 1), charts: map[string]*chart{}, axes: declaredAxes(archive.Diagram),
 	}
 	s.routes = s.newRoutes()
+	ctx, cancel := context.WithCancel(context.Background())
+	s.stopPreparing = cancel
+	if s.state() == stateStored {
+		s.requests.Go(func() { _, _ = inTurn(s, s.prepare)(ctx, new(query)) }) // a request would meet any fault again
+	}
 	return s, nil
+}
+
+// prepare replays the latest period, which a page asks for first, while its user is still opening the browser.
+func (s *scene) prepare(ctx context.Context, q *query) (slice, error) {
+	o, err := s.timeline.now(ctx)
+	cleaned := s.graph.OfKind(runtime.Cleaned)
+	if err != nil || len(cleaned) == 0 {
+		return slice{}, err
+	}
+	return s.slice(ctx, q, cleaned[0], o.latest())
 }
 
 // isOutdated reports whether the store has since been given another diagram, rewound or made anew.
@@ -56,6 +74,7 @@ func (s *scene) isOutdated() bool {
 }
 
 func (s *scene) close() error {
+	s.stopPreparing()
 	s.requests.Wait()
 	return s.archive.Close()
 }
@@ -70,9 +89,15 @@ func (s *scene) newRoutes() http.Handler {
 	mux.Handle("/api/refusals", answer(s.refusals))
 	mux.Handle("/api/antennas", answer(inTurn(s, s.antennas)))
 	mux.Handle("/api/tuples", answer(inTurn(s, s.tuples)))
+	mux.Handle("/api/tuples.csv", answerAs(inTurn(s, s.download), s.sendCSV))
 	mux.Handle("/api/results", answer(inTurn(s, s.results)))
 	mux.Handle("/api/series", answer(inTurn(s, s.series)))
 	mux.Handle("/api/places", answer(inTurn(s, s.places)))
+	mux.Handle("/api/where", answer(inTurn(s, s.where)))
+	mux.Handle("/api/history", answer(inTurn(s, s.history)))
+	mux.Handle("/api/readings", answer(inTurn(s, s.readings)))
+	mux.Handle("/api/sensors", answer(inTurn(s, s.sensors)))
+	mux.Handle("/api/measurements", answer(inTurn(s, s.measurements)))
 	mux.Handle("/api/why", answer(inTurn(s, s.why)))
 	mux.Handle("/api/why-not", answer(inTurn(s, s.whyNot)))
 	mux.HandleFunc("/api/", func(w http.ResponseWriter, _ *http.Request) {

@@ -77,7 +77,7 @@ func (s *scene) series(ctx context.Context, q *query) (a seriesAnswer, err error
 	a.Tuples = s.points(c, lineKey{column: expected}, status.First)
 	a.warned = warningsOf(c.found)
 	a.By = columnNames(r, c.labels)
-	a.Groups = append([]string{}, pageOf(slices.SortedFunc(maps.Keys(c.groups), compareNames), paging{limit: mostGroups})...)
+	a.Groups = append([]string{}, first(slices.SortedFunc(maps.Keys(c.groups), compareNames), mostGroups)...)
 	a.MoreGroups = len(c.groups) > mostGroups
 	a.Lines = []lineAnswer{}
 	drawn := c.drawn()

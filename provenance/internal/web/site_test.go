@@ -17,6 +17,7 @@ import (
 
 const (
 	figure2 = "../../../examples/library/misshelved.qd"
+	fridges = "../../../examples/fridges/fridges.qd"
 	tracked = "../../../examples/library/tracked.qd"
 )
 

@@ -6,6 +6,7 @@ package web
 // picks the stretch and reads that alone, so gaps in time cost nothing.
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -230,6 +231,15 @@ func (o outline) index(period int64) (int64, error) {
 		}
 	}
 	return max(0, upTo-1), nil
+}
+
+// around returns the ends of up to n stored periods that include one. They stay the same while that moves among them.
+func (o outline) around(period, n int64) (first, last int64, _ error) {
+	index, err := o.index(period)
+	end := min(o.whole().periods, (index/n+1)*n)
+	first, firstErr := o.at(max(0, end-n))
+	last, lastErr := o.at(max(0, end-1))
+	return first, last, cmp.Or(err, firstErr, lastErr)
 }
 
 // A direction is a way through time.

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/provenance/internal/lineage"
@@ -71,40 +69,32 @@ type tuplesAnswer struct {
 	Total   int           `json:"total"`
 	Matches int           `json:"matches"`
 	Tuples  []tupleAnswer `json:"tuples"`
+	// Unlikely counts those that would match but for their probability.
+	Unlikely int `json:"unlikely"`
 	// Earlier and Later are the nearest periods with tuples, if this one has none.
 	Earlier *moment `json:"earlier,omitempty"`
 	Later   *moment `json:"later,omitempty"`
 }
 
 func (s *scene) tuples(ctx context.Context, q *query) (a tuplesAnswer, err error) {
-	o, err := s.timeline.now(ctx)
-	r := s.relation(q)
-	period := q.period(o.latest())
 	paging := q.paging()
-	order := rowOrder(q, r)
-	if err = cmp.Or(err, q.fault); err != nil {
-		return a, err
-	}
-	b, err := s.slice(ctx, q, r, period)
+	o, err := s.timeline.now(ctx)
 	if err != nil {
 		return a, err
 	}
-	rows := s.search(b.Batch, q.Get("search"))
-	if order != nil {
-		slices.SortStableFunc(rows, func(x, y int32) int { return order(b.Batch, x, y) })
-	}
-	a.moment = *s.moment(period)
-	a.Total = b.Len
-	a.Matches = len(rows)
-	a.warned = warningsOf(q.found)
-	a.Tuples = each(pageOf(rows, paging), func(row int32) tupleAnswer { return s.tuple(b.tuple(row)) })
-	if b.Len > 0 {
-		return a, nil
-	}
-	if a.Earlier, err = s.nearest(o, r.ID, period, backwards); err != nil {
+	l, err := s.listing(ctx, q, o)
+	if err != nil {
 		return a, err
 	}
-	a.Later, err = s.nearest(o, r.ID, period, forwards)
+	a = tuplesAnswer{moment: *s.moment(l.period), warned: warningsOf(q.found), Total: l.total, Matches: len(l.entries), Unlikely: l.unlikely}
+	a.Tuples = each(pageOf(l.entries, paging), func(e entry) tupleAnswer { return s.tuple(e.tuple(e.row)) })
+	if l.total > 0 {
+		return a, nil
+	}
+	if a.Earlier, err = s.nearest(o, l.relation.ID, l.period, backwards); err != nil {
+		return a, err
+	}
+	a.Later, err = s.nearest(o, l.relation.ID, l.period, forwards)
 	return a, err
 }
 
@@ -114,28 +104,6 @@ func (s *scene) nearest(o outline, id runtime.ID, from int64, way direction) (*m
 		return nil, err
 	}
 	return s.moment(found[0]), nil
-}
-
-// rowOrder reads sort=COLUMN, sort=p or the same with a minus for falling order.
-// It returns nil if there is no such parameter.
-func rowOrder(q *query, r runtime.Relation) func(b *tuple.Batch, x, y int32) int {
-	name, falling := strings.CutPrefix(q.Get("sort"), "-")
-	sign := 1
-	if falling {
-		sign = -1
-	}
-	switch {
-	case name == "":
-		return nil
-	case name == "p" && r.Schema.Index(name) < 0:
-		return func(b *tuple.Batch, x, y int32) int {
-			return sign * cmp.Compare(b.Events.P(int(x)), b.Events.P(int(y)))
-		}
-	}
-	c := q.column(r, name)
-	return func(b *tuple.Batch, x, y int32) int {
-		return sign * tuple.Compare(b.Schema[c].Type, b.Dict, b.Cols[c][x], b.Cols[c][y])
-	}
 }
 
 // output reads the relation of a route that covers many periods. Only outputs are

@@ -82,11 +82,11 @@ func (s *scene) why(ctx context.Context, q *query) (a whyAnswer, err error) {
 	doubtful := report.Doubtful(g)
 	a.Doubtful = len(doubtful)
 	a.Steps = s.steps(g, limit)
-	a.Doubts = each(pageOf(doubtful, paging{limit: mostDoubts}), func(t *lineage.Tuple) doubt {
+	a.Doubts = each(first(doubtful, mostDoubts), func(t *lineage.Tuple) doubt {
 		told := slices.DeleteFunc(slices.Clone(t.Causes), func(link *lineage.Link) bool { return link.Detail == "" })
 		return doubt{
 			s.tuple(t),
-			each(pageOf(told, paging{limit: mostCauses}), func(link *lineage.Link) string { return report.Sentence(g, link) }),
+			each(first(told, mostCauses), func(link *lineage.Link) string { return report.Sentence(g, link) }),
 		}
 	})
 	return a, nil
@@ -138,7 +138,7 @@ func (s *scene) steps(g *lineage.Graph, limit int) (steps []step) {
 				madeFrom = append(madeFrom, inputs[0])
 			}
 			if len(current.Causes) < mostCauses {
-				shown := each(pageOf(inputs, paging{limit: limit}), s.tuple)
+				shown := each(first(inputs, limit), s.tuple)
 				current.Causes = append(current.Causes, cause{link.Role, link.Rule, report.Sentence(g, link), len(inputs), shown})
 			}
 		}

@@ -29,7 +29,7 @@ export function record(period, changes = {}) {
 }
 
 // afresh clears the choices that belong to one list.
-export const afresh = { search: null, sort: null, offset: null, swap: null, thing: null, place: null, least: null, all: null, picked: null };
+export const afresh = { search: null, sort: null, offset: null, swap: null, thing: null, place: null, least: null, all: null, picked: null, value: null };
 
 export const explain = (id) => link({ why: id });
 

@@ -17,7 +17,7 @@ function antenna(one, searched) {
   const there = one.name.split(" · ").at(-1) === one.place ? "there" : `at ${named(one.place)}`;
   return tile(named(one.name), `${sign} ${one.state}`, tone,
     html("div", { class: "chance" }, html("i", { class: "bar", "--p": one.read_rate ?? 0 }), one.read_rate === null ? "–" : percent(one.read_rate)),
-    html("small", {}, `${whole(one.reads)} read, ${figure(Math.round(one.tags))} thought to be ${there}`),
+    html("small", {}, `${whole(one.reads)} read, about ${figure(Math.round(one.tags))} ${there}`),
     html("small", {}, silence(one, searched)));
 }
 
@@ -27,5 +27,5 @@ export async function antennas(relation, { period }, ask) {
   const tally = Object.keys(states).filter((state) => counts[state]).map((state) => `${whole(counts[state])} ${state}`).join(", ");
   const isCut = Object.values(counts).reduce((sum, count) => sum + count) > list.length;
   return card(relation.name, `${tally}. ${isCut ? `These are the worst ${list.length}. ` : ""}Bars show the share of its own tags that each reads while it works`,
-    html("ul", { class: "tiles" }, list.map((one) => antenna(one, searched))));
+    html("ul", { class: "tiles scroll" }, list.map((one) => antenna(one, searched))));
 }

@@ -80,7 +80,9 @@ export function mountClock(root) {
     latest.textContent = !live ? "Latest" : chosen().period ? "Go live" : "Pause";
     latest.disabled = !live && !chosen().period;
     notify("time", "plain", standIn(period, run));
-    show(activity, sparkline(run.activity));
+    const isEarlier = period.epoch !== diagram.epoch && run.epochs.length > 1;
+    notify("epoch", "plain", isEarlier && `This period was run in epoch ${period.epoch + 1} of ${diagram.epoch + 1}, under an earlier diagram or release. Its tuples are shown under the latest columns.`);
+    show(activity, sparkline(run.activity), run.epochs.slice(1).map(({ index }) => html("i", { class: "edit", "--at": (index - 0.5) / (run.periods - 1) })));
   }
 
   return { update, step, follow };

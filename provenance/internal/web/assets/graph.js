@@ -30,6 +30,7 @@ function shares({ Nodes, Edges }, why) {
 }
 
 function rate(relation, run) {
+  if (!relation) return ""; // an edit has changed the case of its name
   const flow = run.relations[relation.name];
   return relation.kind === "table" ? counted(flow.tuples, "row") : `${brief(flow.rate < 1 ? Number(flow.rate.toPrecision(2)) : flow.rate)} / period`;
 }
@@ -51,7 +52,7 @@ const smallText = (node, box, share) => [
 
 // graph draws the diagram. A lineage lights its path, and is all that the small one shows.
 export function graph(scene, { why, selected, small }) {
-  const { Nodes, Edges, Full, Small } = scene.drawing;
+  const { Nodes, Edges, Full, Small, Apart } = scene.drawing;
   const drawing = small ? Small : Full;
   const share = why ? shares(scene.drawing, why) : [];
   // An output's box opens what it writes.
@@ -62,6 +63,7 @@ export function graph(scene, { why, selected, small }) {
     const target = opens(node, i) ? { view: "diagram", node: opens(node, i) } : { view: "quality" };
     const style = classes("node", node.Kind, share[i]?.lit && "lit", node.Relation === selected && "chosen");
     return svg("a", { class: style, href: link({ ...afresh, ...target }), "data-relation": node.Relation },
+      Apart[i] && svg("rect", { class: "behind", x: box.X + 4, y: box.Y + 4, width: box.Width, height: box.Height, rx: 9 }),
       svg("rect", { x: box.X, y: box.Y, width: box.Width, height: box.Height, rx: 9 }),
       (small ? smallText : fullText)(node, box, share[i], scene));
   });

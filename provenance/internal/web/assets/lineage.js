@@ -13,12 +13,12 @@ const section = (title, ...body) => html("section", {}, html("h3", {}, title), b
 function values(tuple, { relations, why }) {
   if (!tuple.values) return html("span", { class: "muted" }, "no longer in the store");
   const { columns } = relations.get(parseID(tuple.id).relation);
-  const isGiven = (c) => c === 0 && columns.length > 1 && columns[0].type === "time" && tuple.values[0] === why.steps[0].values?.[0];
+  const isGiven = (c) => c === 0 && columns.length > 1 && columns[0].type === "time" && tuple.values[0] === why?.steps[0].values?.[0];
   return html("span", { class: "values" }, columns.map((column, c) => !isGiven(c) &&
     html("span", { title: tuple.values[c] }, html("small", {}, column.name), " ", cell(tuple.values[c], column), " ")));
 }
 
-const tupleLink = (tuple, scene) => html("a", { class: classes("tuple", tuple.fix_up && "fix-up"), href: explain(tuple.id), "data-id": tuple.id },
+export const tupleLink = (tuple, scene) => html("a", { class: classes("tuple", tuple.fix_up && "fix-up"), href: explain(tuple.id), "data-id": tuple.id },
   html("span", { class: "caption" }, html("code", {}, parseID(tuple.id).relation), tuple.fix_up && neverRead(), tuple.values && tuple.p < 1 && chance(tuple)),
   values(tuple, scene));
 
@@ -72,7 +72,7 @@ export function lineageBody(scene) {
   return [
     html("div", { class: "subject" }, values(root, scene),
       html("div", { class: "caption" }, root.values && chance(root), root.fix_up && neverRead(),
-        html("a", { href: link({ ...afresh, view: "diagram", node: relation, period }) }, timed ? `${relation} at ${when(root.values[0])}` : relation))),
+        html("a", { href: link({ ...afresh, view: "diagram", node: relation, period, all: 0 }) }, timed ? `${relation} at ${when(root.values[0])}` : relation))),
     html("div", { class: "lead" }, summary.map(words)),
     warnings.map((text) => html("p", { class: "warning" }, sentence(text))),
     doubts(scene),

@@ -61,9 +61,9 @@ export function suggestingBox(hint, onChoice) {
   return { root: html("span", {}, box, list), box, suggest };
 }
 
-export function menu(label, names, onChoice) {
+export function menu(label, names, onChoice, textOf = String) {
   const onchange = (event) => onChoice(event.target.value);
-  return html("select", { "aria-label": label, onchange }, names.map((name) => html("option", { value: name }, name)));
+  return html("select", { "aria-label": label, onchange }, names.map((name) => html("option", { value: name }, textOf(name))));
 }
 
 export function pager(matches) {

@@ -33,7 +33,7 @@ function more(thing, side, answer) {
   const values = answer.thing.length > 1 ? thing.name.split(dot) : [thing.name];
   const search = answer.thing.map((column, i) => condition(column, values[i])).join(" ");
   const node = side === "raw" ? `Raw(${answer.relation})` : answer.relation;
-  return count && html("a", { href: link({ ...afresh, view: "diagram", node, search }) }, `and ${whole(count)} more`);
+  return count && html("a", { href: link({ ...afresh, view: "list", node, search, least: 0, all: 0 }) }, `and ${whole(count)} more`);
 }
 
 function grid(answer) {
@@ -67,8 +67,8 @@ function legend(answer) {
 }
 
 const stats = ({ counts, cleaned, thing, place, areThings, arePlaces }) => [
-  stat(whole(counts.things), `${areThings ? "things" : "rows"} (${thing.join(", ")})`),
-  stat(whole(counts.places), `${arePlaces && areThings ? "places" : "columns"} (${place.join(", ")})`),
+  stat(whole(counts.things), areThings ? `things (${thing.join(", ")})` : `values of ${thing.join(", ")}`),
+  stat(whole(counts.places), areThings && arePlaces ? `places (${place.join(", ")})` : `values of ${place.join(", ")}`),
   areThings && stat(whole(counts.uncertain), "under 95% sure"),
   areThings && cleaned && stat(whole(counts.unread), "missed, and restored"),
   areThings && cleaned && stat(whole(counts.removed), "read, but ruled out"),

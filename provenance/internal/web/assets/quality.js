@@ -1,10 +1,11 @@
-// What was wrong with the input: its warnings, its refused rows, the antennas and the constraints.
+// What was wrong with the input: its warnings, its refused rows, its devices and the constraints.
 import { chosen, link } from "./address.js";
 import { antennas } from "./antennas.js";
 import { html, show } from "./dom.js";
 import { counted, when, whole } from "./format.js";
 import { card, empty, pageSize, periodLink, sparkline, stat, table } from "./parts.js";
 import { causeOf, mountRefusals } from "./refusals.js";
+import { askSensors, sensors } from "./sensors.js";
 
 const causesShown = 8;
 const constraintKinds = ["violations", "fix-ups", "conflicts"];
@@ -83,6 +84,7 @@ function others({ diagram }, notes) {
 
 export function mountQuality(root, { diagram }) {
   const tracked = diagram.relations.filter((relation) => relation.kind === "antennas");
+  const smoothed = diagram.relations.filter((relation) => relation.smoothed);
   const alarming = ["conflicts", ...inputKinds];
   const [stats, cards] = [html("div", { class: "stats" }), html("div", { class: "stack" })];
   const [rows, showRows] = mountRefusals();
@@ -93,6 +95,7 @@ export function mountQuality(root, { diagram }) {
     const [stored, refusals, ...health] = await Promise.all([
       ask("notes"), ask("refusals", { search, offset, limit: pageSize }),
       ...(scene.period ? tracked : []).map((relation) => antennas(relation, scene, ask)),
+      ...(scene.period ? smoothed : []).map(async (relation) => sensors(relation, await askSensors(relation, scene, ask))),
     ]);
     const notes = withRefusals(stored, refusals);
     show(stats, [...constraintKinds, ...inputKinds].map((kind) => stat(whole(total(notes, kind)), kind, alarming.includes(kind) && total(notes, kind) > 0 && "bad")));

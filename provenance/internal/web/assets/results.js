@@ -49,7 +49,7 @@ function mountOutput(root, relation) {
     const picked = parseID(chosen().picked ?? "");
     const row = picked.relation === relation.name && picked.period === String(upTo) ? picked.row : null;
     const tuples = await ask("results", { relation: relation.name, period: upTo, row, limit: latestShown });
-    const all = html("a", { href: link({ ...afresh, view: "diagram", node: relation.name }) }, "All of this period");
+    const all = html("a", { href: link({ ...afresh, view: "list", node: relation.name, all: 1 }) }, "List them all");
     count.textContent = counted(run.relations[relation.name].tuples, "tuple");
     show(latest, tuples.length === 0
       ? empty("No results yet", upTo ? "There are none up to this period." : "They appear here as the diagram makes them.")

@@ -8,11 +8,17 @@ const notices = new Map();
 
 // notify replaces the notices on one topic. A tone is "bad" or "plain", and a notice is text or a list of nodes.
 export function notify(topic, tone, ...list) {
-  const now = list.filter(Boolean).map((notice) => html("p", { class: `${tone} ${topic}` }, notice));
+  const now = list.filter(Boolean).map((notice) => html("p", { class: tone }, notice));
   const wording = (paragraphs) => paragraphs.map((paragraph) => paragraph.textContent).join("\n");
   if (wording(now) === wording(notices.get(topic) ?? [])) return; // a screen reader would read them out again
   notices.set(topic, now);
   show(board, [...notices.values()]);
+}
+
+// showWarnings folds all but the first away, since one difference in a replay brings many.
+export function showWarnings([first, ...rest]) {
+  const others = rest.length > 0 && html("details", {}, html("summary", {}, `and ${rest.length} more`), rest.map((text) => html("div", {}, sentence(text))));
+  notify("warning", "bad", first && [sentence(first), others]);
 }
 
 function setBadge(tone, text) {

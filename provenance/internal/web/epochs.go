@@ -1,0 +1,33 @@
+package web
+
+// An epochAnswer says from where on a diagram ran.
+type epochAnswer struct {
+	moment
+	Number int `json:"number"`
+	// Index counts the stored periods before it.
+	Index int64 `json:"index"`
+}
+
+// epochs lists those that have stored periods.
+func (s *scene) epochs(o outline) ([]epochAnswer, error) {
+	list := []epochAnswer{}
+	whole := o.whole()
+	for _, e := range s.archive.Epochs {
+		var index int64
+		if e.First > whole.first {
+			before, err := o.index(e.First - 1)
+			if err != nil {
+				return nil, err
+			}
+			index = before + 1
+		}
+		period, err := o.at(index)
+		if err != nil {
+			return nil, err
+		}
+		if index < whole.periods && s.archive.At(period) == e {
+			list = append(list, epochAnswer{*s.moment(period), e.Number, index})
+		}
+	}
+	return list, nil
+}
