@@ -48,11 +48,16 @@ func (m *meter) spend(steps int) {
 
 func (m *meter) exhausted() bool { return m.left < 0 || m.err != nil }
 
+// allowance returns the steps that a problem of the given size could have now.
+func (m *meter) allowance(size int) int {
+	return m.budget.PerSize*size + min(m.budget.Problem, m.budget.Period)
+}
+
 // attempt runs solve on a problem of the given size, and reports whether the
 // budget lasted. If not, whatever solve found is meaningless.
 func (m *meter) attempt(size int, solve func()) bool {
 	drawn := min(m.budget.Problem, m.budget.Period)
-	m.left = m.budget.PerSize*size + drawn
+	m.left = m.allowance(size)
 	solve()
 	m.budget.Period -= drawn - min(drawn, max(0, m.left))
 	return !m.exhausted()

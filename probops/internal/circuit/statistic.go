@@ -44,14 +44,15 @@ func Describe[T any](c *Circuit, statistic Statistic[T], terms []Term) (exact T,
 	return Total(statistic, solved), unsolved
 }
 
-// isHopeless guesses whether so many terms, over the given nodes, are too entangled to solve.
+// isHopeless guesses whether so many terms, over the given nodes, are too entangled to solve
+// with what is left of the budget.
 //
 // Where each block meets many others, as in the pairs of a self-join, no part splits off
 // until about that many have been expanded. The branches then grow as the square of it, at
 // best. Terms that differ only in the alternatives that they take add no meetings.
 func (c *Circuit) isHopeless(terms int, nodes []Node, size int) bool {
 	const fewTerms = 1000
-	if !c.budget.Hasty || terms < fewTerms {
+	if !c.budget.Hasty || terms < fewTerms && c.budget.Period > 0 {
 		return false
 	}
 	alternatives := make(map[int32]int)
@@ -64,7 +65,7 @@ func (c *Circuit) isHopeless(terms int, nodes []Node, size int) bool {
 		}
 	}
 	meetings := min(2*terms/max(1, pairings), len(alternatives))
-	return meetings*meetings*size > 2*(c.budget.Problem+c.budget.PerSize*size)
+	return meetings*meetings*size > 2*c.allowance(size)
 }
 
 // An expansion splits terms into independent parts, and solves a part that will
