@@ -89,16 +89,3 @@ func (b *bench) size(pattern string) (megabytes float64) {
 	}
 	return megabytes
 }
-
-// scale multiplies the periods, and then the books and shelves, by ten.
-func (b *bench) scale() {
-	for _, diagram := range []string{"plain", "cleaned", "tracked"} {
-		base := b.runner(diagram, b.library(books, periods, "csv"), "csv")
-		longer, _, byPeriods := inTurn(1, b.runner(diagram, b.library(books, 10*periods, "csv"), "csv"), base)
-		larger, _, byBooks := inTurn(1, b.runner(diagram, b.library(10*books, periods, "csv"), "csv"), base)
-		fmt.Printf(
-			"  %s: ten times the periods %v, %.1f times; ten times the books %v, %.1f times\n", diagram, longer, byPeriods, larger,
-			byBooks,
-		)
-	}
-}

@@ -20,9 +20,9 @@ type bench struct {
 
 // A measure is the outcome of one process.
 type measure struct {
-	seconds   float64
-	megabytes int64
-	output    string
+	seconds, cpu float64
+	megabytes    int64
+	output       string
 }
 
 func (m measure) String() string { return fmt.Sprintf("%.2f s, %d MB", m.seconds, m.megabytes) }
@@ -47,7 +47,8 @@ func (b *bench) finish(process *exec.Cmd) measure {
 		b.fail(fmt.Errorf("%v: %w\n%s", process.Args, err, &stderr))
 		return measure{}
 	}
-	return measure{time.Since(began).Seconds(), peakBytes(process.ProcessState) >> 20, stdout.String()}
+	cpu := process.ProcessState.UserTime() + process.ProcessState.SystemTime()
+	return measure{time.Since(began).Seconds(), cpu.Seconds(), peakBytes(process.ProcessState) >> 20, stdout.String()}
 }
 
 // inTurn runs two things turn by turn, so that a busy machine slows both. It
