@@ -21,7 +21,8 @@ type Condition struct {
 	clock  runtime.Clock
 }
 
-// ParseFilter reads conditions of the form COLUMN=VALUE. An empty value is null.
+// ParseFilter reads conditions of the form COLUMN=VALUE. An empty value is null, and
+// one that its column cannot hold is an error.
 func (a *Archive) ParseFilter(r runtime.Relation, conditions []string) (Filter, error) {
 	var filter Filter
 	for _, condition := range conditions {
@@ -37,7 +38,11 @@ func (a *Archive) ParseFilter(r runtime.Relation, conditions []string) (Filter, 
 			}
 			return nil, fmt.Errorf("%s has no column %q; it has %s", r.Name, name, strings.Join(names, ", "))
 		}
-		filter = append(filter, Condition{Column: c, Value: value, clock: a.Graph.Clock})
+		parsed := Condition{Column: c, Value: value, clock: a.Graph.Clock}
+		if _, err := parsed.parse(r.Schema[c].Type); err != nil {
+			return nil, fmt.Errorf("the column %s of %s: %w", r.Schema[c].Name, r.Name, err)
+		}
+		filter = append(filter, parsed)
 	}
 	return filter, nil
 }
@@ -59,19 +64,49 @@ func (f Filter) Rows(b *tuple.Batch) []int32 {
 // test returns the condition as a function of a value. A float need agree only in the
 // decimals given.
 func (c Condition) test(t tuple.Type, dict *tuple.Dictionary) func(tuple.Value) bool {
-	if at, err := ParseTime(c.clock, c.Value); err == nil && t.IsTime() {
-		return func(v tuple.Value) bool { return v == at }
+	if t == tuple.String && c.Value != "" {
+		return func(v tuple.Value) bool { return v != tuple.Null && dict.Text(v) == c.Value }
 	}
-	if number, err := strconv.ParseFloat(c.Value, 64); err == nil && t == tuple.Float {
-		slack := 0.0
-		if _, decimals, found := strings.Cut(c.Value, "."); found && !strings.ContainsAny(decimals, "eE") {
-			slack = 0.5 * math.Pow10(-len(decimals))
-		}
-		return func(v tuple.Value) bool { return v != tuple.Null && math.Abs(v.Float()-number) <= slack }
+	wanted, err := c.parse(t)
+	switch {
+	case err != nil:
+		// It was read for a column of another type, as where a Union mixes ints and floats.
+		return func(tuple.Value) bool { return false }
+	case c.Value == "" && t == tuple.String:
+		return func(v tuple.Value) bool { return v == tuple.Null || dict.Text(v) == "" }
+	case t != tuple.Float || wanted == tuple.Null:
+		return func(v tuple.Value) bool { return v == wanted }
 	}
-	var text []byte
-	return func(v tuple.Value) bool {
-		text = tuple.AppendText(text[:0], t, v, dict, c.clock.Zone)
-		return string(text) == c.Value
+	slack := 0.0
+	if _, decimals, found := strings.Cut(c.Value, "."); found && !strings.ContainsAny(decimals, "eE") {
+		slack = 0.5 * math.Pow10(-len(decimals))
 	}
+	return func(v tuple.Value) bool { return v != tuple.Null && math.Abs(v.Float()-wanted.Float()) <= slack }
+}
+
+// parse reads the value as one of a type. Any text is a string, and gives null.
+func (c Condition) parse(t tuple.Type) (tuple.Value, error) {
+	text := strings.TrimSpace(c.Value)
+	number, err := strconv.ParseFloat(text, 64)
+	isNumber := err == nil && !math.IsNaN(number) && !math.IsInf(number, 0)
+	integer, err := strconv.ParseInt(text, 10, 64)
+	isInteger := err == nil
+	duration := tuple.ParseDuration(text)
+	switch {
+	case text == "" || t == tuple.String:
+		return tuple.Null, nil
+	case t.IsTime():
+		return ParseTime(c.clock, text)
+	case t == tuple.Float && isNumber:
+		return tuple.FloatValue(number), nil
+	case t == tuple.Int && isInteger:
+		return tuple.Value(integer), nil
+	case t == tuple.Int && isNumber && number == float64(int32(number)):
+		return tuple.Value(number), nil
+	case t == tuple.Duration && duration != tuple.Null:
+		return duration, nil
+	case t == tuple.Bool && (strings.EqualFold(text, "true") || strings.EqualFold(text, "false")):
+		return tuple.BoolValue(strings.EqualFold(text, "true")), nil
+	}
+	return 0, fmt.Errorf("%q is no %s", c.Value, t)
 }
