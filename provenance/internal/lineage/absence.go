@@ -220,6 +220,9 @@ func (q *inquiry) follow(w wish) error {
 	var lacking []wish
 	var tuples, rows []*Tuple
 	streamLacks := false
+	// Both sides of a join may be one relation.
+	named := map[runtime.Ref]bool{}
+	isNamed := func(t *Tuple) bool { return named[t.Ref] }
 	for _, before := range q.wishesBefore(w, node) {
 		found, err := q.find(before)
 		isTable := before.relation.Kind == runtime.Table
@@ -232,7 +235,10 @@ func (q *inquiry) follow(w wish) error {
 		case isTable:
 			rows = append(rows, found...)
 		default:
-			tuples = append(tuples, found...)
+			tuples = append(tuples, slices.DeleteFunc(found, isNamed)...)
+		}
+		for _, t := range tuples {
+			named[t.Ref] = true
 		}
 	}
 	// A table's row is of interest only if no stream has anything to say.
@@ -271,8 +277,12 @@ func (q *inquiry) fires(w wish, node *runtime.Node) bool {
 // wish says nothing of any of them, that is any tuple of its streams.
 func (q *inquiry) wishesBefore(w wish, node *runtime.Node) []wish {
 	spec := node.Plan.Spec()
+	inputs := node.Inputs
+	if w.relation.Kind == runtime.Derived {
+		inputs, _ = operators.SplitInputs(q.graph, *node)
+	}
 	var telling, silent []wish
-	for i, id := range node.Inputs {
+	for i, id := range inputs {
 		input := q.graph.Relations[id]
 		if q.graph.Cleans(*node) && !isRawOf(input, w.relation) {
 			continue
@@ -308,17 +318,26 @@ func (q *inquiry) copiedFrom(w wish, node *runtime.Node, input int) (filter Filt
 	}
 	isTable := q.graph.Relations[node.Inputs[input]].Kind == runtime.Table
 	sources := operators.Sources(q.graph, *node)
+	mayChoose := choosesNearby(node.Plan.Spec(), input)
 	for _, condition := range conditions {
 		source := sources[condition.Column]
-		isLookedUp := source.Kind == operators.Chosen && isTable && condition.Value != ""
+		isChosen := source.Kind == operators.Chosen && condition.Value != "" && (isTable || mayChoose)
 		for _, from := range source.From {
-			if from.Input == input && (source.Kind == operators.Copied || isLookedUp) {
+			if from.Input == input && (source.Kind == operators.Copied || isChosen) {
 				condition.Column = from.Col
 				filter = append(filter, condition)
+				// Two chosen values may come from different tuples, unless those are a table's row.
+				mayChoose = mayChoose && !isChosen
 			}
 		}
 	}
 	return filter
+}
+
+// choosesNearby reports whether the values that a node chooses from an input lie in the
+// periods that wishesBefore asks about. A session or a window of rows may reach further.
+func choosesNearby(spec runtime.Spec, input int) bool {
+	return spec.Windows[input].Unit == runtime.Periods || spec.Operator == "Changes"
 }
 
 func (q *inquiry) say(w wish, kind ReasonKind, tuples []*Tuple, format string, args ...any) {
