@@ -121,6 +121,7 @@ func (in *Intake) skipStored(input diagrams.Input, f *file) error {
 		return nil
 	}
 	return fmt.Errorf("%s: the readings before %s are not those that the store was made from "+
-		"(the end of the input closed its last periods and windows); put the input back, or give only later readings, to resume this run",
+		"(the end of the input closed its last periods and windows); put the input back, or give only later readings, to resume this run. "+
+		"To keep windows open from one file to the next, start a new store with --follow",
 		input.Name, closed)
 }
