@@ -1,15 +1,13 @@
 package operators
 
 import (
-	"container/heap"
-
 	"github.com/surmise-spe/surmise/runtime"
 )
 
 // timers holds items that wait for a period. Many wait for the same one, so only
 // the different periods are kept in order.
 type timers[T any] struct {
-	periods periodHeap
+	periods runtime.PeriodHeap
 	waiting map[int64]*[]T
 	// latest is the list that was last added to, which the next item usually joins.
 	latest       *[]T
@@ -33,38 +31,20 @@ func (t *timers[T]) list(period int64) *[]T {
 	if t.waiting[period] == nil {
 		t.waiting[period] = new(t.spare[:0])
 		t.spare = nil
-		heap.Push(&t.periods, period)
+		t.periods.Push(period)
 	}
 	return t.waiting[period]
 }
 
 // next returns the first period that anything waits for, or [runtime.Never].
-func (t *timers[T]) next() int64 {
-	if len(t.periods) == 0 {
-		return runtime.Never
-	}
-	return t.periods[0]
-}
+func (t *timers[T]) next() int64 { return t.periods.First() }
 
 // pop removes and returns the items that wait for the next period. They are valid until the next add.
 func (t *timers[T]) pop() []T {
-	period := t.next()
+	period := t.periods.Pop()
 	items := *t.waiting[period]
-	heap.Pop(&t.periods)
 	delete(t.waiting, period)
 	t.latest = nil
 	t.spare = items
 	return items
-}
-
-type periodHeap []int64
-
-func (h periodHeap) Len() int           { return len(h) }
-func (h periodHeap) Less(i, j int) bool { return h[i] < h[j] }
-func (h periodHeap) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
-func (h *periodHeap) Push(period any)   { *h = append(*h, period.(int64)) }
-
-func (h *periodHeap) Pop() any {
-	*h = (*h)[:len(*h)-1]
-	return nil
 }

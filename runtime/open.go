@@ -1,7 +1,6 @@
 package runtime
 
 import (
-	"container/heap"
 	"slices"
 
 	"github.com/surmise-spe/surmise/internal/core/tuple"
@@ -11,7 +10,7 @@ import (
 type openPeriods struct {
 	// batches has, for each period, the readings of each stream.
 	batches map[int64]map[ID]*tuple.Batch
-	numbers periodHeap
+	numbers PeriodHeap
 	// rows counts each stream's readings.
 	rows map[ID]int
 }
@@ -21,18 +20,13 @@ func newOpenPeriods() openPeriods {
 }
 
 // first returns the earliest period, or Never.
-func (o *openPeriods) first() int64 {
-	if len(o.numbers) == 0 {
-		return Never
-	}
-	return o.numbers[0]
-}
+func (o *openPeriods) first() int64 { return o.numbers.First() }
 
 // open returns a period's readings, and makes the period if it is new.
 func (o *openPeriods) open(period int64) map[ID]*tuple.Batch {
 	if o.batches[period] == nil {
 		o.batches[period] = map[ID]*tuple.Batch{}
-		heap.Push(&o.numbers, period)
+		o.numbers.Push(period)
 	}
 	return o.batches[period]
 }
@@ -50,7 +44,7 @@ func (o *openPeriods) add(period int64, stream ID, readings *tuple.Batch) {
 
 // takeFirst removes the earliest period.
 func (o *openPeriods) takeFirst() map[ID]*tuple.Batch {
-	period := heap.Pop(&o.numbers).(int64)
+	period := o.numbers.Pop()
 	streams := o.batches[period]
 	delete(o.batches, period)
 	for stream, readings := range streams {
@@ -96,17 +90,4 @@ func (c Clock) eachPeriod(readings *tuple.Batch, visit func(period int64, part *
 		visit(period, part)
 		first = end
 	}
-}
-
-type periodHeap []int64
-
-func (h periodHeap) Len() int           { return len(h) }
-func (h periodHeap) Less(i, j int) bool { return h[i] < h[j] }
-func (h periodHeap) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
-func (h *periodHeap) Push(period any)   { *h = append(*h, period.(int64)) }
-
-func (h *periodHeap) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
 }
