@@ -39,7 +39,7 @@ func (b *bench) piped(diagram string, simulation []string, flags ...string) meas
 // live reports the time from a period's close to its result, at about 100,000
 // readings a second, tracked and stored.
 func (b *bench) live() {
-	const liveBooks, seconds = 120_000, 105
+	const liveBooks, seconds = 120_000, 305
 	text, err := os.ReadFile(filepath.Join("bench", "diagrams", "tracked.qd"))
 	b.fail(err)
 	library := b.library(liveBooks, 1, "csv")

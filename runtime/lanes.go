@@ -28,7 +28,7 @@ const (
 // A task is one trip through the stages.
 type task struct {
 	ctx context.Context
-	// period is nil if the task only ends a bundle.
+	// period is nil if the task only ends a bundle, with or without a snapshot.
 	period    *Period
 	readings  int
 	progress  Progress
@@ -91,15 +91,17 @@ func newLanes(config DriverConfig, resume *Resumption, strings *dictionaries) *l
 
 // submit sends a period on its way, and returns any fault so far.
 func (l *lanes) submit(t *task) error {
-	if l.pace != nil && l.pace.dueAfter(t.readings) {
-		t.state = new(State)
-	}
 	large := max(t.readings, int(l.largest.Load())) >= worthHandingOver
-	return l.start(t, large && t.counted == nil)
+	if err := l.start(t, large && t.counted == nil); err != nil {
+		return err
+	}
+	if l.pace == nil || !l.pace.dueAfter(t.readings) {
+		return nil
+	}
+	return l.snapshot(t.ctx, t.progress, large)
 }
 
-// flush ends the bundle. A snapshot follows on its own, since someone may be
-// waiting for the results.
+// flush ends the bundle.
 func (l *lanes) flush(ctx context.Context, progress Progress) error {
 	if err := l.start(&task{ctx: ctx, progress: progress}, true); err != nil {
 		return err
@@ -107,7 +109,12 @@ func (l *lanes) flush(ctx context.Context, progress Progress) error {
 	if l.pace == nil || !l.pace.dueAtRest() {
 		return nil
 	}
-	return l.start(&task{ctx: ctx, progress: progress, state: new(State)}, true)
+	return l.snapshot(ctx, progress, true)
+}
+
+// snapshot is a trip of its own, since someone may be waiting for the results before it.
+func (l *lanes) snapshot(ctx context.Context, progress Progress, handOver bool) error {
+	return l.start(&task{ctx: ctx, progress: progress, state: new(State)}, handOver)
 }
 
 // abandon ends the run with a fault, after the periods that were begun.
@@ -198,7 +205,7 @@ func (l *lanes) gather(t *task) {
 	if t.state != nil {
 		l.pace.measured(len(t.state.Clean) + len(t.state.Query))
 	}
-	if t.period == nil || t.state != nil || l.tuples >= bundleTuples {
+	if t.period == nil || l.tuples >= bundleTuples {
 		l.handOn()
 	}
 }
