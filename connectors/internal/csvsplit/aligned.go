@@ -13,6 +13,7 @@ package csvsplit
 
 import (
 	"bytes"
+	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -76,6 +77,10 @@ func (cs columns) cut(s *sheet.Sheet, pos int, cells []sheet.Span) (n, end int, 
 		column = cs.place(w.extent, column, continues)
 		if column+1 < len(cs) && cs[column+1].overlaps(w.extent) {
 			f = astride
+		}
+		isStray := !continues && w.from > cs[len(cs)-1].to && !cells[column].Empty()
+		if isStray && f == sound {
+			f = tooManyCells
 		}
 		if cells[column].Empty() {
 			cells[column].Start = uint32(pos + w.start)
@@ -153,6 +158,7 @@ func (d *detector) strokes(at int) columns {
 	for _, stroke := range wordsOf(d.line(d.lines[at])) {
 		cs = append(cs, stroke.extent)
 	}
+	cs[len(cs)-1].to = math.MaxInt32 // the ruler says that there is no other
 	return cs
 }
 

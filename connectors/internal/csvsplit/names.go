@@ -120,9 +120,21 @@ func (d *detector) alignedHeader(at int, same nameTest) candidate {
 // each of its own.
 func (d *detector) readsMore(aligned, spaced *Layout) bool {
 	whole := slices.DeleteFunc(d.rowsFrom(spaced.Start, spaced), func(r row) bool {
-		return len(r.cells) < filledWidth(spaced.Names) || len(r.cells) > len(spaced.Names)
+		width := len(r.cells)
+		if width+1 == filledWidth(spaced.Names) && d.endsBlank(r, aligned) {
+			width++
+		}
+		return width < filledWidth(spaced.Names) || width > len(spaced.Names)
 	})
 	return len(d.rowsFrom(aligned.Start, aligned)) > len(whole)
+}
+
+// endsBlank reports whether a space at the end of a row stands before a blank last cell.
+// It is only padding if each of the row's cells has an aligned column to itself.
+func (d *detector) endsBlank(r row, aligned *Layout) bool {
+	placed, _ := aligned.cutAll(&d.sheet, r.pos, d.cells)
+	placed = slices.DeleteFunc(placed, func(cell string) bool { return cell == "" })
+	return bytes.HasSuffix(d.line(r.pos), []byte(" ")) && !slices.Equal(placed, r.cells)
 }
 
 // separatorsIn returns the separators worth trying on a line.
