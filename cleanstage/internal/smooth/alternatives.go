@@ -69,7 +69,7 @@ func (s *Smoother) shape(t *thing, h *hypothesis, e *estimate) (centre, deviatio
 	limits := t.config.limits()
 	variance := e.variance + t.offsetDoubt
 	if t.isLone() {
-		variance += t.motion.jitter.noise() // which may be the value's own
+		variance += max(t.motion.jitter.noise(), t.motion.noise()) // which may be the value's own
 	}
 	deviation = math.Sqrt(variance)
 	switch {

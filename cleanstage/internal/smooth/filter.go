@@ -24,6 +24,8 @@ const (
 	unremarkable = 25
 	// overshoot is the share of a stated rate by which a sound reading tends to break it.
 	overshoot = 0.15
+	// undone is the most that is left of a surprise that is taken back, as a share of it.
+	undone = 0.25
 )
 
 type hypothesis struct {
@@ -77,6 +79,12 @@ type surprise struct {
 	wasWild bool
 	// age counts the periods with readings since.
 	age int32
+}
+
+// isUndoneBy reports whether a step takes back a surprise straight away. Such a blip counts as wild even
+// if it was believed. As a jump it would vouch for the next, and modest spikes would never be learned.
+func (h *hypothesis) isUndoneBy(distance float64) bool {
+	return h.surprise.age == 1 && math.Abs(distance+h.lastMove) < undone*h.surprise.size
 }
 
 // aim makes the latest period the target.
@@ -144,6 +152,7 @@ func (t *thing) believe(h *hypothesis, g *group) float64 {
 	if square(distance) > agreement*f.expected && h.surprise.size == 0 {
 		h.surprise = surprise{size: math.Abs(distance)}
 	}
+	h.surprise.wasWild = h.surprise.wasWild || h.isUndoneBy(distance)
 
 	predicted := max(h.variance+f.walk, leastVariance)
 	total := predicted + g.variance

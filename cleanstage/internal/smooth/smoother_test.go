@@ -372,3 +372,37 @@ func TestThingsThatAreGoneTakeNoMemory(t *testing.T) {
 		t.Errorf("it has %d sensors, and %d live things", len(r.sensors), len(r.live))
 	}
 }
+
+func TestModestSpikesThatKeepComingAreLearned(t *testing.T) {
+	truth := newDice(1).walk(3000, 1)
+	read := slices.Clone(truth)
+	for n := 50; n < len(read); n += 100 {
+		read[n] += 12
+	}
+	wantMeans(t, newRig(Config{}, 8).run(t, read)[1000:], truth[1000:], 4)
+}
+
+func TestTheBandOfAGapHoldsARoughSeries(t *testing.T) {
+	d := newDice(1)
+	gust := 0.0
+	wind := seriesOf(4000, func(int) float64 {
+		gust = 0.5*gust + d.NormFloat64()
+		return 10 + gust
+	})
+	read := slices.Clone(wind)
+	for n := 200; n < len(read); n += 20 {
+		read = read.with(n, n+4, set(gap))
+	}
+	var filled []period
+	var hidden series
+	for n, p := range newRig(Config{}, 8).run(t, read) {
+		if math.IsNaN(read[n]) {
+			filled = append(filled, p)
+			hidden = append(hidden, wind[n])
+		}
+	}
+	_, coverage := score(filled, hidden)
+	if coverage < 0.85 || coverage > 0.97 {
+		t.Errorf("the band holds %.2f of the hidden readings", coverage)
+	}
+}
