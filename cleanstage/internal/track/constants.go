@@ -52,9 +52,9 @@ const (
 	// ownLead is the least, as a log, by which being read by its own antennas puts a place ahead.
 	ownLead = 1.0
 
-	spotWeight  = 17.0 // of a place's rate, in that of one stay
+	spotWeight  = 12.0 // of a place's rate, in that of one stay
 	spotMemory  = 28.0
-	spotCeiling = 0.33 // of a stay's rate, as a share of an own antenna's
+	spotCeiling = 0.5 // of a stay's rate, as a share of an own antenna's
 )
 
 // Silence.
@@ -82,6 +82,8 @@ const (
 	// An antenna that misses a tag keeps holdTrust of its recent level, which fades over holdFor reads due.
 	holdTrust = 0.85
 	holdFor   = 2.0
+	// holdContested is how contested a site's reads must be for all of that trust.
+	holdContested = 0.3
 
 	ownLift        = 1.0  // how much louder an antenna is assumed to hear its own place
 	guessedCap     = 30.0 // the most reads that beliefs are worth, in a fingerprint's mean
@@ -180,6 +182,8 @@ const (
 	maxOutage         = 0.03
 	// Lulls are a habit of an antenna that has had one in fewer than this many periods of reading.
 	habitualLulls = 50.0
+	// An antenna is busy if it reads this many tags in a period.
+	busyReads = 5
 )
 
 // The output.
@@ -189,7 +193,7 @@ const (
 	plausibleIfRead = 0.0005
 	// A place takes over from the one shown when it is hysteresis times as likely. Until then the two
 	// are stated as even, and it comes first only with a slightLead, or more where reads are contested.
-	hysteresis    = 3.3
+	hysteresis    = 5.0
 	slightLead    = 1.3
 	contestedLead = 2.8
 

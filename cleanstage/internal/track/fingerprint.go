@@ -161,7 +161,7 @@ func (t *Tracker) prepareRates(p *place) {
 		c := &p.cells[i]
 		a := &t.site.antennas[c.antenna]
 		c.rate = now.rateOf(c)
-		miss := 1 - a.live(now.outage)*c.rate
+		miss := 1 - t.live(c.antenna)*c.rate
 		c.logOdds = math.Log(c.rate / miss)
 		quiet *= miss
 		if a.hasRead {

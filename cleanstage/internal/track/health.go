@@ -38,19 +38,26 @@ type health struct {
 	outages tally
 	// dark lists the antennas that are, in order.
 	dark []int32
+	// influx is the most tags that one antenna has read in this period beyond those of the last.
+	// So many may have moved together from another.
+	influx int32
 }
 
-// live returns the chance that the antenna is working. Nothing is expected of one that has never read.
-func (s *status) live(outage float64) float64 {
-	switch {
-	case !s.hasRead:
+// live returns the chance that an antenna is working. Nothing is expected of one that has never read.
+func (t *Tracker) live(antenna int32) float64 {
+	s := &t.site.antennas[antenna].status
+	if !s.hasRead || s.isDark() {
 		return 0
-	case s.isDark():
-		return 0
-	case s.suspicion == 0:
+	}
+	suspicion := s.suspicion
+	// A silence is judged after its period. That is too late for the tags of a busy antenna that stops.
+	if lost := s.readsIn(t.period-1) - t.health.influx; lost >= busyReads && len(t.frame.reads) > 0 {
+		suspicion += float64(lost)
+	}
+	if suspicion == 0 {
 		return 1
 	}
-	return 1 / (1 + outage*math.Exp(s.suspicion))
+	return 1 / (1 + t.now.outage*math.Exp(suspicion))
 }
 
 func (s *status) isDark() bool { return s.suspicion > math.Log(darkRatio) }
@@ -65,8 +72,10 @@ func (s *status) readsIn(period int64) int32 {
 
 // countWorking clears each antenna that has read something in this period.
 func (t *Tracker) countWorking() {
+	t.health.influx = 0
 	for i, antenna := range t.frame.antennas {
 		a := &t.site.antennas[antenna]
+		t.health.influx = max(t.health.influx, t.frame.counts[i]-a.readsIn(t.period-1))
 		if !a.hasRead {
 			t.health.working++
 		}

@@ -2,6 +2,7 @@ package track
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/surmise-spe/surmise/cleanstage/internal/prior"
@@ -27,6 +28,23 @@ func TestADarkAntennaIsFlaggedAndSaysNothing(t *testing.T) {
 	if rate := healthOf(back, "A", "read_rate"); rate < "0.98" {
 		t.Errorf("after the outage, A has the read rate %s", rate)
 	}
+}
+
+func TestTheFirstPeriodOfAnOutageMovesNoTag(t *testing.T) {
+	r := newRig(t, setup{hindsight: 2})
+	for range 10 {
+		r.hear(5, shelf("A", "B"))
+		r.hear(1, shelf("A", "B")+" A0@B")
+	}
+	stray := shelf("B") + " A0@B"
+	expect(t, r.step(stray, stray, shelf("B")), "A0", "A", 0.9, 1)
+}
+
+func TestTagsThatLeaveTogetherAreNoOutage(t *testing.T) {
+	r := newRig(t, setup{})
+	r.hear(30, shelf("A", "B"))
+	result := r.hear(3, strings.ReplaceAll(shelf("A", "B"), "@A", "@B"))
+	expect(t, result, "A0", "B", 0.5, 1)
 }
 
 func TestAnAntennaStaysDarkAfterItsTagsAreForgotten(t *testing.T) {

@@ -152,13 +152,12 @@ func (f *filter) foresee(b *belief, m *memory, o *observation) {
 // goesDark reports whether a later frame lacks every read by one of a place's antennas
 // that is busy now. The views cannot allow for that yet.
 func (f *filter) goesDark(place int32, later *frame) bool {
-	const busy = 5 // tags
 	if place == none || f.now.portal {
 		return false
 	}
 	return slices.ContainsFunc(f.site.places[place].antennas, func(antenna int32) bool {
 		_, reads := slices.BinarySearch(later.antennas, antenna)
-		return !reads && f.site.antennas[antenna].readsIn(f.period) >= busy
+		return !reads && f.site.antennas[antenna].readsIn(f.period) >= busyReads
 	})
 }
 

@@ -302,7 +302,7 @@ func (t *Tracker) learnPlace(p *place) {
 	for i := range p.cells {
 		c := &p.cells[i]
 		t.judge(p, c, &due)
-		live := s.antennas[c.antenna].live(t.now.outage)
+		live := t.live(c.antenna)
 		c.taught.addTrials(live * due.taught)
 		c.guessed.addTrials(live * due.guessed)
 		if c.own {

@@ -21,7 +21,7 @@ const (
 	oraclePlaces = 5
 	oracleMove   = 0.1
 	// Each antenna reads its own place's tags, and those of the next place less often.
-	oracleOwn, oracleNext, oracleFar = 0.7, 0.4, 0.3
+	oracleOwn, oracleNext, oracleFar = 0.7, 0.45, 0.36
 )
 
 // freeze gives a tracker a site that it has seen so much of that one tag teaches it nothing.

@@ -260,7 +260,7 @@ func TestAnotherSignalColumnIsLearnedAfresh(t *testing.T) {
 	r.hear(50, "x@A x@A x@A x@B")
 	r.Signal = signalColumn
 	r.restart()
-	expect(t, r.hear(5, "x@A:-80 x@B:-50"), "x", "B", 0.55, 1)
+	expect(t, r.hear(6, "x@A:-80 x@B:-50"), "x", "B", 0.55, 1)
 }
 
 func TestDamagedStateIsRefused(t *testing.T) {

@@ -49,7 +49,7 @@ func (f *filter) spotEvidence(s *spot, p *place, reads []read) float64 {
 	ratio := 1.0
 	if s.antenna != none {
 		usual, here := f.spotRates(s, p, s.antenna, s.hits)
-		live := f.site.antennas[s.antenna].live(f.now.outage)
+		live := f.live(s.antenna)
 		quiet = (1 - live*here) / (1 - live*usual)
 		ratio = quiet
 		if slices.ContainsFunc(reads, func(r read) bool { return r.antenna == s.antenna }) {

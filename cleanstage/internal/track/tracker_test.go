@@ -345,3 +345,15 @@ func TestAPlaceDoesNotLearnTheCornerOfAnother(t *testing.T) {
 	}
 	expect(t, result, "x", "bed", 0.6, 1)
 }
+
+func TestALoudPastDoesNotHoldATagWhereReadsAreSeldomShared(t *testing.T) {
+	r := newRig(t, setup{Options: withSignal, covers: "head bed side bed foot bed seat chair"})
+	antennas := []string{"head", "side", "foot", "side", "foot"}
+	for n := range 200 {
+		r.step(fmt.Sprintf("x@%s:%d sitter@seat:%d", antennas[n%5], -45-n%7, -50-n%6))
+	}
+	r.step("x@head:-35 sitter@seat:-52")
+	r.step("x@seat:-57 sitter@seat:-51")
+	r.step("x@seat:-55 sitter@seat:-53")
+	expect(t, r.step("x@seat:-58 sitter@seat:-50"), "x", "chair", 0.5, 1)
+}
