@@ -37,7 +37,8 @@ func TestZonesInHeadings(t *testing.T) {
 	for heading, want := range map[string]string{
 		"Date Time, GMT-04:00": "-04:00", "Time (UTC+2)": "+02:00", "time_utc": "+00:00", "UTC_Date_&_Time": "+00:00",
 		"Date (GMT) Time (GMT)": "+00:00", "Date-Time (EST/EDT)": "EST/EDT",
-		"date_time_gmt_04_00": "", "outcome": "", "Local time (from UTC)": "", "UTCOffset": "", "Time (GMT+77)": "",
+		"date_time_gmt_04_00": "gmt_04_00", "Date.Time..GMT.04.00": "GMT.04.00",
+		"outcome": "", "Local time (from UTC)": "", "UTCOffset": "", "Time (GMT+77)": "",
 	} {
 		zone, got := ZoneIn(heading)
 		if zone != nil {

@@ -14,18 +14,26 @@ var (
 	offsetInHeading = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)(?:^|[^a-z])(?:UTC|GMT)(?: ?([-+−] ?\d{1,4}(?::\d\d)?)|[^a-z0-9]*(?:$|[^a-z0-9][a-z]))`)
 	})
+	// signlessOffset is what programs that tidy names leave of an offset, as in GMT.04.00.
+	signlessOffset = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(?:^|[^a-z])((?:UTC|GMT)[ ._–]+[01]\d[:._]?[034][05])(?:$|\D)`)
+	})
 	nameInHeading = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`[(\[,] ?([A-Z]{2,3}T(?:/[A-Z]{2,3}T)?) ?(?:[)\]]|$)`)
 	})
 )
 
 // ZoneIn returns the zone that a column's heading states, as "Date Time, GMT-04:00"
-// and "time_utc" do. If it has only an abbreviation, which several zones may share,
-// that is returned instead.
+// and "time_utc" do. If it has only an abbreviation, or an offset with no sign,
+// several zones may be meant, and that is returned instead.
 func ZoneIn(heading string) (zone *time.Location, abbreviation string) {
 	named := nameInHeading().FindStringSubmatch(heading)
 	if named != nil && named[1] != "GMT" {
 		return nil, named[1]
+	}
+	signless := signlessOffset().FindStringSubmatch(heading)
+	if signless != nil {
+		return nil, signless[1]
 	}
 	// Such a heading may tell what the time was converted from.
 	isLocal := strings.Contains(strings.ToLower(heading), "local")

@@ -26,10 +26,15 @@ func (d *detector) explore() (_ *Layout, at int, err error) {
 		return layout, at, err
 	}
 	body = body[first:]
-	top, _ := slices.BinarySearch(d.lines, body[0].pos)
-	if headed, at := d.headerAbove(top, separator, body); headed != nil && d.options.Bool("header", true) {
-		return headed, at, nil
+	// A title may have a number in a column of numbers, but seldom a time as well.
+	timed := slices.IndexFunc(body, func(r row) bool { return r.hasTime() && isMostlyLike(r, body) })
+	for _, start := range slices.Compact([]int{0, max(0, timed)}) {
+		headed, at := d.headerAbove(separator, body[start:])
+		if headed != nil && d.options.Bool("header", true) {
+			return headed, at, nil
+		}
 	}
+	top, _ := slices.BinarySearch(d.lines, body[0].pos)
 	layout = &Layout{Names: make([]string, len(body[0].cells)), Start: body[0].pos, separator: separator}
 	layout.Needs = endpoint.Options{"separator": {Text: string(separator)}}
 	skip := sheet.CountLines(d.sheet.Text[:body[0].pos])
@@ -49,8 +54,11 @@ func (d *detector) isPlain(l *Layout, at int) bool {
 	}
 	isOdd := func(r row) bool { return len(r.cells) < l.fullWidth() || filledWidth(r.cells) > len(l.Names) }
 	hasValues := slices.ContainsFunc(rows, func(r row) bool { return r.valueBytes > 0 })
-	return !slices.ContainsFunc(rows, isOdd) && (!hasValues || isMostlyLike(rows[0], rows))
+	lacksTime := hasValues && !rows[0].hasTime() && rows[len(rows)-1].hasTime()
+	return !slices.ContainsFunc(rows, isOdd) && !lacksTime && (!hasValues || isMostlyLike(rows[0], rows))
 }
+
+func (r row) hasTime() bool { return slices.ContainsFunc(r.cells, isTime) }
 
 // isMostlyLike reports whether a row has values in most of the columns where the others do.
 func isMostlyLike(r row, others []row) bool {
@@ -90,8 +98,9 @@ func (d *detector) richestBody() (best byte, body []row) {
 }
 
 // headerAbove returns the layout of the likeliest header before a table's first row, or nil.
-func (d *detector) headerAbove(top int, separator byte, body []row) (best *Layout, bestAt int) {
+func (d *detector) headerAbove(separator byte, body []row) (best *Layout, bestAt int) {
 	const mostTried = 200
+	top, _ := slices.BinarySearch(d.lines, body[0].pos)
 	most := 0.0
 	for at := top - 1; at >= max(0, top-mostTried); at-- {
 		pos := d.lines[at]

@@ -158,6 +158,9 @@ func (p *profile) census(cells []string) census {
 
 // describesColumns reports whether a line under the header gives units or the like.
 func (p *profile) describesColumns(cells []string) bool {
+	if len(cells) > 1 && !slices.ContainsFunc(cells, func(text string) bool { return !fieldFormat().MatchString(text) }) {
+		return true
+	}
 	found := p.census(cells)
 	valueColumns := 0
 	for _, holds := range p.holdsValues {
@@ -227,6 +230,8 @@ var (
 	total = pattern(`^[\s,;|"]*(?i:(grand |sub)?totals?|sum)\s*([\t,;|":]|  |\s\d|$)`)
 	// kindWord is how logs label their lines, as in TAG: or DET.
 	kindWord = pattern(`^[A-Z$*<][A-Z_:>]*$`)
+	// fieldFormat is a column's width and type in the RDB files of river gauges, as in 20d.
+	fieldFormat = pattern(`^\d+[sdn]$`)
 	// A sentence has two words in a row. Prose has one, beside anything.
 	sentence = pattern(`(^|\s)\pL{2,}[:,.]? \pL{2,}([\s:,.!]|$)`)
 	prose    = pattern(`(^| )\pL{2,}[:,.]? \S|\S \pL{2,}[:,.!)]?$`)
