@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,10 +27,12 @@ func TestMain(m *testing.M) {
 }
 
 var (
-	fence    = regexp.MustCompile("(?ms)^```(\\w*)(?: title=\"([^\"]+)\")?\n(.*?)^```$")
-	prompt   = regexp.MustCompile(`(?m)^\$ ((?:.*\\\n)*.*)\n`)
-	link     = regexp.MustCompile(`\]\(([^)#:]+)(#[^)]*)?\)`)
-	trailing = regexp.MustCompile(`(?m)[ \t]+$`)
+	fence       = regexp.MustCompile("(?ms)^```(\\w*)(?: title=\"([^\"]+)\")?\n(.*?)^```$")
+	prompt      = regexp.MustCompile(`(?m)^\$ ((?:.*\\\n)*.*)\n`)
+	link        = regexp.MustCompile(`\]\(([^)#:]*)(#[^)]*)?\)`)
+	heading     = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	punctuation = regexp.MustCompile(`[^\pL\pN _-]`)
+	trailing    = regexp.MustCompile(`(?m)[ \t]+$`)
 )
 
 func eachPage(t *testing.T, test func(t *testing.T, path, text string)) {
@@ -52,11 +55,28 @@ func eachPage(t *testing.T, test func(t *testing.T, path, text string)) {
 func TestLinksLeadSomewhere(t *testing.T) {
 	eachPage(t, func(t *testing.T, path, text string) {
 		for _, match := range link.FindAllStringSubmatch(fence.ReplaceAllString(text, ""), -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(path), match[1])); err != nil {
+			target := path
+			if match[1] != "" {
+				target = filepath.Join(filepath.Dir(path), match[1])
+			}
+			if _, err := os.Stat(target); err != nil {
 				t.Error(err)
+			} else if match[2] != "" && !slices.Contains(anchors(t, target), match[2]) {
+				t.Errorf("%s has no heading %s", target, match[2])
 			}
 		}
 	})
+}
+
+// anchors returns those that GitHub gives a page's headings.
+func anchors(t *testing.T, path string) (list []string) {
+	text, err := os.ReadFile(path)
+	testkit.Must(t, err)
+	for _, match := range heading.FindAllStringSubmatch(fence.ReplaceAllString(string(text), ""), -1) {
+		words := punctuation.ReplaceAllString(strings.ToLower(match[1]), "")
+		list = append(list, "#"+strings.ReplaceAll(words, " ", "-"))
+	}
+	return list
 }
 
 func TestExamplesRun(t *testing.T) {
