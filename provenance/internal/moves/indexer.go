@@ -142,6 +142,7 @@ func (s *stream) step(moves []store.Move, period int64, b *tuple.Batch) []store.
 		return moves
 	}
 	s.findLikeliest(b)
+	moves = slices.Grow(moves, min(b.Len, len(s.things)-s.present))
 	places := b.Cols[s.Place[0]]
 	var gone []int32
 	s.present = 0
@@ -177,6 +178,7 @@ func (s *stream) step(moves []store.Move, period int64, b *tuple.Batch) []store.
 
 func (s *stream) findLikeliest(b *tuple.Batch) {
 	s.numbers = s.keys.Add(s.numbers, b.Select(s.keyColumns()), b.Len)
+	s.things = slices.Grow(s.things, s.keys.Len()-len(s.things))
 	for len(s.things) < s.keys.Len() {
 		s.things = append(s.things, thing{percent: store.Gone})
 	}

@@ -84,6 +84,24 @@ type Digester struct {
 	// texts holds the hash of each string of dict.
 	dict  *tuple.Dictionary
 	texts []uint32
+	// Operators pass columns on as they are, so each of a period's is summed only once.
+	hashes  map[memory[tuple.Value]]uint64
+	chances map[memory[float64]]float64
+}
+
+// A memory identifies a column by where it lies.
+type memory[T any] struct {
+	first  *T
+	length int
+}
+
+// once returns what sum gives for a column, unless that is known.
+func once[T, Sum any](known map[memory[T]]Sum, column []T, sum func() Sum) Sum {
+	key := memory[T]{&column[0], len(column)}
+	if _, found := known[key]; !found {
+		known[key] = sum()
+	}
+	return known[key]
 }
 
 // Reset begins a bundle.
@@ -92,6 +110,8 @@ func (d *Digester) Reset(g *runtime.Graph) { d.Digests = make([]Digest, len(g.Re
 // Add takes in a period, but for the relations that are stored.
 func (d *Digester) Add(g *runtime.Graph, p *runtime.Period, isStored func(runtime.ID) bool) {
 	d.hashTexts(p.Dict)
+	d.hashes = map[memory[tuple.Value]]uint64{}
+	d.chances = map[memory[float64]]float64{}
 	for _, r := range g.Relations {
 		if p.Batches[r.ID].Len > 0 && r.Kind != runtime.Table && !isStored(r.ID) {
 			d.addBatch(&d.Digests[r.ID], uint64(p.Number), p.Batches[r.ID])
@@ -102,22 +122,29 @@ func (d *Digester) Add(g *runtime.Graph, p *runtime.Period, isStored func(runtim
 func (d *Digester) addBatch(digest *Digest, period uint64, b *tuple.Batch) {
 	for c, column := range b.Cols {
 		first := scramble(period, uint64(c)+1)
-		switch column = column[:b.Len]; b.Schema[c].Type {
+		column = column[:b.Len]
+		switch b.Schema[c].Type {
 		case tuple.Float:
 			digest.addFloats(first, column)
 		case tuple.String:
-			digest.exact += hashStrings(first, column, d.texts)
+			digest.exact += scramble(first, once(d.hashes, column, func() uint64 { return hashStrings(column, d.texts) }))
 		default:
-			digest.exact += hashWords(first, column)
+			digest.exact += scramble(first, once(d.hashes, column, func() uint64 { return hashWords(column) }))
 		}
 	}
-	place := scramble(period, 0)
-	for _, p := range b.Events.Probabilities() {
-		place += golden
-		// Certain tuples add nothing, however their events are kept.
-		digest.chances.sum += float64(int64(place)) * 0x1p-63 * (1 - p)
+	if chances := b.Events.Probabilities(); len(chances) > 0 {
+		digest.chances.sum += once(d.chances, chances, func() float64 { return sumDoubts(scramble(period, 0), chances) })
 	}
 	digest.chances.squares += float64(b.Len)
+}
+
+// sumDoubts gives 0 for certain tuples, however their events are kept.
+func sumDoubts(place uint64, chances []float64) (sum float64) {
+	for _, p := range chances {
+		place += golden
+		sum += float64(int64(place)) * (1 - p)
+	}
+	return sum * 0x1p-63
 }
 
 func (d *Digest) addFloats(place uint64, column []tuple.Value) {
@@ -132,7 +159,8 @@ func (d *Digest) addFloats(place uint64, column []tuple.Value) {
 	d.figures.squares++ // so that figures near 0 are not held to a finer error than 1 is
 }
 
-func hashWords(place uint64, column []tuple.Value) (hash uint64) {
+func hashWords(column []tuple.Value) (hash uint64) {
+	var place uint64
 	for _, v := range column {
 		place += golden
 		hash += scramble(place, uint64(v))
@@ -140,7 +168,8 @@ func hashWords(place uint64, column []tuple.Value) (hash uint64) {
 	return hash
 }
 
-func hashStrings(place uint64, column []tuple.Value, texts []uint32) (hash uint64) {
+func hashStrings(column []tuple.Value, texts []uint32) (hash uint64) {
+	var place uint64
 	for _, v := range column {
 		place += golden
 		if v != tuple.Null {

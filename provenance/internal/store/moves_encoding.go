@@ -39,6 +39,10 @@ func encodeTexts(e *snapshot.Encoder, moves []Move, field func(*Move) *string) {
 	numbers := make([]uint64, len(moves))
 	for i := range moves {
 		text := *field(&moves[i])
+		if i > 0 && numbers[i-1] != 0 && text == texts[numbers[i-1]-1] {
+			numbers[i] = numbers[i-1]
+			continue
+		}
 		numbers[i] = known[text]
 		if numbers[i] == 0 {
 			texts = append(texts, text)
