@@ -49,7 +49,6 @@ func (t *Tracker) Settle(step *runtime.Step, solved []float64, rows []int32) {
 	}
 	t.unplaced = true
 	if rows != nil || step.Phase == runtime.History || len(t.inserted) > 0 || !slices.Equal(solved, t.out.priors) {
-		t.placeRows()
 		t.obeyConstraints(solved, rows)
 	}
 	if step.Phase == runtime.History {
@@ -62,21 +61,29 @@ func (t *Tracker) Settle(step *runtime.Step, solved []float64, rows []int32) {
 // placeRows turns the hypotheses' rows within their shards into rows of the whole batch. Most
 // periods never need that.
 func (t *Tracker) placeRows() {
-	if !t.unplaced {
-		return
+	if t.unplaced {
+		t.placeEach(func(int, *tag) {})
 	}
+}
+
+// placeEach places each tag's rows, and visits it while it is at hand. Visits may be made at once.
+func (t *Tracker) placeEach(visit func(number int, g *tag)) {
 	t.unplaced = false
-	offset := int32(0)
-	for i := range t.shards {
-		for _, g := range t.tags[i*shardSize : min((i+1)*shardSize, len(t.tags))] {
-			for j := range g.hypotheses {
-				if g.hypotheses[j].row != none {
-					g.hypotheses[j].row += offset
+	offsets := make([]int32, len(t.shards))
+	for i := 1; i < len(offsets); i++ {
+		offsets[i] = offsets[i-1] + int32(len(t.shards[i-1].priors))
+	}
+	share(len(t.shards), min(len(t.shards), len(t.filters)), func(_, shard int) {
+		for number := shard * shardSize; number < min((shard+1)*shardSize, len(t.tags)); number++ {
+			g := &t.tags[number]
+			for i := range g.hypotheses {
+				if g.hypotheses[i].row != none {
+					g.hypotheses[i].row += offsets[shard]
 				}
 			}
+			visit(number, g)
 		}
-		offset += int32(len(t.shards[i].priors))
-	}
+	})
 }
 
 func (t *Tracker) mapRows(to func(row int32) int32) {
@@ -91,27 +98,31 @@ func (t *Tracker) mapRows(to func(row int32) int32) {
 
 // obeyConstraints corrects each tag whose tuples the clean stage has changed or added to.
 func (t *Tracker) obeyConstraints(solved []float64, rows []int32) {
-	inserted := t.inserted
-	for number := range t.tags {
-		g := &t.tags[number]
-		n := 0
-		for n < len(inserted) && int(inserted[n].tag) == number {
-			n++
-		}
-		changed := n > 0 || slices.ContainsFunc(g.hypotheses, func(h hypothesis) bool { return t.isChanged(&h, solved) })
+	t.placeEach(func(number int, g *tag) {
+		inserted := t.insertedFor(int32(number))
+		changed := len(inserted) > 0 || slices.ContainsFunc(g.hypotheses, func(h hypothesis) bool { return t.isChanged(&h, solved) })
 		if changed {
-			t.correct(g, solved, inserted[:n])
+			t.correct(g, solved, inserted)
 		}
 		for i := range g.hypotheses {
 			g.hypotheses[i].row = finalRow(g.hypotheses[i].row, rows)
 		}
 		if changed {
-			t.insert(g, inserted[:n])
+			t.insert(g, inserted)
 			slices.SortStableFunc(g.hypotheses, func(a, b hypothesis) int { return cmp.Compare(b.p, a.p) })
 		}
-		inserted = inserted[n:]
-	}
+	})
 	t.inserted = t.inserted[:0]
+}
+
+func (t *Tracker) insertedFor(tag int32) []insertion {
+	if len(t.inserted) == 0 {
+		return nil
+	}
+	byTag := func(in insertion, tag int32) int { return cmp.Compare(in.tag, tag) }
+	first, _ := slices.BinarySearchFunc(t.inserted, tag, byTag)
+	end, _ := slices.BinarySearchFunc(t.inserted, tag+1, byTag)
+	return t.inserted[first:end]
 }
 
 // finalRow returns where a tuple is in the cleaned batch, or none. Rows is as given to Settle.

@@ -178,7 +178,7 @@ func (t *Tracker) followAll() (workers int) {
 
 // share does some jobs on a number of workers. With one, it does them in order on this goroutine.
 func share(jobs, workers int, do func(worker, job int)) {
-	if workers == 1 {
+	if workers <= 1 {
 		for job := range jobs {
 			do(0, job)
 		}
