@@ -232,8 +232,11 @@ func (r *run) openIntake(ctx context.Context, resumed *runtime.Resumption) error
 		KeepGoing: r.config.Rejects != "", Listener: r.listener,
 	}
 	// Files give their bad rows again when a run resumes, and the store has those.
-	if !r.driver.Progress().Started {
-		r.listener.keep = r.keep
+	isResuming := r.driver.Progress().Started
+	r.listener.keep = func(note runtime.Note, rows []endpoint.Rejection) {
+		if !isResuming || note.Kind == runtime.Warning {
+			r.keep(note, rows)
+		}
 	}
 	err := intake.Interruptibly(ctx, r.config.Stop, func(ctx context.Context) (err error) {
 		r.intake, err = intake.Open(ctx, r.driver, config)

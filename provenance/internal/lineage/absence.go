@@ -157,6 +157,8 @@ func (q *inquiry) find(w wish) (found []*Tuple, _ error) {
 	first := max(w.first, q.status.First)
 	if w.relation.Kind == runtime.Table {
 		first = q.lastStored(w.last)
+	} else if w.first == q.period && w.last == q.period && q.isStored(q.period) {
+		return q.findNow(w)
 	}
 	for from, to := range backwards(first, min(w.last+1, q.status.Next)) {
 		q.Undigested = q.Undigested || q.archive.IsUndigested(w.relation.ID, from, to)
@@ -164,9 +166,8 @@ func (q *inquiry) find(w wish) (found []*Tuple, _ error) {
 			if err != nil {
 				return nil, err
 			}
-			if rows := w.filter.Rows(slice.Batch); len(rows) > 0 {
-				sortByProbability(slice.Batch, rows)
-				found = tuplesAt(w.relation.ID, slice, rows)
+			if granting := w.grantedIn(slice); granting != nil {
+				found = granting
 			}
 		}
 		if found != nil {
@@ -174,6 +175,27 @@ func (q *inquiry) find(w wish) (found []*Tuple, _ error) {
 		}
 	}
 	return found, nil
+}
+
+func (q *inquiry) isStored(period int64) bool {
+	_, err := q.archive.Summary(period)
+	return err == nil
+}
+
+// findNow is find for the period in hand alone, of which one replay serves every relation.
+func (q *inquiry) findNow(w wish) ([]*Tuple, error) {
+	b, err := q.archive.CheckedBatch(q.ctx, w.relation.ID, q.period, &q.Findings)
+	if err != nil {
+		return nil, err
+	}
+	return w.grantedIn(runtime.Slice{Period: q.period, Batch: b}), nil
+}
+
+// grantedIn returns the tuples of one period that grant a wish, the likeliest first.
+func (w wish) grantedIn(slice runtime.Slice) []*Tuple {
+	rows := w.filter.Rows(slice.Batch)
+	sortByProbability(slice.Batch, rows)
+	return tuplesAt(w.relation.ID, slice, rows)
 }
 
 func tuplesAt(id runtime.ID, slice runtime.Slice, rows []int32) (tuples []*Tuple) {

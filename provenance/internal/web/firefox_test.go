@@ -130,7 +130,7 @@ func (f *firefox) drag(x, y, toX, toY float64) error {
 
 func (f *firefox) press(keys string) error {
 	special := strings.NewReplacer(kb.Backspace, "\uE003", kb.Tab, "\uE004", kb.Enter, "\uE006", kb.Escape, "\uE00C",
-		kb.ArrowUp, "\uE013", kb.ArrowDown, "\uE015")
+		kb.ArrowUp, "\uE013", kb.ArrowRight, "\uE014", kb.ArrowDown, "\uE015")
 	var actions []object
 	for _, key := range special.Replace(keys) {
 		actions = append(actions, object{"type": "keyDown", "value": string(key)}, object{"type": "keyUp", "value": string(key)})

@@ -2,21 +2,21 @@ package web
 
 import (
 	"context"
-	"time"
 
 	"github.com/surmise-spe/surmise/runtime"
 )
 
+// A search goes back through a run until it has read this many periods or tuples.
 const (
-	// longestLook is how long one search goes back through a run.
-	longestLook = 300 * time.Millisecond
-	// longestStride is how many periods it reads between looks at the clock.
+	mostPeriodsSearched = 5000
+	mostTuplesSearched  = 2_000_000
+	// longestStride is how many periods it reads before it checks again.
 	longestStride = 256
 )
 
 // lookBack gives visit a relation's periods up to one, in strides that go back in time, though
-// each is read forwards, as replays go. It ends when isEnough says so. If it runs out of
-// time before that and before the store's beginning, it returns how far back it got.
+// each is read forwards, as replays go. It ends when isEnough says so. If it reaches its
+// limits before that and before the store's beginning, it returns how far back it got.
 func (s *scene) lookBack(
 	ctx context.Context, q *query, r runtime.Relation, upTo int64, visit func(slice), isEnough func() bool,
 ) (reached *moment, _ error) {
@@ -24,17 +24,22 @@ func (s *scene) lookBack(
 	if err != nil {
 		return nil, err
 	}
-	began := time.Now()
+	var periodsRead, tuplesRead int
+	count := func(b slice) {
+		periodsRead++
+		tuplesRead += b.Len
+		visit(b)
+	}
 	for stride := 1; !isEnough(); stride = min(2*stride, longestStride) {
 		periods, err := o.seek(r.ID, upTo, backwards, stride)
 		if err != nil || len(periods) == 0 {
 			return nil, err
 		}
-		if time.Since(began) > longestLook && stride > 1 {
+		if periodsRead >= mostPeriodsSearched || tuplesRead >= mostTuplesSearched {
 			return s.moment(upTo + 1), nil
 		}
 		from := periods[len(periods)-1]
-		if err := s.eachSlice(ctx, q, r, from, upTo+1, visit); err != nil {
+		if err := s.eachSlice(ctx, q, r, from, upTo+1, count); err != nil {
 			return nil, err
 		}
 		upTo = from - 1

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/chromedp/chromedp/kb"
+	"github.com/surmise-spe/surmise/internal/testkit"
 )
 
 // wanderings has "lost" go from the hall, where it belongs, to the yard in period 21.
@@ -31,6 +32,7 @@ func wanderings(b tab) *site {
 
 func findAThing(b tab) {
 	b.open(wanderings(b).url + "#view=quality")
+	b.sees(".tile", "hall")
 	b.fill("#finder input", "LOS"+kb.Enter)
 	b.click(".empty a", "lost")
 	b.sees(".verdict", "At yard since time 2")
@@ -76,6 +78,7 @@ func chartMeasurements(b tab) {
 	b.open(finished(b.T, fridges, "").url + "#view=quality")
 	b.click(".tile.bad a", "F4 · B")
 	b.sees("#measurements h3", "c of F4")
+	testkit.Must(b, b.browser.move(1, 1)) // off the chart
 	b.sees(".readout", "✕ drift")
 	b.until(`[".band", ".believed", ".disbelieved"].every((mark) => document.querySelector(".chart " + mark).getBBox().width > 0)`)
 	b.fill("main input[list]", "F1"+kb.Enter)
@@ -101,8 +104,11 @@ func readALargeDiagram(b tab) {
 	x, y := b.point(`((box) => [box.x + box.width / 2, box.y + 20])(` + canvas + `.getBoundingClientRect())`)
 	b.drag(x, y, x-100, y)
 	b.until(`Math.abs(` + canvas + `.scrollLeft - ` + before + ` - 100) < 2 && !location.hash.includes("node")`)
-	b.click(`[data-relation=over29]`, "")
-	b.until(`location.hash.includes("node=over29")`)
+	b.value(`document.querySelector("[data-relation=over20]").focus()`)
+	b.press(kb.ArrowRight)
+	b.until(`document.activeElement.getBoundingClientRect().right <= ` + canvas + `.getBoundingClientRect().right + 1`)
+	b.press(kb.Enter)
+	b.until(`location.hash.includes("node=over")`)
 	b.sees("#tuples", "north")
 }
 

@@ -29,6 +29,7 @@ func TestInBrowsers(t *testing.T) {
 		{"focus", keepFocusInView},
 		{"silent antennas", dateSilentAntennas},
 		{"refused rows", listRefusedRows},
+		{"warnings", listWarnings},
 		{"a peak", clickAPeak},
 		{"hovering", hoverOnALiveChart},
 		{"a thing", findAThing},

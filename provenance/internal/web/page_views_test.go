@@ -4,6 +4,8 @@ package web
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/chromedp/chromedp/kb"
@@ -108,6 +110,28 @@ func listRefusedRows(b tab) {
 	b.fill("#refusals [type=search]", "soon")
 	b.lacks("#refusals samp", "later")
 	b.sees("#refusals tr", "soon,a,hall")
+}
+
+// listWarnings resumes a run whose table has changed. One of the antennas in it has never read.
+func listWarnings(b tab) {
+	const diagram = `period 1
+		stream s(t time, at string key, tag string key) from "in.csv"
+		table reach(antenna string key, place string key) from "reach.csv"
+		clean { track s by tag at at covers reach }
+		output s`
+	path := scratch(b.T, diagram, "")
+	job := Job{Path: path, Store: b.TempDir()}
+	for _, periods := range []int{2, 4} {
+		write := func(name, text string) {
+			testkit.Must(b, os.WriteFile(filepath.Join(filepath.Dir(path), name), []byte(text), 0o666))
+		}
+		write("in.csv", rows("t,at,tag", periods, func(i int) string { return fmt.Sprint(i, ",A0,a") }))
+		write("reach.csv", rows("antenna,place", periods, func(i int) string { return fmt.Sprintf("A%d,room%[1]d", i) }))
+		testkit.Must(b, RunJob(b.Context(), job))
+	}
+	b.open(serve(b.T, Config{Dir: job.Store}).url + "#view=quality")
+	b.sees(".notes tr", "reachthe table has changed")
+	b.sees(".tile.doubtful", "A1? never read")
 }
 
 func clickAPeak(b tab) {

@@ -48,14 +48,24 @@ func openScene(config Config) (*scene, error) {
 	s.routes = s.newRoutes()
 	ctx, cancel := context.WithCancel(context.Background())
 	s.stopPreparing = cancel
-	if s.state() == stateStored {
-		s.requests.Go(func() { _, _ = inTurn(s, s.prepare)(ctx, new(query)) }) // a request would meet any fault again
-	}
+	s.requests.Go(func() { s.prepare(ctx) })
 	return s, nil
 }
 
-// prepare replays the latest period, which a page asks for first, while its user is still opening the browser.
-func (s *scene) prepare(ctx context.Context, q *query) (slice, error) {
+// prepare replays the latest period, which a page asks for first, while its user is still
+// opening the browser. It waits for any run to end, so as to take nothing from that.
+func (s *scene) prepare(ctx context.Context) {
+	for s.state() == stateRunning {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(time.Second):
+		}
+	}
+	_, _ = inTurn(s, s.replayLatest)(ctx, new(query)) // a request would meet any fault again
+}
+
+func (s *scene) replayLatest(ctx context.Context, q *query) (slice, error) {
 	o, err := s.timeline.now(ctx)
 	cleaned := s.graph.OfKind(runtime.Cleaned)
 	if err != nil || len(cleaned) == 0 {

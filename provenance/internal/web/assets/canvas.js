@@ -1,5 +1,5 @@
 // A frame in which the diagram can be zoomed, and moved by dragging or scrolling.
-import { html } from "./dom.js";
+import { html, show } from "./dom.js";
 
 const zoomStep = 1.25;
 const [leastZoom, mostZoom] = [0.1, 2.5];
@@ -9,7 +9,6 @@ const leastDrag = 5;
 function dragToPan(frame) {
   let dragged = false;
   frame.addEventListener("pointerdown", (press) => {
-    dragged = false;
     if (press.pointerType === "touch" || press.button !== 0 || press.target === frame) return; // fingers and scroll bars do it themselves
     const [left, top] = [frame.scrollLeft, frame.scrollTop];
     const drag = new AbortController();
@@ -18,13 +17,23 @@ function dragToPan(frame) {
       dragged ||= Math.hypot(dx, dy) > leastDrag;
       if (dragged) frame.scrollTo(left - dx, top - dy);
     }, { signal: drag.signal });
-    for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => drag.abort(), { signal: drag.signal });
+    function release() {
+      drag.abort();
+      setTimeout(() => (dragged = false)); // after the click that follows
+    }
+    for (const end of ["pointerup", "pointercancel"]) addEventListener(end, release, { signal: drag.signal });
   });
   frame.addEventListener("dragstart", (event) => event.preventDefault());
-  frame.addEventListener("click", (event) => dragged && event.detail > 0 && event.preventDefault(), { capture: true });
+  frame.addEventListener("click", (event) => dragged && event.preventDefault(), { capture: true });
 }
 
-// mountCanvas returns the frame, which is to hold one picture, and its buttons.
+// reveal scrolls sideways to a box, as Firefox does not for the parts of a picture.
+function reveal(frame, element) {
+  const [box, view] = [element.getBoundingClientRect(), frame.getBoundingClientRect()];
+  if (box.right > view.right || box.left < view.left) frame.scrollBy(box.x + box.width / 2 - view.x - view.width / 2, 0);
+}
+
+// mountCanvas returns its frame, its buttons, and the function that puts a picture in it.
 export function mountCanvas() {
   const frame = html("div", { class: "canvas" });
   const size = () => frame.firstChild.viewBox.baseVal;
@@ -55,5 +64,12 @@ export function mountCanvas() {
     button("+", "Zoom in", () => zoomTo(present() * zoomStep)),
     button("Fit", "Fit the whole diagram", fit),
   ];
-  return { frame, buttons };
+  frame.addEventListener("focusin", ({ target, relatedTarget }) => relatedTarget && target.matches(":focus-visible") && reveal(frame, target));
+
+  async function draw(picture) {
+    const isFirst = !frame.firstChild;
+    await show(frame, picture);
+    if (isFirst) reveal(frame, picture.querySelector("a")); // the first box is a source
+  }
+  return { frame, buttons, draw };
 }

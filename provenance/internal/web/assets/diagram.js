@@ -17,7 +17,7 @@ const epochs = ({ run, period }) => run.epochs.length > 1 && html("p", { class: 
     html("b", {}, epoch.number + 1), `from ${when(epoch.time)}`)));
 
 export function mountDiagram(root, scene) {
-  const { frame, buttons } = mountCanvas();
+  const { frame, buttons, draw } = mountCanvas();
   const listing = mountListing(scene, 0);
   const isWide = () => (chosen().wide ? chosen().wide === "1" : scene.drawing.Nodes.length > mostBeside);
   const widen = html("button", { class: "widen", onclick: () => adjust({ wide: Number(!isWide()) }) }, "Full width");
@@ -34,7 +34,7 @@ export function mountDiagram(root, scene) {
     widen.setAttribute("aria-pressed", isWide());
     if (text.textContent !== scene.drawing.Text) text.textContent = scene.drawing.Text;
     show(keys, epochs(scene), partitions(scene.drawing) || null);
-    show(frame, graph(scene, { why: scene.why, selected: listing.relation().name }));
+    draw(graph(scene, { why: scene.why, selected: listing.relation().name }));
     return listing.refresh(scene, ask);
   };
 }
