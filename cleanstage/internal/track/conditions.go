@@ -25,6 +25,8 @@ type conditions struct {
 
 	// contested is how far the antennas of several places read the same tags, from 0 to 1.
 	contested float64
+	// holdTrust is the share of its recent level that an antenna keeps when it misses a tag.
+	holdTrust float64
 	// lasting is 1 if each period's reads are fresh evidence, and more as far as their errors last.
 	lasting float64
 	// novelty is what a labelled period teaches, when signals change as much as usual.
@@ -107,6 +109,7 @@ func (t *Tracker) prepareReading() {
 func (t *Tracker) prepareWeights() {
 	now := &t.now
 	now.contested = clamp(t.regime.crowd.rate(0, 1)-uncontested, 0, 1)
+	now.holdTrust = holdTrust * min(1, t.regime.crowd.rate(1, holdWeight)/holdCrowd)
 	persistence := 1.0
 	now.novelty = 1
 	if now.scale.spread > 0 {

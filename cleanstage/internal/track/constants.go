@@ -82,8 +82,9 @@ const (
 	// An antenna that misses a tag keeps holdTrust of its recent level, which fades over holdFor reads due.
 	holdTrust = 0.85
 	holdFor   = 2.0
-	// holdContested is how contested a site's reads must be for all of that trust.
-	holdContested = 0.3
+	// That trust takes holdCrowd reads by other places for each tag. One is assumed, worth holdWeight trials.
+	holdCrowd  = 0.25
+	holdWeight = 10.0
 
 	ownLift        = 1.0  // how much louder an antenna is assumed to hear its own place
 	guessedCap     = 30.0 // the most reads that beliefs are worth, in a fingerprint's mean
@@ -184,6 +185,8 @@ const (
 	habitualLulls = 50.0
 	// An antenna is busy if it reads this many tags in a period.
 	busyReads = 5
+	// Where reads are more contested than this, tags can leave an antenna with no other gaining any.
+	barelyContested = 0.1
 )
 
 // The output.

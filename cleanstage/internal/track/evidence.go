@@ -211,12 +211,11 @@ func (f *filter) evidence(p *place) evidence {
 // the tag but do not now, or −∞. Reads are often missed at random, but where few are heard
 // at two places, another place's read more likely means that the tag has gone.
 func (f *filter) heldLoudness(p *place) float64 {
-	trust := holdTrust * min(1, f.now.contested/holdContested)
 	loudness := math.Inf(-1)
 	for _, h := range f.held {
 		if c := p.cell(h.antenna); c != nil && c.own {
 			due := h.misses * min(1, c.rate/p.view.audible)
-			loudness = max(loudness, blend(p.view.unheard, h.loudness, trust*math.Exp(-due/holdFor)))
+			loudness = max(loudness, blend(p.view.unheard, h.loudness, f.now.holdTrust*math.Exp(-due/holdFor)))
 		}
 	}
 	return loudness

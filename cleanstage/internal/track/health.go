@@ -51,7 +51,8 @@ func (t *Tracker) live(antenna int32) float64 {
 	}
 	suspicion := s.suspicion
 	// A silence is judged after its period. That is too late for the tags of a busy antenna that stops.
-	if lost := s.readsIn(t.period-1) - t.health.influx; lost >= busyReads && len(t.frame.reads) > 0 {
+	lost := s.readsIn(t.period-1) - t.health.influx
+	if lost >= busyReads && len(t.frame.reads) > 0 && t.now.contested < barelyContested {
 		suspicion += float64(lost)
 	}
 	if suspicion == 0 {
