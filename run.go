@@ -10,6 +10,7 @@ import (
 	"github.com/surmise-spe/surmise/internal/app/binding"
 	"github.com/surmise-spe/surmise/internal/app/embedded"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/internal/core/wording"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
@@ -65,9 +66,24 @@ func (run *Run) Close() error {
 	return run.finish(func() error { return run.inside().Driver.End(run.ctx) })
 }
 
+// ErrUnstored is the error of a [Run.Pause] that has succeeded, but has had to leave out readings.
+var ErrUnstored = errors.New("not stored, as their periods have not closed; push them again in the next run")
+
 // Pause ends a run that has a store, and leaves its windows open for the next run.
-// Readings whose periods have not closed are not kept: push them again then.
-func (run *Run) Pause() error { return run.finish(func() error { return nil }) }
+// If there are readings whose periods have not closed, it returns [ErrUnstored].
+func (run *Run) Pause() error {
+	waiting := 0
+	err := run.finish(func() error {
+		for _, stream := range run.graph().OfKind(runtime.Readings) {
+			waiting += run.inside().Driver.Held(stream.ID)
+		}
+		return nil
+	})
+	if err != nil || waiting == 0 {
+		return err
+	}
+	return fmt.Errorf("%s: %w", wording.Count(waiting, "reading"), ErrUnstored)
+}
 
 // finish runs the last periods, and lets go of the store.
 func (run *Run) finish(periods func() error) error {

@@ -70,6 +70,21 @@ func TestAProgramResumesAndExplainsItsOwnOperator(t *testing.T) {
 	}
 }
 
+func TestAPauseSaysWhatItLeavesOut(t *testing.T) {
+	dir := t.TempDir()
+	run := start(t, dir, func(surmise.Tuple[total]) {})
+	testkit.Must(t, errors.Join(surmise.Push(run, "scale", weight{1, 1}, weight{2, 2}, weight{3, 4}), surmise.Advance(run, 2)))
+	if err := run.Pause(); !errors.Is(err, surmise.ErrUnstored) || !strings.HasPrefix(err.Error(), "2 readings") {
+		t.Errorf("got %v", err)
+	}
+	var last total
+	run = start(t, dir, func(result surmise.Tuple[total]) { last = result.Row })
+	testkit.Must(t, errors.Join(surmise.Push(run, "scale", weight{2, 2}, weight{3, 4}), surmise.Advance(run, 4), run.Pause()))
+	if last.Kg != 7 {
+		t.Errorf("after pushing them again the total is %v", last.Kg)
+	}
+}
+
 func TestResultsThatWereNotReceivedComeAgain(t *testing.T) {
 	dir := t.TempDir()
 	run := start(t, dir, func(surmise.Tuple[total]) {})
