@@ -50,7 +50,12 @@ export function mountCanvas() {
     const growth = after.width / before.width;
     frame.scrollBy(after.x + (clientX - before.x) * growth - clientX, after.y + (clientY - before.y) * growth - clientY);
   }
-  const fit = () => zoomTo(Math.min(1, (frame.offsetWidth - 2) / size().width, (parseFloat(getComputedStyle(frame).maxHeight) - 2) / size().height));
+
+  function fit() {
+    frame.classList.add("zoomed"); // which may let the frame grow
+    zoomTo(Math.min(1, (frame.offsetWidth - 2) / size().width, (parseFloat(getComputedStyle(frame).maxHeight) - 2) / size().height));
+    frame.scrollIntoView({ block: "nearest" });
+  }
 
   frame.addEventListener("wheel", (event) => {
     if (!event.ctrlKey && !event.metaKey) return; // a pinch on a touchpad comes with Ctrl

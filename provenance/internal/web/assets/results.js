@@ -42,7 +42,7 @@ function mountPicker(relation) {
 function mountOutput(root, relation) {
   const [plots, latest, count, picker] = [html("div"), html("div"), html("span"), mountPicker(relation)];
   const layout = relation.columns.length > mostBeside ? "stack" : "split";
-  root.append(card(relation.name, count, html("div", { class: `${layout} output`, "data-output": relation.name }, html("div", {}, plots, picker.root), latest)));
+  root.append(card(relation.name, count, html("div", { class: `${layout} output` }, html("div", {}, plots, picker.root), latest)));
 
   return async ({ run, period }, ask) => {
     const upTo = chosen().period && period.period;
