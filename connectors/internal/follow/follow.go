@@ -58,6 +58,8 @@ type follower struct {
 	isNew bool
 	// undecided holds the files that have not been given to a log yet, by path.
 	undecided map[string]*indecision
+	// inDoubt means that one of those may soon turn out to have readings.
+	inDoubt bool
 	// upset means that a log has just moved, and searches counts the scans that will yet search its folder.
 	upset    bool
 	searches int
@@ -188,7 +190,7 @@ func (f *follower) peek() {
 			continue
 		}
 		l.peeked = true
-		_ = l.visit(func(c *content) error { // step reports any trouble
+		err := l.visit(func(c *content) error {
 			text, err := c.read(0, enough)
 			p := f.newParser(l, silent(f.receiver))
 			rows, _ := p.parse(text[:afterBreak(text)])
@@ -198,6 +200,9 @@ func (f *follower) peek() {
 			}
 			return err
 		})
+		if err != nil {
+			l.failures = max(l.failures, 1) // step reports the trouble
+		}
 	}
 }
 
@@ -225,6 +230,7 @@ func (f *follower) step(l *log) error {
 	if err != nil {
 		l.exhausted = true
 		l.troubled = time.Now()
+		l.failures++
 		l.rest()
 		return f.trouble(err)
 	}
@@ -312,13 +318,14 @@ func (f *follower) deliver() (err error) {
 
 // backlog returns the oldest time of the logs that have more to give.
 func (f *follower) backlog() *tuple.Value {
-	if f.isInDoubt() {
+	if f.inDoubt {
 		return new(tuple.Null)
 	}
 	var oldest *tuple.Value
 	for _, l := range f.logs {
 		hasMore := l.isDue() || l.ending && l.isUnfinished()
-		if hasMore && l.last != tuple.Null && (oldest == nil || l.last < *oldest) {
+		holds := hasMore && l.last != tuple.Null || l.isAwaited()
+		if holds && (oldest == nil || l.last < *oldest) {
 			oldest = new(l.last)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -240,6 +241,23 @@ func TestAFileThatIsNotYetUnderstoodHoldsTheOthersBack(t *testing.T) {
 	r.stop()
 	r.write("b.csv", header+rows(10, 15))
 	r.add("a.csv", rows(15, 20))
+	r.start()
+	r.await(15)
+	r.want(20, 0)
+}
+
+func TestAFileThatIsRotatedJustAfterAScanHoldsTheOthersBack(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "*.csv")
+	r.write("a.csv", header+rows(0, 5))
+	r.write("b.csv", header+rows(5, 10))
+	r.start()
+	r.await(10)
+	r.stop()
+	r.add("b.csv", rows(10, 15))
+	r.rename("a.csv", "a.csv.1")
+	r.write("a.csv", header+rows(15, 20))
+	r.onSay = sync.OnceFunc(func() { r.rename("b.csv", "b.csv.1") })
 	r.start()
 	r.await(15)
 	r.want(20, 0)

@@ -37,6 +37,8 @@ type rig struct {
 	dir     string
 	pattern string
 	stop    func()
+	// onSay is called in the middle of a scan, if that has something to say.
+	onSay func()
 
 	mu       sync.Mutex
 	numbers  []int
@@ -51,7 +53,7 @@ type rig struct {
 }
 
 func newRig(t *testing.T, pattern string) *rig {
-	r := &rig{t: t, dir: t.TempDir(), pattern: pattern, stop: func() {}}
+	r := &rig{t: t, dir: t.TempDir(), pattern: pattern, stop: func() {}, onSay: func() {}}
 	t.Cleanup(func() { r.stop() })
 	return r
 }
@@ -64,6 +66,7 @@ func (r *rig) listen(ctx context.Context, connected func(bool)) error {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.said = append(r.said, message)
+		r.onSay()
 	}
 	return Listen(ctx, address, source, endpoint.Receiver{
 		Session: "stored", Position: r.position, Dictionary: tuple.NewDictionary,

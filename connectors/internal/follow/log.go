@@ -40,8 +40,9 @@ type log struct {
 
 	// found is when we first saw it, grew when it last did, and left when it left its place.
 	found, grew, left time.Time
-	// troubled is when it last could not be read.
+	// troubled is when it last could not be read, and failures how many times running.
 	troubled time.Time
+	failures int
 	// exhausted means that every whole record has been read, and remainder is what follows.
 	exhausted bool
 	remainder []byte
@@ -71,6 +72,13 @@ func (l *log) isDue() bool {
 		return false
 	}
 	return !l.exhausted || !l.troubled.IsZero() || l.hasEnded() || l.parser != nil && l.parser.isOutOfPatience()
+}
+
+// isAwaited reports whether the log has more that could not be read, but soon may be.
+// Most likely it was renamed after the scan.
+func (l *log) isAwaited() bool {
+	const mostFailures = 5
+	return !l.isLost() && l.size > l.Offset && l.failures > 0 && l.failures <= mostFailures
 }
 
 // settle notes that a file holds the log.
@@ -197,6 +205,7 @@ func (l *log) next() (endpoint.Delivery, error) {
 	}
 	l.exhausted = text.size == 0 || l.Offset >= l.size
 	l.troubled = time.Time{}
+	l.failures = 0
 	return rows, err
 }
 

@@ -114,17 +114,11 @@ func (f *follower) postpone(left, strangers []entry) {
 		}
 		kept[e.path].next = now.Add(now.Sub(kept[e.path].since) / 4)
 	}
-	f.undecided = kept
-}
-
-// isInDoubt reports whether a file that was left alone may soon turn out to have readings.
-func (f *follower) isInDoubt() bool {
-	for _, file := range f.undecided {
-		if file.matched && time.Since(file.found) < rewritePatience {
-			return true
-		}
+	f.inDoubt = false
+	for _, file := range kept {
+		f.inDoubt = f.inDoubt || file.matched && now.Sub(file.found) < rewritePatience
 	}
-	return false
+	f.undecided = kept
 }
 
 // neighbours returns the files beside the pattern's that may hold something unread.
