@@ -16,6 +16,9 @@ import (
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
+// mostWaiting is how many records and rows a partition may hold before it is paused.
+const mostWaiting = 1 << 16
+
 type partition struct {
 	// next is the offset after the last record that was fetched.
 	next, end int64
@@ -109,7 +112,11 @@ func (s *source) merge() endpoint.Delivery {
 
 // throttle stops fetching a partition while it is far ahead of the others.
 func (s *source) throttle(number int32, p *partition) {
-	isFull := len(p.waiting) > maxRecords
+	size := len(p.waiting)
+	for _, r := range p.waiting {
+		size += r.end - r.first + len(r.rejected)
+	}
+	isFull := size > mostWaiting
 	if isFull == p.paused {
 		return
 	}
