@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"net"
 	"strconv"
 	"strings"
 
@@ -76,6 +77,9 @@ func (postgres) prepare(ctx context.Context, db *sql.DB, table, create string) (
 // classify goes by the classes in the manual's appendix "PostgreSQL Error Codes".
 func (postgres) classify(err error) error {
 	fault, ok := errors.AsType[*pgconn.PgError](err)
+	if unreachable, is := errors.AsType[*net.OpError](err); is && !ok && unreachable.Op == "dial" {
+		return unreachable // the driver gives it once for each way that it tried, a line each
+	}
 	if !ok || len(fault.Code) < 2 {
 		return err
 	}
