@@ -107,7 +107,7 @@ func (f *follower) postpone(left, strangers []entry) {
 	}
 	now := time.Now()
 	for _, e := range left {
-		if earlier := kept[e.path]; earlier == nil {
+		if earlier := kept[e.path]; earlier == nil || !os.SameFile(earlier.info, e.info) {
 			kept[e.path] = &indecision{entry: e, found: now, since: now}
 		} else if isChanged(earlier.info, e.info) {
 			kept[e.path] = &indecision{entry: e, found: earlier.found, since: now}

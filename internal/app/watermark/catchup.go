@@ -76,8 +76,8 @@ func (w *watermark) hold(now time.Time) int64 {
 		c.oldest = unheld
 		c.until = c.lagged.Add(c.grace)
 	}
-	if w.Shared && !w.connected {
-		return w.granted // a backlog may come before the news that we are connected
+	if !w.connected {
+		return w.granted // one sender's backlog may have come, or been restored, before the rest
 	}
 	if c.still {
 		return min(c.hold, w.pacedTime(now))

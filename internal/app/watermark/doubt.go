@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"time"
+
+	"github.com/surmise-spe/surmise/internal/core/tuple"
 )
 
 const (
@@ -84,13 +86,17 @@ func (w *watermark) acceptLeap(now time.Time) {
 }
 
 // final returns the last period that a stream which is being stopped has reached.
-// Readings that wait beyond it must not drag a resumed run into the future.
+// Readings that wait beyond it must not drag a resumed run into the future, nor make
+// a backlog late.
 func (w *watermark) final(now time.Time) int64 {
 	if w.doubt.count > 1 && w.isPlausible(w.doubt.last, now) {
 		w.believe(w.doubt.last, now)
 	}
-	if w.frontier == never {
+	switch {
+	case w.frontier == never || w.backlog != nil && *w.backlog == tuple.Null:
 		return never
+	case w.backlog != nil:
+		return min(w.period(w.frontier), w.period(int64(*w.backlog))-1)
 	}
 	return w.period(w.frontier)
 }

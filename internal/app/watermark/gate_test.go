@@ -215,6 +215,17 @@ func TestSparsePlainNumbersAreNoWildLeap(t *testing.T) {
 	}
 }
 
+func TestAStopClosesNoPeriodThatHasABacklog(t *testing.T) {
+	s := newSite(t, "period 1s lateness 1m stream s(t time)")
+	s.post(0, s.backlog(10*time.Second)...)
+	_, err := s.streams[0].Admit(endpoint.Delivery{Backlog: new(s.ago(5 * time.Second))}, s.now)
+	testkit.Must(t, err)
+	testkit.Must(t, s.gate.Drain(t.Context(), s.now))
+	if s.lag() != 5*time.Second {
+		t.Errorf("the last %v are open", s.lag())
+	}
+}
+
 func TestASenderThatAlwaysLagsDoesNotFreezeACatchUp(t *testing.T) {
 	s := newSite(t, "period 1s stream s(t time)")
 	s.post(0, s.ago(0))

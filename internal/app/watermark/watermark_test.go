@@ -66,12 +66,22 @@ func TestAQuietSourceLetsTimeRunOn(t *testing.T) {
 func TestADisconnectedSourceIsNotQuiet(t *testing.T) {
 	s := newScene(t, 0)
 	s.read(today, 0)
+	s.wantOpenFrom(today, 0)
 	s.mark.setConnected(false, s.now)
 	s.wait(600)
 	s.wantOpenFrom(today, 0)
 	s.mark.setConnected(true, s.now)
 	s.wait(2)
 	s.wantOpenFrom(today, 3) // at twice our pace, to make up the outage
+}
+
+// A run may have been stopped with one file's backlog in its store, and another's unread.
+func TestReadingsCloseNothingUntilTheSourceIsConnected(t *testing.T) {
+	mark := newWatermark(runtime.Clock{Type: tuple.Timestamp, Length: int64(time.Second)}, Options{Idle: defaultIdle}, nil)
+	mark.observe(today.UnixNano(), today)
+	if reached, _ := mark.time(0, today); reached != never {
+		t.Errorf("the stream has got to %s", mark.text(reached))
+	}
 }
 
 func TestOneFutureReadingMovesNothing(t *testing.T) {
