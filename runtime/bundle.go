@@ -87,4 +87,6 @@ type Resumption struct {
 	Positions  map[string][]byte
 	Received   map[ID][]byte
 	Checkpoint Checkpoint
+	// Expired means that retention has removed the first periods.
+	Expired bool
 }

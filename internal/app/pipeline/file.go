@@ -38,6 +38,13 @@ func (o *outputs) createFile(s *sink, path string, options *connectors.WriteOpti
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, err
 	}
+	compressed := strings.HasSuffix(strings.ToLower(path), ".gz")
+	grows := !compressed && (options.Format == endpoint.CSV || options.Format == endpoint.JSON)
+	if !grows && o.resumed.Expired && !o.config.Overwrite && s.relation.Kind != runtime.Table && o.wrote(s, path, options.Format) {
+		if err := o.setAside(s, path); err != nil {
+			return nil, err
+		}
+	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
 	if err != nil {
 		return nil, err
@@ -48,8 +55,6 @@ func (o *outputs) createFile(s *sink, path string, options *connectors.WriteOpti
 		return file, err
 	}
 	guarded := o.config.resumable() && !o.config.Overwrite && info.Size() > 0
-	compressed := strings.HasSuffix(strings.ToLower(path), ".gz")
-	grows := !compressed && (options.Format == endpoint.CSV || options.Format == endpoint.JSON)
 	if grows {
 		s.file = file
 	}
@@ -64,6 +69,22 @@ func (o *outputs) createFile(s *sink, path string, options *connectors.WriteOpti
 		return zipped, file.Truncate(0)
 	}
 	return file, file.Truncate(0)
+}
+
+// setAside renames a file that cannot be added to, and has results that the store no longer does.
+func (o *outputs) setAside(s *sink, path string) error {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		return nil // opening it reports any fault
+	}
+	stem, extension, _ := strings.Cut(filepath.Base(path), ".")
+	for n := 1; ; n++ {
+		name := fmt.Sprintf("%s.%d.%s", stem, n, extension)
+		aside := filepath.Join(filepath.Dir(path), strings.TrimSuffix(name, "."))
+		if _, err := os.Lstat(aside); err != nil {
+			o.listener.Warn(s.relation.Name, "the file so far is kept as "+aside+", since the store cannot write all of it again")
+			return os.Rename(path, aside)
+		}
+	}
 }
 
 // isFileKey reports whether a sink's key is a file's: its relation, its format and its path.

@@ -75,6 +75,7 @@ func (r *Recorder) plan(migrate bool) error {
 	}
 	r.Resumed = &runtime.Resumption{
 		Progress: status.Progress, Pending: pending, Positions: status.Positions, Received: status.Received, Checkpoint: status.Checkpoint,
+		Expired: status.Expired,
 	}
 	last := r.Latest()
 	if last.Format == store.Version && last.Arithmetic == r.diagram.Graph.Arithmetic && diagrams.SameText(last.Text, r.diagram.Text) {
