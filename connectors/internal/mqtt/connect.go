@@ -69,6 +69,9 @@ func (b *broker) handshake(ctx context.Context, hello packets.Connect, version3 
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
 	socket, err := b.dial(ctx)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil, fmt.Errorf("could not connect within %v", handshakeTimeout)
+	}
 	if err != nil {
 		return nil, err
 	}

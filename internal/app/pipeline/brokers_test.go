@@ -33,7 +33,9 @@ func TestMQTTOverTLSWithAPassword(t *testing.T) {
 	r.awaitOutput("2,2,1\n")
 	wantText(t, r.end(intake.Drain), "t,n,p\n1,2,1\n2,2,1\n3,1,1\n")
 
-	start(t, t.TempDir(), counting(url+"#", "")).wantFailure("certificate")
+	// On a busy machine, loading the system's certificates can outlast a handshake.
+	stranger, _ := testkit.Certificate(t, t.TempDir())
+	start(t, t.TempDir(), counting(url+"#", fmt.Sprintf(", ca_file: %q", stranger))).wantFailure("certificate")
 	wrong := strings.Replace(url, testkit.Password, testkit.Password+"x", 1)
 	start(t, t.TempDir(), counting(wrong+"#", ", "+trust)).wantFailure("refused the username or password")
 }
