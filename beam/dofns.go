@@ -8,7 +8,7 @@ package beam
 import (
 	"cmp"
 	"context"
-	"reflect"
+	"os"
 	"slices"
 	"strconv"
 	"time"
@@ -19,6 +19,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/surmise-spe/surmise/beam/internal/stages"
+	"github.com/surmise-spe/surmise/internal/core/endpoint"
 )
 
 // The stages that keep state.
@@ -40,7 +41,6 @@ type (
 func init() {
 	beam.RegisterDoFn(&splitFn{})
 	beam.RegisterDoFn(&stageFn{})
-	beam.RegisterType(reflect.TypeFor[stages.Message]())
 	register.Emitter3[beam.EventTime, string, stages.Message]()
 	register.Emitter2[beam.EventTime, Result]()
 	register.Emitter2[beam.EventTime, Note]()
@@ -60,6 +60,17 @@ func (f *splitFn) Setup(ctx context.Context) (err error) {
 func (f *splitFn) ProcessElement(
 	ctx context.Context, at beam.EventTime, chunk Chunk, readings, arrivals emitMessage, notes emitNote,
 ) error {
+	if endpoint.Scheme(chunk.Folder) != "" {
+		folder, err := os.MkdirTemp("", "surmise-beam-")
+		if err != nil {
+			return err
+		}
+		defer func() { _ = os.RemoveAll(folder) }() // only a copy is left behind
+		if err := download(ctx, chunk, folder); err != nil {
+			return err
+		}
+		chunk.Folder = folder
+	}
 	return f.program.Split(ctx, chunk, stages.Outbox{
 		Note: func(n Note) { notes(at, n) },
 		Send: func(l stages.Message) {

@@ -2,7 +2,7 @@
 //
 // Each partition takes the same deterministic steps as in a local run, with its
 // snapshot in keyed state and an event-time timer to close each period. Only the
-// Prism runner has been tested. See docs/partitions.md in the repository.
+// Prism and Flink runners have been tested. See docs/partitions.md in the repository.
 package beam
 
 import (
@@ -19,6 +19,9 @@ type (
 	// A Chunk is some of an input's rows as a whole file would hold them, a CSV
 	// header included. Input names the stream or table, Data holds the bytes, and
 	// File names them in errors; its extension may tell their format.
+	//
+	// A stream's chunk may have a Folder in place of Data, on the workers' disks or in one
+	// of Beam's file systems. A worker then reads File from there, a piece at a time.
 	Chunk = stages.Chunk
 	// A Result holds the Rows, as lines of text with no header, that an Output has in
 	// one Period of one Partition. Partition is as in site="north", or is empty

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem/memfs"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/testing/teststream"
 	"github.com/google/go-cmp/cmp"
@@ -67,10 +68,15 @@ func newJob(d *diagrams.Diagram, files map[string][]string, stride int64) surmis
 
 func run(t *testing.T, job surmisebeam.Job, messages func(beam.Scope) beam.PCollection) (outcome, error) {
 	t.Helper()
+	return runChunks(t, job, func(s beam.Scope) beam.PCollection { return beam.ParDo(s, toChunk, messages(s)) })
+}
+
+func runChunks(t *testing.T, job surmisebeam.Job, chunks func(beam.Scope) beam.PCollection) (outcome, error) {
+	t.Helper()
 	prismtest.NeedIsolation(t)
 	beam.Init()
 	pipeline, s := beam.NewPipelineWithRoot()
-	results, notes, err := surmisebeam.Run(s, job, beam.ParDo(s, toChunk, messages(s)))
+	results, notes, err := surmisebeam.Run(s, job, chunks(s))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -233,6 +239,17 @@ func TestADevicesClockIsCorrectedBeforeItsPeriodIsChosen(t *testing.T) {
 	}
 	if rows := strings.TrimSpace(got.rows["hourly"]); rows != "2026-03-01T00:00:00Z,ward,6.5,1" {
 		t.Errorf("got %q", rows)
+	}
+}
+
+func TestAWorkerReadsAFileFromOneOfBeamsFileSystems(t *testing.T) {
+	memfs.Write("memfs://bucket/north/log.csv", []byte("t\n1\n"))
+	job := surmisebeam.Job{Diagram: []byte(`period 1; partition by site; stream log(t time, site string as @file[-2]); output log`)}
+	got, err := runChunks(t, job, func(s beam.Scope) beam.PCollection {
+		return beam.Create(s, surmisebeam.Chunk{Input: "log", Folder: "memfs://bucket", File: "north/log.csv"})
+	})
+	if err != nil || got.rows["log"] != "1,north,1\n" {
+		t.Errorf("got %q and %v", got.rows, err)
 	}
 }
 

@@ -22,7 +22,7 @@ gets a file for each output, and run-notes.jsonl. Files of those names are repla
 
   --out FOLDER   where to write
   --format NAME  csv (the default) or jsonl
-  --runner NAME  Beam's runner (default prism, the only one that has been tested)
+  --runner NAME  Beam's runner (default prism; only that and flink have been tested)
   --beam-help    list all of Beam's flags
 
 Prism's job server listens on all interfaces and asks for no password, so give it

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism"
@@ -28,10 +29,10 @@ func save(t *testing.T, diagram string) {
 	}
 }
 
-func TestFilesInAndOut(t *testing.T) {
+// execute runs chain.qd, and returns a reader of its results.
+func execute(t *testing.T) func(name string) string {
+	t.Helper()
 	prismtest.NeedIsolation(t)
-	d := chaintest.Diagram(t, "cleaned")
-	save(t, d.Text+"none = Filter(returns, false)\noutput none\n")
 	beam.Init()
 	pipeline, err := build(t.Context(), "chain.qd", "results", "csv")
 	if err == nil {
@@ -40,13 +41,19 @@ func TestFilesInAndOut(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	read := func(name string) string {
+	return func(name string) string {
 		data, err := os.ReadFile(filepath.Join("results", name))
 		if err != nil {
 			t.Fatal(err)
 		}
 		return string(data)
 	}
+}
+
+func TestFilesInAndOut(t *testing.T) {
+	d := chaintest.Diagram(t, "cleaned")
+	save(t, d.Text+"none = Filter(returns, false)\noutput none\n")
+	read := execute(t)
 	rows := make(map[string]string)
 	for _, out := range d.Outputs {
 		name := d.Graph.Relations[out.Relation].Name
@@ -58,6 +65,24 @@ func TestFilesInAndOut(t *testing.T) {
 	}
 	if notes := read(notesFile); !strings.Contains(notes, `"kind":"fix-ups","subject":"somewhere"`) {
 		t.Errorf("the notes lack the fix-ups:\n%s", notes)
+	}
+}
+
+func TestAColumnComesFromAFilesFolder(t *testing.T) {
+	save(t, `period 1; partition by site
+		stream log(t time, site string as @file[1]) from "*/log.csv"
+		table staff(site string key as @file[1], head string) from "*/staff.csv"
+		led = Read(log, staff)
+		output led`)
+	err := os.CopyFS(".", fstest.MapFS{
+		"north/log.csv": {Data: []byte("t\n1\n")}, "north/staff.csv": {Data: []byte("head\nn\n")},
+		"south/log.csv": {Data: []byte("t\n2\n")}, "south/staff.csv": {Data: []byte("head\ns\n")},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := execute(t)("led.csv"); got != "t,site,head,p\n1,north,n,1\n2,south,s,1\n" {
+		t.Errorf("got %q", got)
 	}
 }
 

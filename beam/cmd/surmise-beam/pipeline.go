@@ -17,8 +17,6 @@ import (
 	"github.com/surmise-spe/surmise/internal/core/endpoint"
 )
 
-func init() { beam.RegisterFunction(load) }
-
 // build returns the pipeline that runs a diagram's files into a folder.
 func build(ctx context.Context, filename, folder, format string) (*beam.Pipeline, error) {
 	text, err := os.ReadFile(filename)
@@ -44,8 +42,7 @@ func build(ctx context.Context, filename, folder, format string) (*beam.Pipeline
 	}
 	pipeline, s := beam.NewPipelineWithRoot()
 	job := surmisebeam.Job{Filename: filename, Diagram: text, Tables: tables, Format: format, Stride: surmisebeam.WholeInput}
-	chunks := beam.ParDo(s, load, beam.Reshuffle(s, beam.CreateList(s, streams)))
-	results, notes, err := surmisebeam.Run(s, job, chunks)
+	results, notes, err := surmisebeam.Run(s, job, beam.Reshuffle(s, beam.CreateList(s, streams)))
 	if err != nil {
 		return nil, err
 	}
@@ -60,14 +57,37 @@ func locate(ctx context.Context, d *diagrams.Diagram) (streams, tables []surmise
 			return nil, nil, fmt.Errorf("%s: %w", in.Name, err)
 		}
 		for _, file := range files {
-			if chunk := (surmisebeam.Chunk{Input: in.Name, File: file}); in.Source.Table {
-				tables = append(tables, chunk)
+			if in.Source.Table {
+				tables = append(tables, chunkOf(in, file))
 			} else {
-				streams = append(streams, chunk)
+				streams = append(streams, chunkOf(in, file))
 			}
 		}
 	}
 	return streams, tables, nil
+}
+
+// chunkOf gives a file's path as a local run does for @file: from the diagram's
+// folder if it is inside that, and else from the root or the bucket.
+func chunkOf(in diagrams.Input, file string) surmisebeam.Chunk {
+	if scheme, object, remote := strings.Cut(file, "://"); remote {
+		bucket, name, _ := strings.Cut(object, "/")
+		return surmisebeam.Chunk{Input: in.Name, Folder: scheme + "://" + bucket, File: name}
+	}
+	folder := absolute(in.Source.Base)
+	relative, err := filepath.Rel(folder, file)
+	if err == nil && filepath.IsLocal(relative) {
+		file = relative
+	}
+	return surmisebeam.Chunk{Input: in.Name, Folder: folder, File: file}
+}
+
+// pathOf returns the whole location of a chunk's file.
+func pathOf(chunk surmisebeam.Chunk) string {
+	if filepath.IsAbs(chunk.File) {
+		return chunk.File
+	}
+	return chunk.Folder + "/" + chunk.File
 }
 
 func list(ctx context.Context, source endpoint.Source) ([]string, error) {
@@ -103,13 +123,13 @@ func absolute(location string) string {
 	return strings.TrimSuffix(location, "/")
 }
 
-// load fills a chunk with its file.
+// load puts a chunk's file in its Data, so that a table can travel inside the pipeline.
 func load(ctx context.Context, chunk surmisebeam.Chunk) (surmisebeam.Chunk, error) {
-	fs, err := filesystem.New(ctx, chunk.File)
+	fs, err := filesystem.New(ctx, pathOf(chunk))
 	if err != nil {
 		return chunk, err
 	}
 	defer fs.Close() //nolint:errcheck // nothing was written
-	chunk.Data, err = filesystem.Read(ctx, fs, chunk.File)
-	return chunk, err
+	data, err := filesystem.Read(ctx, fs, pathOf(chunk))
+	return surmisebeam.Chunk{Input: chunk.Input, File: chunk.File, Data: data}, err
 }

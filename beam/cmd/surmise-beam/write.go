@@ -51,7 +51,7 @@ func write(s beam.Scope, d *diagrams.Diagram, to destination, results, notes bea
 			return err
 		}
 		path := folder + name + "." + to.format
-		if slices.ContainsFunc(to.inputs, func(in surmisebeam.Chunk) bool { return filepath.Clean(in.File) == filepath.Clean(path) }) {
+		if slices.ContainsFunc(to.inputs, func(in surmisebeam.Chunk) bool { return filepath.Clean(pathOf(in)) == filepath.Clean(path) }) {
 			return fmt.Errorf("the output %s would overwrite the input %s; choose another --out", name, path)
 		}
 		fn.Files[name] = file{path, header}

@@ -13,11 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path"
-	"path/filepath"
 	"slices"
-	"strings"
-	"testing/fstest"
 
 	"github.com/surmise-spe/surmise/connectors"
 	"github.com/surmise-spe/surmise/diagrams"
@@ -26,15 +22,6 @@ import (
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
-
-// A Chunk is some of an input's rows, as a whole file would hold them.
-type Chunk struct {
-	// Input is the name of a stream or a table.
-	Input string
-	// File names the rows in errors, and its extension may tell their format.
-	File string
-	Data []byte
-}
 
 // A Config is all that a worker needs in order to build a [Program].
 type Config struct {
@@ -124,11 +111,15 @@ func (p *Program) readTables(ctx context.Context) error {
 	dict := tuple.NewDictionary()
 	parts := make(map[runtime.ID][]*tuple.Batch)
 	for _, chunk := range p.config.Tables {
-		id, rows, _, err := p.read(ctx, chunk, runtime.Table)
+		in, options, err := p.open(chunk, runtime.Table)
 		if err != nil {
 			return err
 		}
-		parts[id] = append(parts[id], rows.In(dict))
+		rows, err := connectors.ReadAll(ctx, in.Source, options)
+		if err != nil {
+			return err
+		}
+		parts[in.Relation] = append(parts[in.Relation], rows.In(dict))
 	}
 	for _, table := range g.OfKind(runtime.Table) {
 		if parts[table.ID] == nil {
@@ -157,37 +148,6 @@ func (p *Program) readTables(ctx context.Context) error {
 
 // listed returns the partitions that the tables name.
 func (p *Program) listed() []string { return slices.Sorted(maps.Keys(p.shares)) }
-
-// read parses a chunk of a table or of a stream's readings.
-func (p *Program) read(
-	ctx context.Context, chunk Chunk, kind runtime.Kind,
-) (id runtime.ID, rows *tuple.Batch, warnings []string, err error) {
-	g := p.Diagram.Graph
-	i := slices.IndexFunc(p.Diagram.Inputs, func(in diagrams.Input) bool {
-		return strings.EqualFold(in.Name, chunk.Input) && g.Relations[in.Relation].Kind == kind
-	})
-	if i < 0 {
-		what := map[runtime.Kind]string{runtime.Table: "table", runtime.Readings: "stream"}[kind]
-		return 0, nil, nil, fmt.Errorf("%s declares no %s named %q", p.config.Filename, what, chunk.Input)
-	}
-	in := p.Diagram.Inputs[i]
-	in.Source.Base = ""
-	in.Source.Location = plainName(chunk)
-	rows, err = connectors.ReadAll(ctx, in.Source, connectors.ReadOptions{
-		Zone: g.Clock.Zone, FS: fstest.MapFS{in.Source.Location: {Data: chunk.Data}},
-		Warn: func(message string) { warnings = append(warnings, message) },
-	})
-	return in.Relation, rows, warnings, err
-}
-
-// plainName returns a file name for a chunk that is neither a glob nor a variable.
-func plainName(chunk Chunk) string {
-	name := path.Base(filepath.ToSlash(chunk.File))
-	if name == endpoint.Standard || strings.Trim(name, "./") == "" || strings.ContainsAny(name, `*?[\$`) {
-		return chunk.Input + path.Ext(strings.Trim(name, `./*?[\$`))
-	}
-	return name
-}
 
 // byPartition takes rows apart, under the names of their partitions.
 func (p *Program) byPartition(rows *tuple.Batch) map[string]*tuple.Batch {

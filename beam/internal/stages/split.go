@@ -3,21 +3,46 @@ package stages
 import (
 	"context"
 
+	"github.com/surmise-spe/surmise/connectors"
 	"github.com/surmise-spe/surmise/internal/core/partition"
 	"github.com/surmise-spe/surmise/internal/core/snapshot"
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/runtime"
 )
 
-// Split parses a chunk of a stream into a message for each partition and period.
+// splitRows is about how many readings are held at once. Fewer would make more
+// messages of a file that is not in order of time.
+const splitRows = 1 << 18
+
+// Split parses a chunk of a stream, a piece at a time, into messages that each
+// hold readings of one partition and period.
 func (p *Program) Split(ctx context.Context, chunk Chunk, out Outbox) error {
-	id, readings, warnings, err := p.read(ctx, chunk, runtime.Readings)
+	in, options, err := p.open(chunk, runtime.Readings)
 	if err != nil {
 		return err
 	}
-	for _, warning := range warnings {
+	options.Warn = func(warning string) {
 		out.notes("", 0, runtime.Note{Kind: runtime.Warning, Subject: chunk.Input, Count: 1, Detail: warning})
 	}
+	var held []*tuple.Batch
+	rows := 0
+	err = connectors.Read(ctx, in.Source, options, func(readings *tuple.Batch) error {
+		if rows >= splitRows || rows > 0 && readings.Dict != held[0].Dict {
+			p.send(in.Relation, partition.Concat(held), out)
+			held = nil
+			rows = 0
+		}
+		held = append(held, readings)
+		rows += readings.Len
+		return nil
+	})
+	if err == nil && rows > 0 {
+		p.send(in.Relation, partition.Concat(held), out)
+	}
+	return err
+}
+
+func (p *Program) send(id runtime.ID, readings *tuple.Batch, out Outbox) {
 	var splitter partition.Splitter
 	for name, share := range p.byPartition(readings) {
 		periods := make([]tuple.Value, share.Len)
@@ -31,7 +56,6 @@ func (p *Program) Split(ctx context.Context, chunk Chunk, out Outbox) error {
 			out.Send(Message{Due: p.due(int64(period)), Partition: name, Period: int64(period), Data: e.Data()})
 		}
 	}
-	return nil
 }
 
 // openReadings returns the readings in one period's messages, by relation.
