@@ -167,15 +167,16 @@ func TestPrismAgreesWithTheLocalEngine(t *testing.T) {
 func TestALongGapIsDrainedAndSkipped(t *testing.T) {
 	d, files := chaintest.Diagram(t, "windows"), chaintest.Files()
 	files["doubts"] = append(files["doubts"], "900000000,south,b1,0.5", "900000001,,b1,0.5")
-	expect(t, d, files, surmisebeam.WholeInput, bounded(messagesOf(d, files, 0, math.Inf(1))...), map[string]int{})
+	emptyColumns := map[string]int{"warning doubts": 1} // the last row is a chunk to itself
+	expect(t, d, files, surmisebeam.WholeInput, bounded(messagesOf(d, files, 0, math.Inf(1))...), emptyColumns)
 }
 
 func TestTimersFireInASilence(t *testing.T) {
 	for _, hindsight := range []string{"", "hindsight 3"} {
 		d := chaintest.Compile(t, chaintest.Diagram(t, "tracked").Text+hindsight+`
 			stream doubts(t time, site string, bid string, q prob) from "doubts.csv"
-			gone = Changes(Map(doubts, site, bid, here: true), by: [site, bid], of: here, absence: 40, threshold: 0.1)
-			output gone`)
+			lapsed = Changes(Map(doubts, site, bid, here: true), by: [site, bid], of: here, absence: 40, threshold: 0.1)
+			output lapsed`)
 		files := chaintest.Files()
 		files["doubts"] = append(files["doubts"], "200,south,b1,0.9")
 		expect(t, d, files, 4, bounded(messagesOf(d, files, 0, math.Inf(1))...), map[string]int{})
