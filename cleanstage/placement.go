@@ -10,7 +10,7 @@ import (
 
 // Whereabouts returns the columns of a cleaned stream that name a thing, and those
 // that name its place. Only "track" gives both. Otherwise a thing is what
-// "smooth", "exclusive" or the first constraint that allows at most one, groups tuples by.
+// "exclusive", or the first constraint that allows at most one, groups tuples by.
 func (p *Plan) Whereabouts(cleaned runtime.ID) (thing, place []int) {
 	i := slices.IndexFunc(p.config.Streams, func(s Stream) bool { return s.Cleaned.ID == cleaned })
 	if i < 0 {
@@ -21,7 +21,7 @@ func (p *Plan) Whereabouts(cleaned runtime.ID) (thing, place []int) {
 	case s.Track != nil:
 		return s.Track.By, []int{s.Track.At}
 	case s.Smooth != nil:
-		return s.Smooth.By, nil
+		return nil, nil // its alternatives are values, and not places
 	case len(s.Exclusive) > 0:
 		return s.Exclusive, nil
 	}

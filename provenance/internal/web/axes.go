@@ -20,9 +20,6 @@ func declaredAxes(d *diagrams.Diagram) map[runtime.ID]axes {
 	declared := map[runtime.ID]axes{}
 	for _, a := range moves.AxesOf(d) {
 		own := axes{slices.Concat(a.Partition, a.Thing), a.Place}
-		if isSmoothed(d.Graph, a.Stream) {
-			own.place = nil // its other key is a sensor
-		}
 		declared[a.Stream.ID] = own
 		declared[rawOf(d.Graph, a.Stream).ID] = own
 	}
@@ -63,11 +60,6 @@ func rawOf(g *runtime.Graph, r runtime.Relation) runtime.Relation {
 		return raw
 	}
 	return r
-}
-
-func isSmoothed(g *runtime.Graph, r runtime.Relation) bool {
-	_, found := g.Find("Sensors(" + r.Name + ")")
-	return found
 }
 
 func (s *scene) isPlaceable(r runtime.Relation) bool {

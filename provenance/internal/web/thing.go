@@ -27,15 +27,7 @@ func (s *scene) aboutThing(ctx context.Context, q *query) (o outline, value stri
 	return o, q.Get("value"), period, cmp.Or(err, q.fault)
 }
 
-// placesThings reports whether a stream says where things are, as a smoothed one does not.
-func (s *scene) placesThings(stream string) bool {
-	r, found := s.graph.Find(stream)
-	return found && !isSmoothed(s.graph, r)
-}
-
-func (s *scene) hasThings() bool {
-	return slices.ContainsFunc(moves.AxesOf(s.archive.Diagram), func(a moves.Axes) bool { return s.placesThings(a.Stream.Name) })
-}
+func (s *scene) hasThings() bool { return len(moves.AxesOf(s.archive.Diagram)) > 0 }
 
 type whereAnswer struct {
 	warned
@@ -59,7 +51,6 @@ func (s *scene) where(ctx context.Context, q *query) (a whereAnswer, err error) 
 	if err == nil && s.hasThings() {
 		found, err = s.archive.Where(ctx, value, period, &q.found)
 	}
-	found = slices.DeleteFunc(found, func(w lineage.Whereabouts) bool { return !s.placesThings(w.Stream) })
 	a.warned = warningsOf(q.found)
 	a.Things = each(first(found, q.limit()), func(w lineage.Whereabouts) whereabouts {
 		one := whereabouts{moment: *s.moment(w.Period), Stream: w.Stream, Thing: w.Label, Values: strings.Split(w.Name, store.Separator)}
@@ -111,7 +102,6 @@ func (s *scene) history(ctx context.Context, q *query) (a historyAnswer, err err
 	if err == nil && s.hasThings() {
 		found, err = s.archive.Histories(ctx, value, from, to+1, &q.found)
 	}
-	found = slices.DeleteFunc(found, func(h *lineage.History) bool { return !s.placesThings(h.Stream) })
 	a = historyAnswer{warned: warningsOf(q.found), From: s.moment(from), To: s.moment(to)}
 	a.Histories = each(first(found, defaultLimit), func(h *lineage.History) history {
 		return history{h.Stream, h.Label, len(h.Stays), each(h.Stays[max(0, len(h.Stays)-limit):], func(one lineage.Stay) stay {
