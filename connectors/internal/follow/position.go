@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"path/filepath"
+	"slices"
 	"time"
 )
 
@@ -99,9 +100,13 @@ func (f *follower) resume(stored []byte) error {
 // upgrade returns the position that the first release meant.
 func (f *follower) upgrade(first firstPosition, files []entry) position {
 	p := position{Horizon: time.Now()}
-	current, found := findBySum(first)
-	if !found {
+	current, found := findAnywhere(first, files)
+	if found {
+		first.Path = current.Name
+	} else {
 		f.receiver.Warn(replacedWhileStopped(first.Path))
+		// If the files have been moved, the order of their names says nothing.
+		files = slices.DeleteFunc(slices.Clone(files), func(file entry) bool { return filepath.Dir(file.path) != filepath.Dir(first.Path) })
 	}
 	for _, file := range files {
 		// That release never came to in10.csv after in9.csv.
@@ -118,6 +123,21 @@ func (f *follower) upgrade(first firstPosition, files []entry) position {
 		p.Horizon = time.Unix(current.Modified+1, 0)
 	}
 	return p
+}
+
+// findAnywhere looks for the file that was being read in its own folder, and then in those of some others.
+func findAnywhere(first firstPosition, files []entry) (savedLog, bool) {
+	folders := []string{filepath.Dir(first.Path)}
+	for _, file := range files {
+		folders = append(folders, filepath.Dir(file.path))
+	}
+	for _, folder := range slices.Compact(folders) {
+		first.Path = filepath.Join(folder, filepath.Base(first.Path))
+		if saved, found := findBySum(first); found {
+			return saved, true
+		}
+	}
+	return savedLog{}, false
 }
 
 // findBySum looks for the file that was being read, under its own name or a rotated one.
