@@ -18,14 +18,5 @@ func FirstArithmetic() Arithmetic {
 
 // PresentArithmetic returns the versions that new periods get.
 func PresentArithmetic() Arithmetic {
-	return Arithmetic{
-		Tracker: 2,
-
-		Constraints: 2,
-		Smoother:    1,
-
-		Operators: 2,
-
-		Expressions: 2,
-	}
+	return Arithmetic{Tracker: 2, Constraints: 2, Operators: 2, Expressions: 2, Smoother: 1}
 }

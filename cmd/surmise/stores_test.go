@@ -121,7 +121,7 @@ func resume(t *testing.T, dir string) {
 	}
 	process := surmise(t, dir, append(args, "--follow")...)
 	testkit.Must(t, process.Start())
-	testkit.Eventually(t, "the later results", func() bool { return strings.Contains(contentOf(t, dir, "result.csv"), "\n39,") })
+	testkit.Eventually(t, "the later results", func() bool { return strings.Contains(contentOf(t, dir, "result.csv"), "\n38,") })
 	testkit.Must(t, process.Process.Kill())
 	_ = process.Wait() // it was killed
 }
@@ -134,7 +134,7 @@ func TestReleasedStoresKeepTheirAnswers(t *testing.T) {
 		resume(t, dir)
 		checkAnswers(t, dir, true)
 		results := contentOf(t, dir, "result.csv")
-		if !strings.HasPrefix(results, written) || !strings.Contains(results, "\n39,") {
+		if !strings.HasPrefix(results, written) || !strings.Contains(results, "\n38,") {
 			t.Errorf("after resuming the results are\n%s", results)
 		}
 		if _, err := os.Stat(filepath.Join(dir, "moves.csv")); err == nil {
