@@ -101,7 +101,8 @@ func TestARefusedPushAddsNothing(t *testing.T) {
 // and readings that are still to run hold some.
 func TestStringsOutliveTheirDictionary(t *testing.T) {
 	run := start(t.Context(), t)
-	first, matches := run.inside().Driver.Dictionary(), 0
+	first := run.inside().Driver.Dictionary()
+	matches := 0
 	must(t, Receive(run, "known", func(p Tuple[person]) { matches += strings.Count(p.Row.Who, "ada") }))
 	for period := range 4 {
 		readings := []seen{{period + 1, "ada", 1}}
@@ -130,7 +131,8 @@ func TestFlow(t *testing.T) {
 			defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
-			run, late := start(ctx, t), 0
+			run := start(ctx, t)
+			late := 0
 			run.OnNote(func(n Note) { late += n.Count })
 			flow, err := NewFlow(run, Into[seen]("seen"), OutOf[count]("n"))
 			if must(t, err); c.cancel {
@@ -178,7 +180,8 @@ func TestAFlowWaitsForItsSlowestStream(t *testing.T) {
 }
 
 func BenchmarkPush(b *testing.B) {
-	run, readings := start(b.Context(), b), make([]seen, 1000)
+	run := start(b.Context(), b)
+	readings := make([]seen, 1000)
 	for i := range readings {
 		readings[i] = seen{Who: fmt.Sprint(i), Q: 0.5}
 	}

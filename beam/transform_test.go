@@ -154,7 +154,8 @@ func expect(t *testing.T, d *diagrams.Diagram, files map[string][]string, stride
 
 func TestPrismAgreesWithTheLocalEngine(t *testing.T) {
 	for _, name := range []string{"cleaned", "tracked", "windows"} {
-		d, files := chaintest.Diagram(t, name), chaintest.Files()
+		d := chaintest.Diagram(t, name)
+		files := chaintest.Files()
 		t.Run(name+" bounded", func(t *testing.T) {
 			expect(t, d, files, 4, bounded(messagesOf(d, files, 0, math.Inf(1))...), map[string]int{})
 		})
@@ -165,7 +166,8 @@ func TestPrismAgreesWithTheLocalEngine(t *testing.T) {
 }
 
 func TestALongGapIsDrainedAndSkipped(t *testing.T) {
-	d, files := chaintest.Diagram(t, "windows"), chaintest.Files()
+	d := chaintest.Diagram(t, "windows")
+	files := chaintest.Files()
 	files["doubts"] = append(files["doubts"], "900000000,south,b1,0.5", "900000001,,b1,0.5")
 	emptyColumns := map[string]int{"warning doubts": 1} // the last row is a chunk to itself
 	expect(t, d, files, surmisebeam.WholeInput, bounded(messagesOf(d, files, 0, math.Inf(1))...), emptyColumns)
@@ -217,7 +219,8 @@ func TestANodeIsCleanedAsLocally(t *testing.T) {
 }
 
 func TestLateReadingsAreLeftOutAndCounted(t *testing.T) {
-	d, files := chaintest.Diagram(t, "tracked"), chaintest.Files()
+	d := chaintest.Diagram(t, "tracked")
+	files := chaintest.Files()
 	late := "sightings\nt,site,sid,bid\n4,west,S1,b9\n4,west,S2,b9\n5,nowhere,S1,b9\n"
 	expect(t, d, files, 1, streamed(t, d, files, late), map[string]int{"late sightings": 3})
 }

@@ -54,7 +54,9 @@ func tupleByTuple(b *testing.B, dir string) {
 	for _, row := range readCSV(b, dir, "books.csv") {
 		homes[row[0]] = row[1]
 	}
-	rows, in, out := readCSV(b, dir, "sightings.csv"), make(chan any), make(chan any)
+	rows := readCSV(b, dir, "sightings.csv")
+	in := make(chan any)
+	out := make(chan any)
 	go func() {
 		defer close(in)
 		for _, row := range rows {
@@ -63,7 +65,11 @@ func tupleByTuple(b *testing.B, dir string) {
 	}()
 	seen, wrong := map[[2]string]bool{}, map[[2]string]bool{}
 	go extension.NewChanSource(in).
-		Via(flow.NewMap(func(s sighting) sighting { s.home, seen[[2]string{s.t, s.bid}] = homes[s.bid], true; return s }, 1)).
+		Via(flow.NewMap(func(s sighting) sighting {
+			s.home = homes[s.bid]
+			seen[[2]string{s.t, s.bid}] = true
+			return s
+		}, 1)).
 		Via(flow.NewFilter(func(s sighting) bool { return s.sid != s.home }, 1)).
 		To(extension.NewChanSink(out))
 	for element := range out {

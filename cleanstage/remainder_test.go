@@ -7,15 +7,19 @@ import (
 
 func TestBeingSomewhereTellsTheTrackerNothing(t *testing.T) {
 	const tracked = "track seen by bid at sid"
-	plain, bound := newRig(t, libraryWith(onShelves, tracked)), newRig(t, libraryWith(onShelves, tracked, somewhere))
+	plain := newRig(t, libraryWith(onShelves, tracked))
+	bound := newRig(t, libraryWith(onShelves, tracked, somewhere))
 	remainder := 0.0
 	for period, seen := range []string{"0,S1,a", "1,S1,a", "", "3,S1,a", "", "", "6,S2,a", "7,S2,a"} {
 		inputs := data{"books": "a", "shelves": series("S%d", 1, 40), "seen": seen}
-		p, q := plain.step(int64(period), inputs), bound.step(int64(period), inputs)
+		p := plain.step(int64(period), inputs)
+		q := bound.step(int64(period), inputs)
 		if got := notes(q); got != "" {
 			t.Errorf("period %d has the notes %q", period, got)
 		}
-		priors, got, sum := plain.batch(p, "seen"), bound.batch(q, "seen"), 0.0
+		priors := plain.batch(p, "seen")
+		got := bound.batch(q, "seen")
+		sum := 0.0
 		for row := range priors.Len {
 			sum += priors.Events.P(row)
 		}

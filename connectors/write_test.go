@@ -42,7 +42,8 @@ func sample() *tuple.Batch {
 }
 
 func TestWriteText(t *testing.T) {
-	empty, estimated := tuple.NewBatch(sample().Schema, nil), sample().Gather([]int32{0})
+	empty := tuple.NewBatch(sample().Schema, nil)
+	estimated := sample().Gather([]int32{0})
 	estimated.Margins = []float64{0.01}
 	for _, c := range []struct {
 		batch   *tuple.Batch
@@ -74,7 +75,8 @@ t  tag                       x        p
 
 func TestWhatIsWrittenReadsBack(t *testing.T) {
 	source, options := declare(t, `stream s(t time, tag string, n int, x float, ok bool) from "-"`)
-	random, dict := rand.New(rand.NewPCG(1, 2)), tuple.NewDictionary()
+	random := rand.New(rand.NewPCG(1, 2))
+	dict := tuple.NewDictionary()
 	pieces := []string{"a", "é", "😀", ",", ";", `"`, "\n", "\r", "\t", " ", `\`, "\x00", "#", "1"}
 	b := tuple.NewBatch(source.Schema(), dict)
 	for row := range 3000 {

@@ -54,13 +54,15 @@ func wordsOfScripts(t testing.TB) (texts [][]string) {
 func splice(random *rand.Rand, texts [][]string) []byte {
 	words := texts[random.IntN(len(texts))]
 	for range 1 + random.IntN(3) {
-		at, donor := 1+random.IntN(len(words)), texts[random.IntN(len(texts))]
+		at := 1 + random.IntN(len(words))
+		donor := texts[random.IntN(len(texts))]
 		donor = donor[random.IntN(len(donor)):]
 		donor = donor[slices.Index(donor, words[at-1])+1:]
 		n := min(1+random.IntN(2), len(donor), len(words)-at)
 		added := donor[:n]
 		if filler := []string{"\n", "# note\n", "\n\n# note\n\n", ";"}; random.IntN(4) == 0 {
-			added, n = []string{filler[random.IntN(len(filler))]}, 0
+			added = []string{filler[random.IntN(len(filler))]}
+			n = 0
 		}
 		words = slices.Concat(words[:at], added, words[at+n:])
 	}

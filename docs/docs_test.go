@@ -89,7 +89,9 @@ func TestExamplesRun(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, match := range fence.FindAllStringSubmatch(text, -1) {
-			language, title, body := match[1], match[2], match[3]
+			language := match[1]
+			title := match[2]
+			body := match[3]
 			if title != "" {
 				shell.write(title, body)
 			}
@@ -152,7 +154,9 @@ func (s *shell) run(command, want string) {
 	}
 	var stdout, stderr bytes.Buffer
 	process := exec.CommandContext(s.t.Context(), "sh", "-c", strings.ReplaceAll(command, "go run ./cmd/run", "surmise run"))
-	process.Dir, process.Stdout, process.Stderr = s.dir, &stdout, &stderr
+	process.Dir = s.dir
+	process.Stdout = &stdout
+	process.Stderr = &stderr
 	err := process.Run()
 	pattern := strings.NewReplacer(`\.\.\.`+"\n", `(?s:.*)`, `\.\.\.`, `.*`).Replace(regexp.QuoteMeta(trailing.ReplaceAllString(want, "")))
 	matches := func(got string) bool {

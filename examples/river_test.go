@@ -47,7 +47,9 @@ func TestRiverWindowsEqualDuckDBs(t *testing.T) {
 		t.Skip("duckdb is not on the PATH")
 	}
 	duckdb := exec.CommandContext(t.Context(), "duckdb", "-bail")
-	duckdb.Stdin, duckdb.Stderr, duckdb.Env = strings.NewReader(riverSQL), t.Output(), append(os.Environ(), "SENSORS="+*sensors)
+	duckdb.Stdin = strings.NewReader(riverSQL)
+	duckdb.Stderr = t.Output()
+	duckdb.Env = append(os.Environ(), "SENSORS="+*sensors)
 	want, err := duckdb.Output()
 	if err != nil {
 		t.Fatal(err)

@@ -12,7 +12,8 @@ import (
 func randomReadings(random *rand.Rand, dict *tuple.Dictionary, n int) *tuple.Batch {
 	schema := tuple.Schema{{Name: "t", Type: tuple.Timestamp}, {Name: "tag", Type: tuple.String}, {Name: "n", Type: tuple.Int}, {Name: "x", Type: tuple.Float}}
 	b := tuple.NewBatch(schema, dict)
-	spread, nulls := 1+random.Int64N(1<<random.IntN(62)), random.IntN(2) == 0
+	spread := 1 + random.Int64N(1<<random.IntN(62))
+	nulls := random.IntN(2) == 0
 	for range n {
 		row := []tuple.Value{
 			tuple.Value(random.Int64N(spread)),
@@ -29,7 +30,8 @@ func randomReadings(random *rand.Rand, dict *tuple.Dictionary, n int) *tuple.Bat
 }
 
 func TestArrangeAgreesWithAPlainSort(t *testing.T) {
-	random, dict := rand.New(rand.NewPCG(5, 6)), tuple.NewDictionary()
+	random := rand.New(rand.NewPCG(5, 6))
+	dict := tuple.NewDictionary()
 	var arranger Arranger
 	for round := range 200 {
 		readings := randomReadings(random, dict, random.IntN(600))

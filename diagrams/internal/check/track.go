@@ -87,7 +87,8 @@ func (b *cleanBlock) trackColumns(options *cleanstage.TrackOptions, stream *rela
 			)
 		}
 	}
-	options.By, options.At = cols[:at], cols[at]
+	options.By = cols[:at]
+	options.At = cols[at]
 	if len(cols) > at+1 {
 		options.Signal = cols[at+1]
 	}

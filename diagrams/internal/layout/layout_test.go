@@ -43,7 +43,10 @@ func TestNothingOverlapsInRandomGraphs(t *testing.T) {
 
 func checkRoute(t *testing.T, d Drawing, edge Edge, route []Point) {
 	t.Helper()
-	from, to, first, last := d.Boxes[edge.From], d.Boxes[edge.To], route[0], route[len(route)-1]
+	from := d.Boxes[edge.From]
+	to := d.Boxes[edge.To]
+	first := route[0]
+	last := route[len(route)-1]
 	if first.Y != from.Y+from.Height || first.X < from.X || first.X > from.X+from.Width || last.Y != to.Y || last.X < to.X || last.X > to.X+to.Width {
 		t.Errorf("route %v does not join %v to %v", route, from, to)
 	}

@@ -30,9 +30,11 @@ func collect(byPeriod map[int64][]string, b *tuple.Batch, period func(row int) i
 func randomChunk(random *rand.Rand, dict *tuple.Dictionary, from int) *tuple.Batch {
 	chunk := tuple.NewBatch(schema, dict)
 	for range random.IntN(3000) {
-		tag, x := dict.Intern(fmt.Sprint("tag", random.IntN(500))), tuple.Value(random.Int64()>>random.IntN(64))
+		tag := dict.Intern(fmt.Sprint("tag", random.IntN(500)))
+		x := tuple.Value(random.Int64() >> random.IntN(64))
 		if random.IntN(2000) == 0 {
-			tag, x = tuple.Null, tuple.Null
+			tag = tuple.Null
+			x = tuple.Null
 		}
 		chunk.AppendRow(tuple.Value(from+random.IntN(400)), tag, x)
 	}
@@ -67,7 +69,8 @@ func TestEveryReadingComesBackInItsPeriod(t *testing.T) {
 		{"every chunk spilled", 1, true, true},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			random, dict := rand.New(rand.NewPCG(1, 2)), tuple.NewDictionary()
+			random := rand.New(rand.NewPCG(1, 2))
+			dict := tuple.NewDictionary()
 			b := New(clock, schema, dict, c.budget)
 			want := map[int64][]string{}
 			for i := range 40 {

@@ -89,7 +89,8 @@ func TestLineageCrossesAChainOfExternalSteps(t *testing.T) {
 		write([]string{"a.csv", "b.csv"}[random.IntN(2)], period, len(periods))
 		periods = append(periods, period)
 	}
-	readings, results := make([][]int, 20), make([][]int, len(periods))
+	readings := make([][]int, 20)
+	results := make([][]int, len(periods))
 	for k := range 40 {
 		trigger := 5*k + 3
 		written := trigger + 1 + random.IntN(3)
@@ -98,7 +99,8 @@ func TestLineageCrossesAChainOfExternalSteps(t *testing.T) {
 		}
 		for n, period := range periods {
 			if trigger-8 <= period && period < trigger && !slices.Contains(readings[k/2], n) {
-				readings[k/2], results[n] = append(readings[k/2], n), append(results[n], k/2)
+				readings[k/2] = append(readings[k/2], n)
+				results[n] = append(results[n], k/2)
 			}
 		}
 	}
@@ -142,7 +144,8 @@ func TestExternalAnswersSayHowSureTheyAre(t *testing.T) {
 			stream a(t time, n int) from "a.csv"
 			stream b(t time, n int, used string) from "b.csv"
 			external b from a with (` + test.options + ")"})
-		got, text := r.reached("why", "b", 1, "a"), r.ask("why", "b", "--where", "n=1")
+		got := r.reached("why", "b", 1, "a")
+		text := r.ask("why", "b", "--where", "n=1")
 		if !slices.Equal(got, test.want) || !strings.Contains(text, test.says) {
 			t.Errorf("%s: got %v, want %v and %q in:\n%s", test.options, got, test.want, test.says, text)
 		}

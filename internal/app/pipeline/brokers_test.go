@@ -50,7 +50,8 @@ func startKafka(t *testing.T, options ...kfake.Opt) string {
 func TestKafkaResumesFromTheStoredOffsets(t *testing.T) {
 	t.Parallel()
 	address := startKafka(t, kfake.EnableSASL(), kfake.Superuser("SCRAM-SHA-256", testkit.User, testkit.Password))
-	dir, url := t.TempDir(), fmt.Sprintf("kafka://%s:%s@%s/reads?sasl=scram-sha-256", testkit.User, testkit.Password, address)
+	dir := t.TempDir()
+	url := fmt.Sprintf("kafka://%s:%s@%s/reads?sasl=scram-sha-256", testkit.User, testkit.Password, address)
 	publish(t, url, "", "1,a\n1,b\n1,c\n2,a\n2,b\n").output()
 	r := start(t, dir, counting(url, ""), stored(dir))
 	r.awaitOutput("1,3,1\n")

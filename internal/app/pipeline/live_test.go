@@ -32,7 +32,8 @@ func TestAQuietSourceClosesTheLastWindowEvenIfAFilterDropsAll(t *testing.T) {
 
 func TestLateWildAndMalformedReadingsAreCollected(t *testing.T) {
 	t.Parallel()
-	dir, url := t.TempDir(), "http://"+testkit.FreeAddress(t)
+	dir := t.TempDir()
+	url := "http://" + testkit.FreeAddress(t)
 	text := strings.Replace(counting(url, ""), "period 1", "period 1m", 1)
 	r := start(t, dir, text, func(c *Config) { c.Rejects = filepath.Join(dir, "rejects.jsonl") })
 	r.awaitConnection()
@@ -59,7 +60,8 @@ func TestLateWildAndMalformedReadingsAreCollected(t *testing.T) {
 
 func TestReadersWithWrongClocksDoNotMoveAStoredRun(t *testing.T) {
 	t.Parallel()
-	dir, url := t.TempDir(), "http://"+testkit.FreeAddress(t)
+	dir := t.TempDir()
+	url := "http://" + testkit.FreeAddress(t)
 	text := strings.Replace(counting(url, ""), "period 1", "period 1s lateness 1m", 1)
 	now := time.Now()
 	r := start(t, dir, text, stored(dir))
@@ -101,7 +103,8 @@ func TestPostsAreGuarded(t *testing.T) {
 
 func TestAcknowledgedReadingsOutliveAnAbruptEnd(t *testing.T) {
 	t.Parallel()
-	dir, url := t.TempDir(), "http://"+testkit.FreeAddress(t)
+	dir := t.TempDir()
+	url := "http://" + testkit.FreeAddress(t)
 	r := start(t, dir, counting(url, ""), stored(dir))
 	r.awaitConnection()
 	post(t, url, "t,tag\n1,a\n2,a\n2,b\n")
@@ -151,7 +154,8 @@ func TestAnOldLogOnStandardInputClosesItsWindows(t *testing.T) {
 
 func TestByArrivalIgnoresTheReadingsOwnTimes(t *testing.T) {
 	t.Parallel()
-	dir, began := t.TempDir(), time.Now()
+	dir := t.TempDir()
+	began := time.Now()
 	appendTo(t, dir, "r.csv", "t,tag\n1972-01-01 00:00:00,a\n2020-01-01 00:00:00,b\n")
 	output := start(t, dir, strings.Replace(counting("r.csv", ""), "period 1", "period 1s by arrival", 1)).output()
 	text, rest, _ := strings.Cut(strings.TrimPrefix(output, "t,n,p\n"), ",")

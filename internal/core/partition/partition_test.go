@@ -57,7 +57,8 @@ func replay(t *testing.T, g *runtime.Graph, periods []*runtime.Period) (again []
 		if err := engine.Step(t.Context(), q); err != nil {
 			t.Fatal(err)
 		}
-		state, again = engine.Snapshot(), append(again, q)
+		state = engine.Snapshot()
+		again = append(again, q)
 	}
 	return again
 }
@@ -99,7 +100,8 @@ func sameInAnyOrder(t *testing.T, what string, want, got []string) {
 func TestPartitioningChangesNoResult(t *testing.T) {
 	d := chaintest.Diagram(t, "cleaned")
 	plain := whole(t, d)
-	want, got := chaintest.Run(t, plain, chaintest.Files()), chaintest.Run(t, d, chaintest.Files())
+	want := chaintest.Run(t, plain, chaintest.Files())
+	got := chaintest.Run(t, d, chaintest.Files())
 	sameInAnyOrder(t, "tuples", tuples(plain.Graph, want, plain.Graph.Relations), tuples(d.Graph, got, d.Graph.Relations))
 	sameInAnyOrder(t, "links", links(plain.Graph, replay(t, plain.Graph, want)), links(d.Graph, replay(t, d.Graph, got)))
 
@@ -124,7 +126,8 @@ func TestPartitioningChangesNoResult(t *testing.T) {
 }
 
 func TestEachSiteIsTrackedAsIfAlone(t *testing.T) {
-	d, files := chaintest.Diagram(t, "tracked"), chaintest.Files()
+	d := chaintest.Diagram(t, "tracked")
+	files := chaintest.Files()
 	plain := whole(t, d)
 	without := func(site string) []string {
 		return slices.DeleteFunc(slices.Clone(files["sightings"]), func(line string) bool { return strings.Contains(line, site) })
@@ -146,7 +149,8 @@ func TestEachSiteIsTrackedAsIfAlone(t *testing.T) {
 func TestSnapshotsChangeNothing(t *testing.T) {
 	for _, name := range []string{"cleaned", "tracked"} {
 		d := chaintest.Diagram(t, name)
-		g, periods := d.Graph, chaintest.Run(t, d, chaintest.Files())
+		g := d.Graph
+		periods := chaintest.Run(t, d, chaintest.Files())
 		if diff := cmp.Diff(tuples(g, periods, g.Relations), tuples(g, replay(t, g, periods), g.Relations)); diff != "" {
 			t.Errorf("%s (-straight +resumed):\n%s", name, diff)
 		}

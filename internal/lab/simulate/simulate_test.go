@@ -15,7 +15,8 @@ import (
 
 func library(t testing.TB, change func(*LibrarySettings)) *Library {
 	s := DefaultLibrary()
-	s.Books, s.Shelves = 200, 20
+	s.Books = 200
+	s.Shelves = 20
 	change(&s)
 	l, err := NewLibrary(s)
 	if err != nil {
@@ -55,12 +56,18 @@ func TestTheSeedDecidesTheRows(t *testing.T) {
 }
 
 func TestEachBookIsOnOneShelfOfItsSiteOrLent(t *testing.T) {
-	l := library(t, func(s *LibrarySettings) { s.Books, s.Sites, s.Lend, s.Move = 50, 2, 0.01, 0.2 })
+	l := library(t, func(s *LibrarySettings) {
+		s.Books = 50
+		s.Sites = 2
+		s.Lend = 0.01
+		s.Move = 0.2
+	})
 	sites := make(map[string]string)
 	for _, book := range rows(l.Tables()[0]) {
 		sites[book["bid"]] = book["site"]
 	}
-	lent, returned := make(map[string]bool), 0
+	lent := make(map[string]bool)
+	returned := 0
 	for n := range 100 {
 		streams := l.Next(Number(n))
 		for _, checkout := range rows(streams[2]) {
@@ -73,7 +80,8 @@ func TestEachBookIsOnOneShelfOfItsSiteOrLent(t *testing.T) {
 			delete(lent, r["bid"])
 			returned++
 		}
-		shelved, loads := make(map[string]bool), make(map[string]int)
+		shelved := make(map[string]bool)
+		loads := make(map[string]int)
 		for _, truth := range rows(streams[1]) {
 			bid, sid := truth["bid"], truth["sid"]
 			if loads[sid]++; lent[bid] || shelved[bid] || sites[bid] != truth["site"] || loads[sid] > l.capacity {
@@ -92,7 +100,12 @@ func TestEachBookIsOnOneShelfOfItsSiteOrLent(t *testing.T) {
 
 func TestDetectSetsTheReadRate(t *testing.T) {
 	for _, detect := range []float64{0, 0.5, 0.9} {
-		l := library(t, func(s *LibrarySettings) { s.Detect, s.Stray, s.Outage, s.Lend = detect, 0, 0, 0 })
+		l := library(t, func(s *LibrarySettings) {
+			s.Detect = detect
+			s.Stray = 0
+			s.Outage = 0
+			s.Lend = 0
+		})
 		reads := 0
 		for n := range 100 {
 			reads += l.Next(Number(n))[0].Len
@@ -119,7 +132,8 @@ func TestChurnKeepsMemoryLevel(t *testing.T) {
 
 func TestBadSettingsAreRefused(t *testing.T) {
 	s := DefaultLibrary()
-	s.Shelves, s.Move = 0, math.NaN()
+	s.Shelves = 0
+	s.Move = math.NaN()
 	if _, err := NewLibrary(s); err == nil || !strings.Contains(err.Error(), "shelves must be") || !strings.Contains(err.Error(), "move is a chance") {
 		t.Errorf("got %v", err)
 	}

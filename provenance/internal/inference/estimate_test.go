@@ -24,11 +24,13 @@ func expectNear(t *testing.T, what string, got, want Accuracy, within float64) {
 func TestAlphaIsTheWaitOfARenewalProcess(t *testing.T) {
 	r := random(1)
 	for range 300 {
-		weights, factor := make([]float64, 40), 1+r.IntN(3)
+		weights := make([]float64, 40)
+		factor := 1 + r.IntN(3)
 		for range 1 + r.IntN(4) {
 			weights[factor*(1+r.IntN(12))] = 0.01 + r.Float64()
 		}
-		sampling, trigger := external.Normalise(weights), []int64{1, 2, 3, 4, 6, 12, 25, external.MaxSize}[r.IntN(8)]
+		sampling := external.Normalise(weights)
+		trigger := []int64{1, 2, 3, 4, 6, 12, 25, external.MaxSize}[r.IntN(8)]
 		alpha, err := Alpha(sampling, trigger)
 		if err != nil || len(alpha) != sampling.Max() {
 			t.Fatal(sampling, trigger, alpha, err)
@@ -43,7 +45,8 @@ func TestAlphaIsTheWaitOfARenewalProcess(t *testing.T) {
 
 func TestBetaIsWhatIsObserved(t *testing.T) {
 	spec := declare(t, periods(3), []runtime.Extent{periods(8)}, "sampling=1:1,2:3,7:2", "delay=1")
-	log, run := NewArrivals(spec.Sources[0].Sampling).Until(300_000, random(1)), Simulate(spec, 300_000, random(2))
+	log := NewArrivals(spec.Sources[0].Sampling).Until(300_000, random(1))
+	run := Simulate(spec, 300_000, random(2))
 	_, observed := Observe(log, periods(8), run.Triggers[5:])
 	estimate, err := EstimateStep(spec)
 	if err != nil || len(observed) != len(estimate.Beta) {
@@ -60,7 +63,8 @@ func TestBetaIsWhatIsObserved(t *testing.T) {
 // the mean of what they claimed.
 func achieve(t *testing.T, spec *external.Spec, method external.Method) (achieved, claimed Accuracy) {
 	const runs, outputs, skipped = 300, 60, 20
-	r, end := random(1), (outputs+2*skipped)*spec.Trigger.Size
+	r := random(1)
+	end := (outputs + 2*skipped) * spec.Trigger.Size
 	spec.Method = method
 	for range runs {
 		run := Simulate(spec, end, r)
@@ -73,7 +77,8 @@ func achieve(t *testing.T, spec *external.Spec, method external.Method) (achieve
 			t.Fatal(err)
 		}
 		for o := skipped; o < skipped+outputs; o++ {
-			answer, verdict := step.Inputs(o), Certain
+			answer := step.Inputs(o)
+			verdict := Certain
 			for i, source := range spec.Sources {
 				verdict = verdict.And(Judge(answer.Inputs[i], logs.Inputs[i].Window(source.Window, run.Triggers[o])))
 			}

@@ -28,7 +28,8 @@ func newStep(t *testing.T, spec *external.Spec, logs Logs) *Step {
 }
 
 func TestAnswers(t *testing.T) {
-	five, odd := []runtime.Extent{periods(5)}, []*Log{logOf(1, 3, 5, 7, 9, 11, 13)}
+	five := []runtime.Extent{periods(5)}
+	odd := []*Log{logOf(1, 3, 5, 7, 9, 11, 13)}
 	tests := []struct {
 		name   string
 		spec   *external.Spec
@@ -77,7 +78,9 @@ func TestAnswers(t *testing.T) {
 
 func TestAlignedFollowsARestart(t *testing.T) {
 	spec := declare(t, periods(10), []runtime.Extent{periods(10)}, "delay=1:1,2:1")
-	r, output, triggers := random(1), new(Log), []int64{}
+	r := random(1)
+	output := new(Log)
+	triggers := []int64{}
 	for k := range int64(3 * stretch) {
 		trigger := 10 * k
 		if k > stretch+stretch/3 {
@@ -104,7 +107,8 @@ func TestOutputsAreTheInverseOfInputs(t *testing.T) {
 		spec := declare(t, sizes[r.IntN(2)](1+r.Int64N(6)), []runtime.Extent{sizes[r.IntN(2)](1 + r.Int64N(9))},
 			"method="+method, "sampling=1:3,2:1,8:1", "delay=0:1,1:2,5:3,7:1")
 		logs := Logs{Inputs: []*Log{NewArrivals(spec.Sources[0].Sampling).Until(100, r)}, Output: Simulate(spec, 100, r).Output}
-		step, want := newStep(t, spec, logs), make([][]int, logs.Inputs[0].Len())
+		step := newStep(t, spec, logs)
+		want := make([][]int, logs.Inputs[0].Len())
 		for o := range logs.Output.Len() {
 			span := step.Inputs(o).Inputs[0]
 			for i := span.First; i < span.End; i++ {

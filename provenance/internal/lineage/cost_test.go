@@ -82,7 +82,8 @@ func TestOverheadIsFarBelowExplicitLineage(t *testing.T) {
 		dir := s.record(t, t.TempDir(), asRun(1<<30))
 		usage, err := open(t, dir).Store.Usage()
 		testkit.Must(t, err)
-		overhead, explicit := fileSize(t, filepath.Join(dir, "surmise.db"))-usage.Tuples, explicitSize(t, s, c.window, c.every)
+		overhead := fileSize(t, filepath.Join(dir, "surmise.db")) - usage.Tuples
+		explicit := explicitSize(t, s, c.window, c.every)
 		ratio := float64(explicit) / float64(overhead)
 		t.Logf("%s, %d readings: explicit %d bytes, ours %d, ratio %.1f; %+v", window, c.readings, explicit, overhead, ratio, usage)
 		if ratio < c.ratio {

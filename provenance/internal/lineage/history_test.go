@@ -50,7 +50,8 @@ func (s sample) staysOf(tag string, from, to int64) (stays []Stay) {
 		best, place := 0.0, ""
 		for row := range b.Len {
 			if b.Text(row, 1, nil) == tag && b.Events.P(row) > best {
-				best, place = b.Events.P(row), b.Text(row, 2, nil)
+				best = b.Events.P(row)
+				place = b.Text(row, 2, nil)
 			}
 		}
 		if best == 0 || p.Number < from || p.Number >= to {

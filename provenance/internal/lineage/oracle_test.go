@@ -89,7 +89,8 @@ func (e explicit) behind(root runtime.Ref) (tuples map[runtime.Ref]bool, edges [
 				input = e.canonical(input)
 				edges = append(edges, fmt.Sprintln(e.Graph.TupleID(queue[0]), link.Role, e.describe(input)))
 				if !tuples[input] {
-					tuples[input], queue = true, append(queue, input)
+					tuples[input] = true
+					queue = append(queue, input)
 				}
 			}
 		}
@@ -120,7 +121,8 @@ func (a *Archive) forget() {
 // checkAgainstExplicit asks why of every nth tuple that a sample computes and of
 // every result, and the impact of some inputs, in random order.
 func checkAgainstExplicit(t *testing.T, s sample, a *Archive, nth int) {
-	e, r := traceExplicitly(t, s), rand.New(rand.NewPCG(1, 2))
+	e := traceExplicitly(t, s)
+	r := rand.New(rand.NewPCG(1, 2))
 	touches := make(map[runtime.Ref][]runtime.Ref)
 	for _, i := range r.Perm(len(e.tuples)) {
 		ref := e.tuples[i]
@@ -239,7 +241,8 @@ func keepOnly(g *Graph, p *runtime.Period) (dropped int) {
 		}
 		if b := p.Batches[r.ID]; b != nil {
 			slices.Sort(rows)
-			p.Batches[r.ID], dropped = b.Gather(rows), dropped+b.Len-len(rows)
+			p.Batches[r.ID] = b.Gather(rows)
+			dropped = dropped + b.Len - len(rows)
 		}
 	}
 	return dropped

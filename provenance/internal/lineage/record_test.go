@@ -53,7 +53,8 @@ func sampleUnder(t testing.TB, archive *txtar.Archive, arithmetic runtime.Arithm
 // run steps a new engine through copies of the periods. It shows each to before,
 // and to after once it has been stepped; either may be nil.
 func (s sample) run(t testing.TB, before func(*runtime.Period), after func(*runtime.Period, *runtime.Engine)) map[int64]*runtime.Period {
-	engine, periods := runtime.NewEngine(s.Graph, runtime.State{}), make(map[int64]*runtime.Period)
+	engine := runtime.NewEngine(s.Graph, runtime.State{})
+	periods := make(map[int64]*runtime.Period)
 	for _, input := range s.periods {
 		p := runs.Again(s.Graph, input, input.Dict)
 		if before != nil {
@@ -123,7 +124,8 @@ func (s sample) record(t testing.TB, dir string, how recording) string {
 	}
 	bundle := &runtime.Bundle{}
 	s.run(t, nil, func(p *runtime.Period, engine *runtime.Engine) {
-		bundle.Periods, bundle.Progress = append(bundle.Periods, p), runtime.Progress{Started: true, Next: p.Number + 1, Closed: p.Horizon + 1}
+		bundle.Periods = append(bundle.Periods, p)
+		bundle.Progress = runtime.Progress{Started: true, Next: p.Number + 1, Closed: p.Horizon + 1}
 		ends, snapshot := how.cut(w, bundle)
 		if snapshot && ends {
 			bundle.State = new(engine.Snapshot())

@@ -113,7 +113,9 @@ func readAll(t *testing.T, dir string) (string, error) {
 func TestDamageIsNeverSilent(t *testing.T) {
 	whole, err := os.ReadFile(filepath.Join(finished(t, 40), databaseName))
 	testkit.Must(t, err)
-	dir, want, refused := t.TempDir(), expected(t, 0, 40, raw, totals), 0
+	dir := t.TempDir()
+	want := expected(t, 0, 40, raw, totals)
+	refused := 0
 	try := func(what string, data []byte) {
 		testkit.Must(t, os.WriteFile(filepath.Join(dir, databaseName), data, 0o666))
 		if got, err := readAll(t, dir); err != nil {

@@ -63,8 +63,10 @@ func testGraph() *runtime.Graph {
 // input returns period n of an endless run, in which the table changes every
 // seventh period and every fifth is empty.
 func input(g *runtime.Graph, n int64, dict *tuple.Dictionary) *runtime.Period {
-	p, r := g.NewPeriod(n, runtime.Running, dict), rand.New(rand.NewPCG(uint64(n), 0))
-	p.Batches[readings], p.Batches[weights] = tuple.NewBatch(g.Relations[readings].Schema, dict), tuple.NewBatch(g.Relations[weights].Schema, dict)
+	p := g.NewPeriod(n, runtime.Running, dict)
+	r := rand.New(rand.NewPCG(uint64(n), 0))
+	p.Batches[readings] = tuple.NewBatch(g.Relations[readings].Schema, dict)
+	p.Batches[weights] = tuple.NewBatch(g.Relations[weights].Schema, dict)
 	p.Batches[weights].AppendRow(tuple.Value(runtime.FloorDiv(n, 7)))
 	for range n % 5 {
 		p.Batches[readings].AppendRow(g.Clock.Start(n), dict.Intern(fmt.Sprint("tag", r.IntN(30))), tuple.Value(r.IntN(100)))
@@ -97,7 +99,8 @@ func extend(t testing.TB, w *Writer, end int64, seed uint64) error {
 		if state := engine.Snapshot(); r.IntN(3) == 0 {
 			bundle.State = &state
 		}
-		bundle.Progress, bundle.Positions = runtime.Progress{Started: true, Next: n, Closed: n}, map[string][]byte{"s": fmt.Append(nil, n)}
+		bundle.Progress = runtime.Progress{Started: true, Next: n, Closed: n}
+		bundle.Positions = map[string][]byte{"s": fmt.Append(nil, n)}
 		if err := w.Commit(&bundle, runtime.Checkpoint{Unwritten: n, Data: fmt.Append(nil, "after ", n)}); err != nil {
 			return err
 		}
@@ -121,7 +124,9 @@ func text(p *runtime.Period, ids ...runtime.ID) string {
 
 // expected returns what a run with no store gives for the periods in [from, end).
 func expected(t testing.TB, from, end int64, ids ...runtime.ID) string {
-	g, dict, out := testGraph(), tuple.NewDictionary(), ""
+	g := testGraph()
+	dict := tuple.NewDictionary()
+	out := ""
 	engine := runtime.NewEngine(g, runtime.State{})
 	for n := range end {
 		if p := input(g, n, dict); n/10 != 2 {

@@ -64,7 +64,8 @@ func TestReadersFollowARun(t *testing.T) {
 }
 
 func TestInboxKeepsArrivalsUntilTheirPeriodsCommit(t *testing.T) {
-	dir, dict := t.TempDir(), tuple.NewDictionary()
+	dir := t.TempDir()
+	dict := tuple.NewDictionary()
 	w := create(t, dir, "")
 	for _, n := range []int64{3, 1, 4} {
 		testkit.Must(t, w.Receive(runtime.Arrival{Stream: readings, Readings: input(w.Latest().Graph, n, dict).Batches[readings], Last: n, Position: fmt.Append(nil, n)}))
@@ -173,7 +174,9 @@ func TestADigestAllowsRoundingAndNothingElse(t *testing.T) {
 		period.Batches[0] = tuple.NewBatch(g.Relations[0].Schema, period.Dict)
 		var chances []float64
 		for row := range 100_000 {
-			tag, x, p := fmt.Sprint(row%100), float64(row%7), 1/float64(2+row%5)
+			tag := fmt.Sprint(row % 100)
+			x := float64(row % 7)
+			p := 1 / float64(2+row%5)
 			change(row, &tag, &x, &p)
 			period.Batches[0].AppendRow(period.Dict.Intern(tag), tuple.FloatValue(x))
 			chances = append(chances, p)

@@ -142,7 +142,8 @@ func (s *scene) steps(g *lineage.Graph, limit int) (steps []step) {
 				current.Causes = append(current.Causes, cause{link.Role, link.Rule, report.Sentence(g, link), len(inputs), shown})
 			}
 		}
-		steps, t = append(steps, current), nil
+		steps = append(steps, current)
+		t = nil
 		if len(madeFrom) > 0 {
 			t = rank(madeFrom)[0]
 		}

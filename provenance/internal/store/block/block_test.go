@@ -34,7 +34,8 @@ func randomColumn(r *rand.Rand, t tuple.Type, dict *tuple.Dictionary, n int) []t
 	case tuple.String:
 		styles = []func() tuple.Value{func() tuple.Value { return dict.Intern(strings.Repeat("é", r.IntN(20))) }}
 	}
-	draw, nulls := styles[r.IntN(len(styles))], r.IntN(3) == 0
+	draw := styles[r.IntN(len(styles))]
+	nulls := r.IntN(3) == 0
 	column := make([]tuple.Value, n)
 	for i := range column {
 		if column[i] = draw(); nulls && r.IntN(3) == 0 {
@@ -52,9 +53,12 @@ func randomBatch(r *rand.Rand, dict *tuple.Dictionary) *tuple.Batch {
 	}
 	if r.IntN(2) == 0 {
 		p := make([]float64, b.Len)
-		b.Margins, b.FixUps = make([]float64, b.Len), make([]bool, b.Len)
+		b.Margins = make([]float64, b.Len)
+		b.FixUps = make([]bool, b.Len)
 		for i := range p {
-			p[i], b.Margins[i], b.FixUps[i] = r.Float64(), float64(r.IntN(2))/100, r.IntN(2) == 0
+			p[i] = r.Float64()
+			b.Margins[i] = float64(r.IntN(2)) / 100
+			b.FixUps[i] = r.IntN(2) == 0
 		}
 		b.Events = new(probops.Mint).Events(p, nil)
 	}
@@ -79,7 +83,8 @@ func rows(b *tuple.Batch) []string {
 func TestBlocksComeBackExactly(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 0))
 	var encoder Encoder
-	decoder, dict := Decoder{Dict: tuple.NewDictionary()}, tuple.NewDictionary()
+	decoder := Decoder{Dict: tuple.NewDictionary()}
+	dict := tuple.NewDictionary()
 	for range 3000 {
 		var batches []*tuple.Batch
 		var lengths []int
@@ -88,7 +93,8 @@ func TestBlocksComeBackExactly(t *testing.T) {
 				dict = tuple.NewDictionary()
 			}
 			b := randomBatch(r, dict)
-			batches, lengths = append(batches, b), append(lengths, b.Len)
+			batches = append(batches, b)
+			lengths = append(lengths, b.Len)
 		}
 		frame := encoder.Encode(schema, batches)
 		if added := encoder.NewStrings(); added != nil {
@@ -128,7 +134,8 @@ func FuzzDecode(f *testing.F) {
 // BenchmarkEncode stores periods in which 80% of 100,000 books are read on their shelves.
 func BenchmarkEncode(b *testing.B) {
 	schema := tuple.Schema{{Name: "t", Type: tuple.Tick}, {Name: "sid", Type: tuple.String}, {Name: "bid", Type: tuple.String}}
-	r, dict := rand.New(rand.NewPCG(3, 0)), tuple.NewDictionary()
+	r := rand.New(rand.NewPCG(3, 0))
+	dict := tuple.NewDictionary()
 	for _, book := range r.Perm(100_000) {
 		dict.Intern(fmt.Sprint("b", book))
 	}
