@@ -73,8 +73,12 @@ func (o *outputs) createFile(s *sink, path string, options *connectors.WriteOpti
 
 // setAside renames a file that cannot be added to, and has results that the store no longer does.
 func (o *outputs) setAside(s *sink, path string) error {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
-		return nil // opening it reports any fault
+	info, err := os.Stat(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		return err
 	}
 	stem, extension, _ := strings.Cut(filepath.Base(path), ".")
 	for n := 1; ; n++ {
