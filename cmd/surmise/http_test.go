@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/signal"
 	"slices"
 	"strings"
 	"sync"
@@ -249,6 +250,10 @@ func TestAFullOutboxHoldsUpTheRunButNoSignal(t *testing.T) {
 		fmt.Fprintf(&rows, "%d,a\n", n/1000)
 	}
 	s.write("in.csv", "t,tag\n"+rows.String())
+	stop := syscall.SIGHUP
+	if signal.Ignored(stop) { // as under nohup
+		stop = syscall.SIGTERM
+	}
 	for _, c := range []struct {
 		flags  []string
 		status int
@@ -263,7 +268,7 @@ func TestAFullOutboxHoldsUpTheRunButNoSignal(t *testing.T) {
 			_, metrics := r.get("/metrics")
 			return strings.Contains(metrics, `surmise_output_waiting{node="reads",scheme="http"} 101000`)
 		})
-		r.signal(syscall.SIGHUP)
+		r.signal(stop)
 		if status := r.status(); status != c.status || !strings.Contains(r.said.String(), c.saying) {
 			t.Errorf("with %v the status is %d", c.flags, status)
 		}
