@@ -79,7 +79,7 @@ func intern[T string | []byte](d *Dictionary, text T, wideHash uint64) Value {
 		return found.value()
 	}
 	v := d.add(string(text))
-	atomic.StoreUint64(slot, uint64(hash)<<32 | uint64(v+1))
+	atomic.StoreUint64(slot, uint64(hash)<<32|uint64(v+1))
 	if 3*d.Len() > 2*len(*d.slots.Load()) {
 		d.grow()
 	}
