@@ -99,17 +99,20 @@ func converts(from, to tuple.Type) bool {
 }
 
 // covers reports whether a schema has the values of every column of another.
-func covers(have, want tuple.Schema) bool {
+func covers(have, want tuple.Schema) bool { return Lacking(have, want) == nil }
+
+// Lacking returns the columns of want that Conform can only fill with nulls.
+func Lacking(have, want tuple.Schema) (columns []int) {
 	for c, column := range want {
 		i := have.Index(column.Name)
 		if c == 0 && column.Type.IsTime() && have[0].Type == column.Type {
 			continue
 		}
 		if i < 0 || !converts(have[i].Type, column.Type) {
-			return false
+			columns = append(columns, c)
 		}
 	}
-	return true
+	return columns
 }
 
 // Widest returns a relation with every column that it has in any epoch of the

@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"slices"
 	"strconv"
@@ -275,4 +276,47 @@ func TestAThingThatOnlyAConstraintPlaces(t *testing.T) {
 	same(t, "places", each(places, func(s spotAnswer) string { return fmt.Sprintf("%s %.1f", s.Place, s.P) }), []string{"S1 0.4", "S2 0.4", "S3 0.2"})
 	same(t, "stays", get[historyAnswer](s, "history?value=b1").Histories[0].Stays[0].Place, "S1")
 	same(t, "nothing", len(get[whereAnswer](s, "where?value=none").Things), 0)
+}
+
+// Whatever the span of a point, the means must add up to the tuples that there were.
+func TestEmptyPeriodsCountAsNoTuples(t *testing.T) {
+	const diagram = "period 1\nstream s(t time, v int) from \"in.csv\"\nrare = Filter(s, v = 0)\noutput rare"
+	for _, periods := range []int{40, 4096} {
+		input := rows("t,v", periods, func(i int) string { return fmt.Sprint(i, ",", (i+4)%8) })
+		s := finished(t, scratch(t, diagram, input), "")
+		var series seriesAnswer
+		for !series.Complete {
+			series = get[seriesAnswer](s, "series?relation=rare")
+		}
+		total := 0.0
+		for _, p := range series.Tuples {
+			total += p.Mean * float64(series.Span)
+			if (p.Min == 0) != (p.MinID == "") || (p.Max == 0) != (p.MaxID == "") {
+				t.Errorf("got the point %+v", p)
+			}
+		}
+		same(t, "tuples", math.Round(total), float64(periods/8))
+		if periods < mostPoints {
+			same(t, "points", len(series.Tuples), periods)
+		}
+		same(t, "at first", []float64{float64(series.Tuples[0].Period), series.Tuples[0].Min}, []float64{0, 0})
+	}
+}
+
+func TestASearchFindsWhatThePageShows(t *testing.T) {
+	const diagram = "period 1s\nstream s(t time, name string key, price float) from \"in.csv\"\noutput s"
+	s := finished(t, scratch(t, diagram, "t,name,price\n2024-03-01T02:59:00Z,a,1019.88\n2024-03-01T03:02:59Z,\"1,019\",7\n"), "")
+	for search, want := range map[string]int{
+		"02:59": 1, "t=03:02:59": 1, "2024-03-01 02:59:00": 1, `t="2024-03-01 02:59:00"`: 1, "t=2024-03-01": 2, "t=2024-03-01T02:59:00Z": 1, "2024": 0,
+		"price=1,019.88": 1, "price=1019.88": 1, "1,019": 2, "price=1,019": 0, "name=1019": 0,
+	} {
+		same(t, search, get[tuplesAnswer](s, "tuples?relation=s&all=1&search="+url.QueryEscape(search)).Matches, want)
+	}
+}
+
+func TestTheLatestReadingsComeFirst(t *testing.T) {
+	const diagram = "period 1\nstream s(t time, tag string key, at string key) from \"in.csv\"\noutput s"
+	s := finished(t, scratch(t, diagram, "t,tag,at\n1.25,a,x\n1.5,a,x\n1,a,y\n"), "")
+	got := get[readingsAnswer](s, "readings?relation=Readings(s)&value=a").Tuples
+	same(t, "times", each(got, func(a tupleAnswer) string { return *a.Values[0] }), []string{"1.5", "1.25", "1"})
 }

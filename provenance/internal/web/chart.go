@@ -31,6 +31,8 @@ type spread struct {
 type extreme struct {
 	value float64
 	tuple runtime.Ref
+	// isEmpty marks the count of a period that had no tuple.
+	isEmpty bool
 }
 
 func (s spread) with(other spread) spread {
@@ -135,7 +137,7 @@ func (c *chart) add(b slice) {
 			if b.Cols[column][row] == tuple.Null {
 				continue
 			}
-			one := extreme{b.Cols[column][row].Number(b.Schema[column].Type), b.ref(int32(row))}
+			one := extreme{value: b.Cols[column][row].Number(b.Schema[column].Type), tuple: b.ref(int32(row))}
 			c.line(lineKey{column: column}).add(span, one, p)
 			if isDrawn {
 				c.line(lineKey{column, true, group}).add(span, one, p)
@@ -143,10 +145,34 @@ func (c *chart) add(b slice) {
 		}
 	}
 	counts := c.line(lineKey{column: expected})
-	counts.add(span, extreme{total, b.ref(0)}, 1)
+	counts.add(span, extreme{value: total, tuple: b.ref(0)}, 1)
 	if len(counts) > mostPoints {
 		c.widen()
 	}
+}
+
+// counts returns the expected tuples a period in [first, end), where a period with none counts as 0.
+// If there are too many spans, it has only the ends of each run of empty ones.
+func (c *chart) counts(first, end int64) line {
+	filled := c.lines[lineKey{column: expected}]
+	if len(filled) == 0 {
+		return nil
+	}
+	low := runtime.FloorDiv(first, c.span)
+	high := runtime.FloorDiv(end-1, c.span)
+	spans := []int64{low, high}
+	for span := low; span < high && high-low < mostPoints; span++ {
+		spans = append(spans, span)
+	}
+	for span := range filled {
+		spans = append(spans, span-1, span, span+1)
+	}
+	counts := maps.Clone(filled)
+	for _, span := range spans {
+		periods := min(end, (span+1)*c.span) - max(first, span*c.span)
+		counts.add(span, extreme{isEmpty: true}, float64(periods)-counts[span].weight)
+	}
+	return counts
 }
 
 func (c *chart) widen() {

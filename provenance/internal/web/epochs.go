@@ -1,5 +1,11 @@
 package web
 
+import (
+	"github.com/surmise-spe/surmise/internal/core/tuple"
+	"github.com/surmise-spe/surmise/provenance/internal/replay"
+	"github.com/surmise-spe/surmise/runtime"
+)
+
 // An epochAnswer says from where on a diagram ran.
 type epochAnswer struct {
 	moment
@@ -30,4 +36,13 @@ func (s *scene) epochs(o outline) ([]epochAnswer, error) {
 		}
 	}
 	return list, nil
+}
+
+// absent returns those of some columns that a relation did not have in the diagram that ran a period.
+func (s *scene) absent(id runtime.ID, period int64, columns tuple.Schema) []int {
+	had := s.archive.ViewAt(period).Relations[id].Schema
+	if len(had) == 0 {
+		return nil
+	}
+	return replay.Lacking(had, columns)
 }

@@ -44,7 +44,7 @@ func (s *scene) listing(ctx context.Context, q *query, o outline) (l listing, _ 
 	}
 	add := func(b slice) {
 		l.total += b.Len
-		for _, row := range s.search(b.Batch, q.Get("search")) {
+		for _, row := range s.search(b, q.Get("search")) {
 			if p := b.Events.P(int(row)); p >= least {
 				l.entries = append(l.entries, entry{&b, row, p})
 			} else {

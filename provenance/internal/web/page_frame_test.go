@@ -66,6 +66,21 @@ func followAnEdit(b tab) {
 	b.sees("#tuples table", "otherfirstp2221")
 }
 
+func outliveColumns(b tab) {
+	path := scratch(b.T, beforeEdit, "t,a,b\n1,11,12\n")
+	s := serve(b.T, Config{Dir: stored(b.T, path)})
+	b.open(s.url + "#node=m&all=1&sort=-second")
+	b.sees("#tuples table", "1112")
+	edit(b.T, path, s.config.Dir)
+	b.sees("#tuples tbody tr:last-child", "1not recorded11")
+	same(b.T, "nulls", get[tuplesAnswer](s, "tuples?relation=m&all=1&search=null").Matches, 0)
+	b.click("#tuples tr:last-child .why", "")
+	b.sees("#lineage .subject", "other not recorded first 11")
+
+	b.open(finished(b.T, figure2, "").url + "#view=places&thing=gone&place=sid")
+	b.sees("#places", "b34")
+}
+
 func surviveARestart(b tab) {
 	s := finished(b.T, figure2, "")
 	b.open(s.url)
@@ -145,4 +160,14 @@ func chooseTimes(b tab) {
 	b.press("[")
 	b.sees("#tuples", "222")
 	b.lacks("#notices", "no period")
+}
+
+func tellRepeatedHoursApart(b tab) {
+	const diagram = "period 30m\ntimezone \"Europe/Oslo\"\nstream s(t time, v int) from \"in.csv\"\noutput s"
+	s := finished(b.T, scratch(b.T, diagram, "t,v\n2024-10-27T00:30:00Z,111\n2024-10-27T01:30:00Z,222\n2024-10-27T02:00:00Z,333\n"), "")
+	b.open(s.url + "#node=s&all=1")
+	b.sees("#tuples tbody", "03:00:00333100%Why?02:30:00+01:00222100%Why?02:30:00+02:00111")
+	b.fill("#time", "2:30:00+02:00"+kb.Enter)
+	b.until(`document.querySelector("#time").value === "2024-10-27 02:30:00+02:00"`)
+	b.lacks("#tuples", "222")
 }

@@ -51,6 +51,10 @@ func showCrowdsAndNulls(b tab) {
 	b.open(s.url + "#view=places&swap=1")
 	b.until(`[...document.querySelectorAll("#places td > .chips > a:not(.spot)")].map((a) => a.text).join() === "and 5 more,and 5 more"`)
 	b.until(`[...document.querySelectorAll(".chips b")].every((e) => e.scrollWidth <= e.clientWidth)`)
+	b.until(`((row, name) => {
+		name.selectNodeContents(row.firstChild);
+		return name.getBoundingClientRect().top < row.querySelector(".spot").getBoundingClientRect().bottom;
+	})(` + element("#places tbody tr", "Main hall") + `, new Range())`)
 	b.click("#places a", "and 5 more")
 	b.sees("main", "45 of 46 tuples")
 	b.sees("#tuples td", fmt.Sprintf(epc, 7))
@@ -167,4 +171,29 @@ func hoverOnALiveChart(b tab) {
 	fmt.Fprintln(input, "4,74")
 	b.sees(".tuples", "73")
 	b.until(`document.querySelectorAll(".chart circle").length === 3 && document.querySelector(".readout").textContent.includes("71")`)
+}
+
+func keepProbabilityInView(b tab) {
+	const diagram = `period 1
+		stream s(t time, tag string key, chance prob) from "in.csv"
+		wide = Map(s, a: tag, b: tag, c: tag, d: tag, e: tag, f: tag, g: tag)
+		output wide`
+	s := finished(b.T, scratch(b.T, diagram, "t,tag,chance\n1,"+epc+",0.004\n"), "")
+	b.open(s.url + "#node=wide")
+	b.sees("#tuples td.p", "<1%")
+	b.until(`((list) => list.scrollWidth > list.clientWidth &&
+		list.querySelector("td.p").getBoundingClientRect().right <= list.getBoundingClientRect().right + 1)(document.querySelector("#tuples .scroll"))`)
+}
+
+func setAntennasApart(b tab) {
+	const diagram = `period 1
+		stream s(t time, at string key, tag string key) from "in.csv"
+		table reach(antenna string key, place string key) from "reach.csv"
+		clean { track s by tag at at covers reach }
+		output s`
+	path := scratch(b.T, diagram, "t,at,tag\n1,A1,a\n1,A2,a\n")
+	testkit.Must(b, os.WriteFile(filepath.Join(filepath.Dir(path), "reach.csv"), []byte("antenna,place\nA1,hall\nA2,hall\n"), 0o666))
+	b.open(finished(b.T, path, "").url + "#view=places")
+	b.sees(".stat", "1places")
+	b.until(`document.querySelector(".grid thead tr:last-child").textContent === "tagA1A2hall"`)
 }

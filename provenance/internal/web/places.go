@@ -28,10 +28,12 @@ type placesAnswer struct {
 	// Cleaned is false for a relation that has no raw form to go beside it.
 	Cleaned bool `json:"cleaned"`
 	// Places is null if there are too many to list.
-	Places  []string      `json:"places"`
-	Counts  thingCounts   `json:"counts"`
-	Matches int           `json:"matches"`
-	Things  []thingAnswer `json:"things"`
+	Places []string `json:"places"`
+	// Antennas are those of Places where things were read, if nothing is placed at any of them.
+	Antennas []string      `json:"antennas,omitempty"`
+	Counts   thingCounts   `json:"counts"`
+	Matches  int           `json:"matches"`
+	Things   []thingAnswer `json:"things"`
 }
 
 type thingCounts struct {
@@ -96,7 +98,9 @@ type floor struct {
 	axes
 	raw, at slice
 	things  []*thing
-	places  map[string]bool
+	// places are those of both sides. If the sides share none, as where antennas cover rooms, antennas has the raw side's.
+	places   map[string]bool
+	antennas []string
 }
 
 func (s *scene) places(ctx context.Context, q *query) (a placesAnswer, err error) {
@@ -125,6 +129,7 @@ func (s *scene) places(ctx context.Context, q *query) (a placesAnswer, err error
 	a.warned = warningsOf(q.found)
 	if len(f.places) <= mostPlaces {
 		a.Places = append([]string{}, slices.SortedFunc(maps.Keys(f.places), compareNames)...)
+		a.Antennas = f.antennas
 	}
 	things := s.searchFloor(f, q.Get("search"))
 	slices.SortFunc(things, func(x, y *thing) int {
@@ -176,7 +181,7 @@ func (s *scene) floor(ctx context.Context, q *query, r runtime.Relation, period 
 // fill finds the things and the places.
 func (f *floor) fill() {
 	named := make(map[string]*thing, f.at.Len)
-	enter := func(b slice, add func(t *thing, row int32)) {
+	enter := func(b slice, add func(t *thing, row int32)) (places []string) {
 		numbers, names := distinct(b.Batch, f.thing)
 		things := each(names, func(name string) *thing {
 			t := named[name]
@@ -190,24 +195,29 @@ func (f *floor) fill() {
 		for row, number := range numbers {
 			add(things[number], int32(row))
 		}
-		_, places := distinct(b.Batch, f.place)
+		_, places = distinct(b.Batch, f.place)
 		for _, place := range places {
 			f.places[place] = true
 		}
+		return places
 	}
-	enter(f.at, func(t *thing, row int32) {
+	placed := enter(f.at, func(t *thing, row int32) {
 		t.at = append(t.at, row)
 		t.best = max(t.best, f.at.Events.P(int(row)))
 	})
-	if f.raw.Batch != nil {
-		enter(f.raw, func(t *thing, row int32) { t.raw = append(t.raw, row) })
+	if f.raw.Batch == nil {
+		return
+	}
+	read := enter(f.raw, func(t *thing, row int32) { t.raw = append(t.raw, row) })
+	if len(placed) > 0 && len(f.places) == len(placed)+len(read) {
+		f.antennas = read
 	}
 }
 
 func (f *floor) missed(t *thing) bool { return f.raw.Batch != nil && len(t.raw) == 0 }
 
 func (f *floor) counts() thingCounts {
-	counts := thingCounts{Things: len(f.things), Places: len(f.places)}
+	counts := thingCounts{Things: len(f.things), Places: len(f.places) - len(f.antennas)}
 	for _, t := range f.things {
 		if len(t.at) == 0 {
 			counts.Removed++
@@ -255,7 +265,7 @@ func (s *scene) searchFloor(f *floor, text string) []*thing {
 func (s *scene) finder(b slice, text string) func(rows []int32) bool {
 	var found []int32
 	if b.Batch != nil {
-		found = s.search(b.Batch, text)
+		found = s.search(b, text)
 	}
 	return func(rows []int32) bool {
 		return slices.ContainsFunc(rows, func(row int32) bool {

@@ -42,7 +42,7 @@ type point struct {
 	Mean float64 `json:"mean"`
 	Min  float64 `json:"min"`
 	Max  float64 `json:"max"`
-	// MinID and MaxID are the tuples that had those values.
+	// MinID and MaxID are the tuples that had those values, or empty for a period with none.
 	MinID string `json:"min_id"`
 	MaxID string `json:"max_id"`
 }
@@ -74,7 +74,11 @@ func (s *scene) series(ctx context.Context, q *query) (a seriesAnswer, err error
 		}
 	}
 	a.Span = c.span
-	a.Tuples = s.points(c, lineKey{column: expected}, status.First)
+	end := c.next
+	if a.Complete {
+		end = status.Next
+	}
+	a.Tuples = s.points(c, c.counts(status.First, end), status.First)
 	a.warned = warningsOf(c.found)
 	a.By = columnNames(r, c.labels)
 	a.Groups = append([]string{}, first(slices.SortedFunc(maps.Keys(c.groups), compareNames), mostGroups)...)
@@ -84,10 +88,10 @@ func (s *scene) series(ctx context.Context, q *query) (a seriesAnswer, err error
 	for _, column := range c.figures {
 		name := r.Schema[column].Name
 		if drawn == nil {
-			a.Lines = append(a.Lines, lineAnswer{name, nil, s.points(c, lineKey{column: column}, status.First)})
+			a.Lines = append(a.Lines, lineAnswer{name, nil, s.points(c, c.lines[lineKey{column: column}], status.First)})
 		}
 		for _, group := range drawn {
-			a.Lines = append(a.Lines, lineAnswer{name, &group, s.points(c, lineKey{column, true, group}, status.First)})
+			a.Lines = append(a.Lines, lineAnswer{name, &group, s.points(c, c.lines[lineKey{column, true, group}], status.First)})
 		}
 	}
 	return a, nil
@@ -105,13 +109,18 @@ func (s *scene) chart(r runtime.Relation, status store.Status, chosen []string) 
 	return s.charts[key]
 }
 
-func (s *scene) points(c *chart, key lineKey, first int64) []point {
-	l := c.lines[key]
+func (s *scene) points(c *chart, l line, first int64) []point {
+	id := func(e extreme) string {
+		if e.isEmpty {
+			return ""
+		}
+		return s.graph.TupleID(e.tuple)
+	}
 	return each(slices.Sorted(maps.Keys(l)), func(span int64) point {
 		values := l[span]
 		return point{
 			moment: *s.moment(max(first, span*c.span)), Mean: values.mean, Min: values.least.value, Max: values.most.value,
-			MinID: s.graph.TupleID(values.least.tuple), MaxID: s.graph.TupleID(values.most.tuple),
+			MinID: id(values.least), MaxID: id(values.most),
 		}
 	})
 }

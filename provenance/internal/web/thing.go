@@ -143,9 +143,17 @@ func (s *scene) readings(ctx context.Context, q *query) (a readingsAnswer, err e
 	}
 	a.Searched, err = s.lookBack(ctx, q, r, period, visit, func() bool { return len(found) >= limit })
 	slices.SortFunc(found, func(x, y *lineage.Tuple) int {
-		return cmp.Or(cmp.Compare(y.Period, x.Period), cmp.Compare(y.Row, x.Row))
+		return cmp.Or(cmp.Compare(y.Period, x.Period), cmp.Compare(timeOf(y), timeOf(x)), cmp.Compare(y.Row, x.Row))
 	})
 	a.warned = warningsOf(q.found)
 	a.Tuples = each(first(found, limit), s.tuple)
 	return a, err
+}
+
+// timeOf orders the readings of one period. A row of a table may have no time.
+func timeOf(t *lineage.Tuple) int64 {
+	if !t.Batch.Schema[0].Type.IsTime() {
+		return 0
+	}
+	return int64(t.Batch.Cols[0][t.Row])
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/surmise-spe/surmise/internal/core/tuple"
 	"github.com/surmise-spe/surmise/provenance/internal/lineage"
@@ -18,6 +19,8 @@ type tupleAnswer struct {
 	P      float64   `json:"p"`
 	FixUp  bool      `json:"fix_up,omitempty"`
 	Margin float64   `json:"margin,omitempty"`
+	// Absent lists the values that are null only because an edit has since added their columns.
+	Absent []int `json:"absent,omitempty"`
 }
 
 func (s *scene) tuple(t *lineage.Tuple) tupleAnswer {
@@ -27,10 +30,15 @@ func (s *scene) tuple(t *lineage.Tuple) tupleAnswer {
 	}
 	a.P = t.P()
 	a.FixUp = t.IsFixUp()
-	a.Values = make([]*string, len(t.Batch.Cols))
-	for c, values := range t.Batch.Cols {
-		if values[t.Row] != tuple.Null {
-			a.Values[c] = new(t.Batch.Text(int(t.Row), c, s.graph.Clock.Zone))
+	// A lineage has its tuples under the columns of their own epochs, and an answer under the latest.
+	latest := s.graph.Relations[t.Relation].Schema
+	a.Absent = s.absent(t.Relation, t.Period, latest)
+	a.Values = make([]*string, len(latest))
+	lacking := replay.Lacking(t.Batch.Schema, latest)
+	for c, column := range latest {
+		from := max(0, t.Batch.Schema.Index(column.Name)) // only the time is found under another name
+		if !slices.Contains(lacking, c) && t.Batch.Cols[from][t.Row] != tuple.Null {
+			a.Values[c] = new(t.Batch.Text(int(t.Row), from, s.graph.Clock.Zone))
 		}
 	}
 	if t.Batch.Margins != nil {

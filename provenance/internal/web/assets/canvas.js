@@ -24,7 +24,7 @@ function dragToPan(frame) {
     for (const end of ["pointerup", "pointercancel"]) addEventListener(end, release, { signal: drag.signal });
   });
   frame.addEventListener("dragstart", (event) => event.preventDefault());
-  frame.addEventListener("click", (event) => dragged && event.preventDefault(), { capture: true });
+  frame.addEventListener("click", (event) => dragged && event.detail > 0 && event.preventDefault(), { capture: true }); // Enter has no detail
 }
 
 // reveal scrolls sideways to a box, as Firefox does not for the parts of a picture.

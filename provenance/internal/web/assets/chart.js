@@ -14,7 +14,7 @@ function key(line, i, period) {
 export function chart(title, lines, { width, marked, span }) {
   const points = lines.flatMap((line) => line.points);
   if (points.length === 0) return null;
-  const extremes = points.flatMap(({ period, min, max, min_id, max_id }) => [{ period, value: max, id: max_id }, { period, value: min, id: min_id }]);
+  const extremes = points.flatMap(({ period, min, max, min_id, max_id }) => [{ period, value: max, id: max_id }, { period, value: min, id: min_id }]).filter(({ id }) => id);
   return plot({
     title, points, width, marked, range: [Math.min(...points.map((point) => point.min)), Math.max(...points.map((point) => point.max))],
     draw: (x, y) => lines.map((line, i) => svg("g", { class: `series-${i}` }, ribbon(line.points, x, y))),

@@ -2,7 +2,7 @@
 import { adjust, chosen } from "./address.js";
 import { ask } from "./api.js";
 import { html, show } from "./dom.js";
-import { dayOf, sentence, when, whole } from "./format.js";
+import { dayOf, isRepeated, sentence, when, whole } from "./format.js";
 import { sparkline } from "./parts.js";
 import { notify } from "./status.js";
 
@@ -74,6 +74,7 @@ export function mountClock(root) {
     if (!dragging && !seeking) slider.value = period.index;
     slider.setAttribute("aria-valuetext", when(shown));
     time.classList.toggle("dated", Boolean(dayOf(shown)));
+    time.classList.toggle("repeated", isRepeated(shown));
     if (document.activeElement !== time) showTime();
     const position = `Period ${whole(period.index + 1)} of ${whole(run.periods)}`;
     caption.textContent = [position, phases[period.phase], diagram.zone].filter(Boolean).join(" · ");

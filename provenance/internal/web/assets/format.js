@@ -17,10 +17,28 @@ export function percent(p) {
   return `${Math.round(p * 100)}%`;
 }
 
+let wallClock = null;
+
+export function setZone(timeZone) {
+  try {
+    wallClock = new Intl.DateTimeFormat("en", { timeZone, timeStyle: "medium" });
+  } catch {
+    wallClock = null; // the browser does not know the zone
+  }
+}
+
+// isRepeated reports whether the clocks showed a time twice, as they went back. Only its offset then tells which is meant.
+export function isRepeated(time) {
+  const instant = dayOf(time) && Date.parse(time);
+  if (!wallClock || !instant) return false;
+  return [-120, -60, -30, 30, 60, 120].some((minutes) => wallClock.format(instant + minutes * 60_000) === wallClock.format(instant));
+}
+
 // Times are cut from the server's text, to stay in the diagram's zone.
 const stamp = /^(\d{4}-\d\d-\d\d)T([\d:.]+)/;
 export const dayOf = (time) => stamp.exec(time)?.[1];
-export const hourOf = (time) => stamp.exec(time)?.[2] ?? time;
+export const bareHourOf = (time) => stamp.exec(time)?.[2] ?? time;
+export const hourOf = (time) => (isRepeated(time) ? time.split("T")[1] : bareHourOf(time));
 export const when = (time) => (dayOf(time) ? `${dayOf(time)} ${hourOf(time)}` : `time ${time}`);
 
 // Names are shown whole, as they may differ anywhere. Only one that would fill the screen loses its middle.

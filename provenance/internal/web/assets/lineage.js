@@ -3,7 +3,7 @@ import { afresh, explain, link, parseID } from "./address.js";
 import { classes, html } from "./dom.js";
 import { cell, sentence, when, whole } from "./format.js";
 import { graph } from "./graph.js";
-import { chance, empty, neverRead, tryAgain } from "./parts.js";
+import { chance, empty, neverRead, notRecorded, tryAgain } from "./parts.js";
 
 const inputsShown = 3;
 
@@ -15,7 +15,7 @@ function values(tuple, { relations, why }) {
   const { columns } = relations.get(parseID(tuple.id).relation);
   const isGiven = (c) => c === 0 && columns.length > 1 && columns[0].type === "time" && tuple.values[0] === why?.steps[0].values?.[0];
   return html("span", { class: "values" }, columns.map((column, c) => !isGiven(c) &&
-    html("span", { title: tuple.values[c] }, html("small", {}, column.name), " ", cell(tuple.values[c], column), " ")));
+    html("span", { title: tuple.values[c] }, html("small", {}, column.name), " ", tuple.absent?.includes(c) ? notRecorded() : cell(tuple.values[c], column), " ")));
 }
 
 export const tupleLink = (tuple, scene) => html("a", { class: classes("tuple", tuple.fix_up && "fix-up"), href: explain(tuple.id), "data-id": tuple.id },

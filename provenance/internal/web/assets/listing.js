@@ -3,7 +3,7 @@ import { adjust, afresh, chosen, go, link } from "./address.js";
 import { ask } from "./api.js";
 import { html, show } from "./dom.js";
 import { counted, percent, sentence, when, whole } from "./format.js";
-import { empty, menu, pager, pageSize, searchBox, syncSearch } from "./parts.js";
+import { empty, hasColumns, menu, pager, pageSize, searchBox, syncSearch } from "./parts.js";
 import { notify } from "./status.js";
 import { tupleTable } from "./tuples.js";
 
@@ -18,7 +18,7 @@ function nothingIn(relation, { earlier, later, time }) {
 
 function body(relation, answer, { all, least, sort }) {
   if (answer.total === 0) return nothingIn(relation, answer);
-  if (answer.matches + answer.unlikely === 0) return empty("Nothing matches", "Search for part of a value, for a whole one as column=value, or for null.");
+  if (answer.matches + answer.unlikely === 0) return empty("Nothing matches", "Search for part of a value, for a whole one as column=value, or for null. Put quotes around a value with spaces.");
   const hidden = answer.unlikely > 0 && html("p", { class: "muted hidden-rows" },
     `Not shown: ${whole(answer.unlikely)} below ${percent(least)}. `, html("a", { href: link({ least: 0, offset: null }) }, "Show them"));
   return [hidden, answer.matches > 0 && tupleTable(relation, answer.tuples, { period: answer, onePeriod: !all, sort }), pager(answer.matches)];
@@ -58,7 +58,8 @@ export function mountListing({ diagram, relations, run }, usualLeast) {
     const shown = relation();
     const all = shown.output && (choice.all ? choice.all === "1" : isLog(shown));
     const least = Number(choice.least ?? usualLeast);
-    const sort = choice.sort ?? (all ? `-${shown.columns[0].name}` : "-p");
+    const canSort = hasColumns(shown, choice.sort?.replace(/^-/, ""), "p");
+    const sort = canSort ? choice.sort : (all ? `-${shown.columns[0].name}` : "-p");
     nodes.value = shown.name;
     likely.value = least;
     span.value = Number(all);

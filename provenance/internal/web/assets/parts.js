@@ -20,6 +20,8 @@ export const tile = (name, state, tone, ...body) =>
 
 export const neverRead = () => html("span", { class: "badge fix-up" }, "never read");
 
+export const notRecorded = () => html("i", { class: "muted", title: "The diagram did not have this column then" }, "not recorded");
+
 export function chance(tuple) {
   const margin = tuple.margin ? ` ± ${tuple.margin.toPrecision(1)}` : "";
   const bar = html("i", { class: classes("bar", tuple.fix_up && "fix-up"), "--p": tuple.p });
@@ -83,6 +85,10 @@ export function table(headers, rows) {
 }
 
 export const periodLink = ({ period, time }) => html("a", { href: link({ period }) }, when(time));
+
+// hasColumns checks names from the address, with commas between, since an edit may have removed their columns.
+export const hasColumns = ({ columns }, names, ...others) =>
+  Boolean(names?.split(",").every((name) => [...columns.map((column) => column.name), ...others].some((known) => known.toLowerCase() === name.toLowerCase())));
 
 // condition is a search for the whole of a column.
 export const condition = (column, value) => `${column}=${/\s/.test(value) ? `"${value}"` : value || "null"}`;

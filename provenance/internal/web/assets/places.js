@@ -3,7 +3,7 @@ import { adjust, afresh, chosen, explain, go, link, record, thingPage } from "./
 import { classes, html, show } from "./dom.js";
 import { named, percent, when, whole } from "./format.js";
 import { arrowKeys } from "./keys.js";
-import { condition, empty, menu, pager, pageSize, searchBox, stat, syncSearch } from "./parts.js";
+import { condition, empty, hasColumns, menu, pager, pageSize, searchBox, stat, syncSearch } from "./parts.js";
 
 // The least room, in pixels, for a cell of the grid, a letter of a name, and the gaps.
 const cellWidth = 40;
@@ -23,6 +23,8 @@ function spotLink(thing, spot, side, ...text) {
 
 const figure = (spot, side) => (side === "raw" && spot.p === 1 ? "●" : percent(spot.p).replace("%", ""));
 const sides = (answer) => (answer.cleaned ? [["raw", "As read"], ["at", "After cleaning"]] : [["at", "Probability"]]);
+const placesOn = (side, { places, antennas }) => places.filter((place) => !antennas || antennas.includes(place) === (side === "raw"));
+const cells = (answer) => sides(answer).flatMap(([side]) => placesOn(side, answer)).length;
 const letters = ({ things }) => Math.min(26, Math.max(7, ...things.map((thing) => thing.name.length)));
 const nameCell = ({ name }, { areThings }) => html("th", { scope: "row" },
   areThings && name ? html("a", { class: "thing", href: thingPage(name.split(dot).at(-1)) }, named(name)) : named(name));
@@ -37,12 +39,12 @@ function more(thing, side, answer) {
 }
 
 function grid(answer) {
-  const across = (make) => sides(answer).map(([side]) => [html("td", { class: "gap" }), answer.places.map((place) => make(side, place))]);
+  const across = (make) => sides(answer).map(([side]) => [html("td", { class: "gap" }), placesOn(side, answer).map((place) => make(side, place))]);
   const row = (thing) => html("tr", {}, nameCell(thing, answer), across((side, place) => html("td", { class: "cell" },
     html("div", {}, thing[side].filter((spot) => spot.place === place).map((spot) => spotLink(thing, spot, side, figure(spot, side)))))));
-  return html("table", { class: "places grid", "--cells": answer.places.length * sides(answer).length, "--letters": letters(answer) },
+  return html("table", { class: "places grid", "--cells": cells(answer), "--letters": letters(answer) },
     html("thead", {},
-      html("tr", { class: "sides" }, html("td", { class: "names" }), sides(answer).map(([, title]) => [html("td", { class: "gap" }), html("th", { colspan: answer.places.length }, title)])),
+      html("tr", { class: "sides" }, html("td", { class: "names" }), sides(answer).map(([side, title]) => [html("td", { class: "gap" }), html("th", { colspan: placesOn(side, answer).length }, title)])),
       html("tr", {}, html("th", {}, answer.thing.join(dot)), across((_, place) => html("th", { scope: "col" }, named(place))))),
     arrowKeys(html("tbody", {}, answer.things.map(row))));
 }
@@ -77,7 +79,7 @@ const stats = ({ counts, cleaned, thing, place, areThings, arePlaces }) => [
 function fits(answer, width) {
   if (!answer.places || answer.things.some((thing) => thing.more)) return false;
   const cell = Math.max(cellWidth, ...answer.places.map((place) => (named(place).length + 1) * letterWidth));
-  return margins + letters(answer) * letterWidth + answer.places.length * sides(answer).length * cell <= width;
+  return margins + letters(answer) * letterWidth + cells(answer) * cell <= width;
 }
 
 function body(answer, width) {
@@ -128,7 +130,7 @@ export function mountPlaces(root, { diagram, relations }) {
   // A guess goes into the address, so that the link shows the same to everyone, in every period.
   async function findAxes(relation, period, ask) {
     const { thing, place } = chosen();
-    if (thing && place) return { thing, place };
+    if (hasColumns(relation, thing) && hasColumns(relation, place)) return { thing, place };
     if (relation.place.length > 0) return { thing: relation.thing.join(), place: relation.place.join() };
     const guess = await ask("places", { relation: relation.name, period, limit: 1 });
     const axes = { thing: guess.thing.join(), place: guess.place.join() };

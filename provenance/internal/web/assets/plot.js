@@ -1,6 +1,6 @@
 // The axes and the pointer that all charts over time share.
 import { html, svg } from "./dom.js";
-import { brief, dayOf, hourOf, when } from "./format.js";
+import { bareHourOf, brief, dayOf, when } from "./format.js";
 
 const letterWidth = 6.5;
 
@@ -42,7 +42,7 @@ export function timeLabels(moments, x, width, y) {
   return moments.map(({ period, time }) => {
     if (x(period) - last < room || x(period) > width - half) return null;
     last = Math.max(x(period), half);
-    return svg("text", { x: last, y, "text-anchor": "middle" }, oneDay ? hourOf(time) : when(time).slice(0, 16));
+    return svg("text", { x: last, y, "text-anchor": "middle" }, oneDay ? bareHourOf(time) : when(time).slice(0, 16));
   });
 }
 
