@@ -39,8 +39,11 @@ func (w *Writer) CommitWith(b *runtime.Bundle, checkpoint runtime.Checkpoint, mo
 
 // To read a block takes its whole lexicon. So a new one begins after maxSharers
 // bundles, or once it has lexiconSlack entries more than lexiconSpread for each
-// tuple of a bundle.
+// tuple of a bundle. As things move, the order of its numbers also stops being that
+// of the readings, and blocks grow. So it is renewed once they outweigh it lexiconWorth times.
 const (
+	lexiconWorth  = 16
+	leastLexicon  = 1 << 16 // bytes
 	maxSharers    = 1 << 10
 	lexiconSlack  = 1 << 17
 	lexiconSpread = 4
@@ -62,6 +65,7 @@ func (w *Writer) savePeriods(t *transaction, periods []*runtime.Period) (first i
 		w.blocks = new(block.Encoder)
 		w.lexicon = first
 		w.sharers = 0
+		w.lexiconCredit = lexiconWorth * leastLexicon
 	}
 	record := Bundle{Epoch: w.Latest(), first: first, lexicon: w.lexicon, kept: w.kept, versions: w.saveTables(t, periods)}
 	w.digester.Reset(g)
@@ -86,14 +90,16 @@ func (w *Writer) saveBlocks(t *transaction, bundle int64, periods []*runtime.Per
 		}
 		if batches != nil {
 			frame := w.blocks.Encode(w.Latest().Graph.Relations[id].Schema, batches)
+			w.lexiconCredit -= len(frame)
 			t.exec(`INSERT INTO blocks VALUES(?, ?, ?)`, bundle, id, seal(frame, bundle, int64(id)))
 		}
 	}
 	if frame := w.blocks.NewStrings(); frame != nil {
+		w.lexiconCredit += lexiconWorth * len(frame)
 		t.exec(`INSERT INTO strings VALUES(?, ?)`, bundle, frame)
 	}
 	w.sharers++
-	if w.sharers == maxSharers || w.blocks.LexiconLen() > lexiconSlack+lexiconSpread*tuples {
+	if w.sharers == maxSharers || w.lexiconCredit < 0 || w.blocks.LexiconLen() > lexiconSlack+lexiconSpread*tuples {
 		w.blocks = nil
 	}
 }

@@ -33,6 +33,8 @@ type Writer struct {
 	blocks  *block.Encoder
 	lexicon int64
 	sharers int
+	// lexiconCredit is how many more bytes of blocks may share the lexicon.
+	lexiconCredit int
 	// failure is the first failed write. After it the fields above are ahead of
 	// the file, so nothing more may be written.
 	failure error
