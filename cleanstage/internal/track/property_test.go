@@ -24,6 +24,12 @@ func randomPeriods(seed uint64, periods int, wild bool) []string {
 	antennas := 2 + dice.IntN(24)
 	leak := dice.Float64() * dice.Float64()
 	places := make([]int, 1+dice.IntN(12))
+	isBusy := wild && seed%5 == 4 // as shelves are, of which one now and then goes dark
+	if isBusy {
+		antennas = 3
+		leak = 0.05
+		places = make([]int, 36)
+	}
 	for i := range places {
 		places[i] = dice.IntN(antennas)
 	}
@@ -39,7 +45,8 @@ func randomPeriods(seed uint64, periods int, wild bool) []string {
 			}
 			tag := fmt.Sprint("x", i+n/40*3)
 			for distance, chance := range []float64{0.7, leak, leak / 2} {
-				if dice.Float64() < chance {
+				isDark := isBusy && n%10 > 7 && (places[i]+distance)%antennas == 0
+				if dice.Float64() < chance && !isDark {
 					words = append(words, fmt.Sprintf("%s@A%d:%d", tag, (places[i]+distance)%antennas, -50-8*distance-dice.IntN(9)))
 				}
 			}

@@ -119,6 +119,7 @@ func (t *Tracker) transferSite(c codec) {
 		c.moments(&a.signal)
 		c.flag(&a.hasRead)
 		c.since(&a.readAt, t.period)
+		c.index(&a.reads, math.MaxInt32)
 		c.int64(&a.longestLull)
 		c.floats(&a.periods, &a.suspicion, &a.lulls, &a.missed)
 		c.tallies(&a.passes)
