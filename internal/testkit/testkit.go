@@ -2,13 +2,9 @@
 package testkit
 
 import (
-	"fmt"
-	"math/rand/v2"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -48,38 +44,6 @@ func Eventually(t testing.TB, what string, holds func() bool) {
 			t.Fatalf("gave up waiting for %s", what)
 		}
 	}
-}
-
-// Ports come from below the range that systems give to outgoing connections, one of
-// which could otherwise take a server's port while that is down. Each process goes
-// through them in turn, from a place of its own.
-const (
-	firstPort = 10000
-	ports     = 22000
-)
-
-var (
-	portOffset = rand.Int64N(ports)
-	portsTaken atomic.Int64
-)
-
-// FreeAddress returns a loopback address on which nothing listens.
-func FreeAddress(t testing.TB) (address string) {
-	Eventually(t, "a free port", func() bool {
-		address = fmt.Sprint("127.0.0.1:", firstPort+(portOffset+portsTaken.Add(1))%ports)
-		listener, err := net.Listen("tcp", address)
-		return err == nil && listener.Close() == nil
-	})
-	return address
-}
-
-// AwaitListener waits until something listens at an address.
-func AwaitListener(t testing.TB, address string) {
-	t.Helper()
-	Eventually(t, "a server at "+address, func() bool {
-		conn, err := net.Dial("tcp", address)
-		return err == nil && conn.Close() == nil
-	})
 }
 
 // serverFolder returns a folder that a server can use after it has dropped root.
